@@ -1,0 +1,3 @@
+from textveil.cli.main import main
+
+main()

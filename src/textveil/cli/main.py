@@ -1,0 +1,87 @@
+"""Finds the commands, and turns every failure into one message that holds no private text."""
+
+import io
+import os
+import pkgutil
+import signal
+import sys
+import traceback
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from textveil.cli import commands
+from textveil.errors import TextveilError
+from textveil.progress import announce
+from textveil.version import __version__
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = import_module(f"{commands.__name__}.{cmd_name}").command
+        return command
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
+@click.version_option(__version__, prog_name="textveil")
+def textveil() -> None:
+    """Privatise text with differential privacy, with a receipt that says what is still exposed."""
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command line and return its exit status."""
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: announce(f"Warning: {message}")
+            return int(textveil.main(arguments, prog_name="textveil", standalone_mode=False) or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return 2
+    except click.ClickException as error:
+        return _fail(_usage_message(error), 2)
+    except TextveilError as error:
+        return _fail(str(error), 2)
+    except (click.Abort, KeyboardInterrupt):
+        return _fail("Interrupted.", 130)
+    except OSError as error:
+        subject = f"{error.filename}: " if error.filename else ""
+        return _fail(f"{subject}{error.strerror or type(error).__name__}.", 2)
+    except Exception as error:
+        # A library's message may quote the input, so only the error's type and place are shown.
+        frames = traceback.extract_tb(error.__traceback__)
+        trail = " > ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames[-4:])
+        return _fail(f"Internal {type(error).__name__} at {trail}. Please report it.", 1)
+
+
+def main() -> NoReturn:
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8")
+    # Unwinding lets a terminated run remove its scratch files.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.exit(run(sys.argv[1:]))
+
+
+def _usage_message(error: click.ClickException) -> str:
+    message = error.format_message()
+    if message.startswith("Got unexpected extra argument"):
+        # These are usually the words of an unquoted private sentence.
+        return "Too many arguments. Put quotes around a text or a file name that holds spaces."
+    return message
+
+
+def _fail(message: str, status: int) -> int:
+    announce(f"Error: {message}")
+    return status

@@ -1,0 +1,28 @@
+"""The one error and the one warning that textveil addresses to its user."""
+
+from importlib.util import find_spec
+
+
+class TextveilError(ValueError):
+    """A problem that the user can fix. The message names the cause and never quotes private text.
+
+    Raise it `from None` when the library's own error could hold a piece of the input.
+    """
+
+
+class TextveilWarning(UserWarning):
+    """Something that the user should know about a run that went ahead."""
+
+
+_EXTRA_MODULES = {"neural": ("torch", "transformers"), "web": ("fastapi", "uvicorn")}
+
+
+def has_extra(extra: str) -> bool:
+    return all(find_spec(module) for module in _EXTRA_MODULES[extra])
+
+
+def require_extra(extra: str, purpose: str) -> None:
+    if not has_extra(extra):
+        raise TextveilError(
+            f'{purpose} needs the "{extra}" extra. In the textveil checkout, run: pip install ".[{extra}]"'
+        )

@@ -1,0 +1,1 @@
+"""HTTP fronts. They need the `web` extra."""
