@@ -1,0 +1,1 @@
+"""Texts in, private texts and a receipt out."""
