@@ -1,0 +1,1 @@
+"""What a privacy guarantee means for one person, and which ε to choose."""
