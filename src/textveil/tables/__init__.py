@@ -1,0 +1,17 @@
+"""Tables in and out: CSV, TSV, JSON Lines, Parquet, xlsx and plain text, streamed as Polars frames."""
+
+from textveil.tables.formats import FORMATS, format_of
+from textveil.tables.reading import open_table, read_table
+from textveil.tables.table import Table, find_column
+from textveil.tables.writing import TableWriter, write_table
+
+__all__ = [
+    "FORMATS",
+    "Table",
+    "TableWriter",
+    "find_column",
+    "format_of",
+    "open_table",
+    "read_table",
+    "write_table",
+]

@@ -1,0 +1,82 @@
+"""Reading JSON Lines."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import IO, Any
+
+from textveil.errors import TextveilError
+from textveil.tables.cells import Cell, Literal, number_cell, to_json
+from textveil.tables.decoding import TextSource
+from textveil.tables.staging import StagedTable
+from textveil.tables.table import Options
+
+MAX_KEYS = 2000
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+
+
+class _DuplicateKey(Exception):
+    pass
+
+
+class JsonLinesTable(StagedTable):
+    def __init__(self, stream: IO[bytes], name: str, options: Options, scratch: IO[bytes]) -> None:
+        super().__init__(name, "jsonl", scratch)
+        self._decoder = json.JSONDecoder(
+            object_pairs_hook=_object, parse_int=Literal, parse_float=Literal, parse_constant=Literal
+        )
+        self._stage(self._rows(TextSource(stream, name, options.encoding, self.notices)))
+        if not self.columns:
+            raise TextveilError(f"{name} is empty: it has no JSON object with a key.")
+
+    def _rows(self, source: TextSource) -> Iterator[dict[str, Cell]]:
+        keys: set[str] = set()
+        lines = (line for block in source.blocks() for line in block.splitlines())
+        for number, line in enumerate(lines, 1):
+            # Files joined with cat keep their byte-order marks.
+            if text := line.decode().removeprefix("\ufeff").strip():
+                row = self._parse(text, number)
+                if not keys.issuperset(row):
+                    keys.update(row)
+                    if len(keys) > MAX_KEYS:
+                        raise self._fault(number, f"brings the number of different keys above {MAX_KEYS}.")
+                yield row
+
+    def _parse(self, line: str, number: int) -> dict[str, Cell]:
+        try:
+            record = self._decoder.decode(line)
+            if _SURROGATE.search(line):
+                to_json(record).encode()
+            if isinstance(record, dict):
+                return {key: _cell(value) for key, value in record.items()}
+            fault = 'is not a JSON object. Each line must look like {"text": "..."}.'
+        except _DuplicateKey:
+            fault = "has a duplicate key. Rename or remove one of the two."
+        except UnicodeEncodeError:
+            fault = "holds half of a character (a lone \\ud800 to \\udfff), which UTF-8 cannot store."
+        except RecursionError:
+            fault = "is nested too deeply."
+        except json.JSONDecodeError as error:
+            fault = f"is not valid JSON at character {error.pos + 1}. Each line must hold one whole object."
+        raise self._fault(number, fault)
+
+    def _fault(self, number: int, what: str) -> TextveilError:
+        return TextveilError(f"Line {number} of {self.name} {what}")
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    record = dict(pairs)
+    if len(record) != len(pairs):
+        raise _DuplicateKey
+    return record
+
+
+def _cell(value: Any) -> Cell:
+    if type(value) is str:
+        return Cell("string", value)
+    if type(value) is Literal:
+        return number_cell(str(value))
+    if value is None:
+        return Cell("null", None, "null")
+    text = to_json(value)
+    return Cell("boolean" if isinstance(value, bool) else "nested", text, text)

@@ -1,0 +1,124 @@
+"""Reading and writing Parquet. Values and types pass through; metadata and unused categories do not."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import IO, Any
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from textveil.errors import TextveilError
+from textveil.tables import cells
+from textveil.tables.table import BATCH_BYTES, Table
+from textveil.tables.writing import TableWriter
+
+_MAX_BATCH_ROWS = 16_384
+_ROW_GROUP_BYTES = 32_000_000
+
+
+class ParquetTable(Table):
+    def __init__(self, stream: IO[bytes], name: str) -> None:
+        super().__init__(name, "parquet")
+        self._rows_read = 0
+        with self._reading():
+            self._file = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
+            self.columns = self._file.schema_arrow.names
+        if not self.columns:
+            raise TextveilError(f"{name} is empty: it has no columns.")
+        if len(set(self.columns)) != len(self.columns):
+            raise TextveilError(f"{name} has two columns of the same name. Rename one of the duplicates.")
+
+    def fraction_read(self) -> float:
+        total: int = self._file.metadata.num_rows
+        return self._rows_read / total if total else 1.0
+
+    def _frames(self) -> Iterator[pl.DataFrame]:
+        with self._reading():
+            yield self._frame(self._file.schema_arrow.empty_table())
+            for index in range(self._file.num_row_groups):
+                group = self._file.metadata.row_group(index)
+                rows = BATCH_BYTES * group.num_rows // max(group.total_byte_size, 1)
+                for batch in self._file.iter_batches(max(1, min(rows, _MAX_BATCH_ROWS)), [index]):
+                    # Repeated values are stored once, so a batch can be far larger than the file suggests.
+                    step = max(1, batch.num_rows * BATCH_BYTES // max(batch.nbytes, 1))
+                    for frame in self._frame(batch).iter_slices(step):
+                        self._rows_read += frame.height
+                        yield frame
+
+    def _frame(self, batch: Any) -> pl.DataFrame:
+        columns = {}
+        for name, values in zip(self.columns, batch.columns, strict=True):
+            values.validate(full=True)
+            columns[name] = pl.Series(values.cast(_bare(values.type)))
+        return pl.DataFrame(columns)
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except (
+            pa.ArrowException,
+            OSError,
+            UnicodeError,
+            pl.exceptions.PolarsError,
+            pl.exceptions.PanicException,
+        ):
+            raise TextveilError(
+                f"Cannot read {self.name}: it is not Parquet, is damaged or encrypted, or has a column of "
+                "an unsupported type."
+            ) from None
+
+
+class ParquetWriter(TableWriter):
+    def __init__(self, stream: IO[bytes]) -> None:
+        super().__init__(stream)
+        self._writer: Any = None
+        self._waiting: list[Any] = []
+
+    def _write(self, batch: pl.DataFrame, first: bool) -> None:
+        table = pa.table([_to_arrow(cells.plain(column)) for column in batch], names=batch.columns)
+        if first:
+            self._writer = pq.ParquetWriter(self._stream, table.schema, compression="zstd")
+        self._waiting.append(table)
+        if sum(table.nbytes for table in self._waiting) > _ROW_GROUP_BYTES:
+            self._flush()
+
+    def _flush(self) -> None:
+        if self._waiting:
+            self._writer.write_table(pa.concat_tables(self._waiting))
+            self._waiting = []
+
+    def _finish(self) -> None:
+        self._flush()
+        self._writer.close()
+
+    def _release(self) -> None:
+        if self._writer:
+            with suppress(OSError, pa.ArrowException):
+                self._writer.close()
+
+
+def _to_arrow(column: pl.Series) -> Any:
+    if column.dtype in (pl.Categorical, pl.Enum):
+        # The list of categories can hold values of other rows and, in Polars, of other columns.
+        return column.cast(pl.String).to_arrow().cast(pa.string()).dictionary_encode()
+    values = column.to_arrow()
+    return values.cast(_bare(values.type, nested=True))
+
+
+def _bare(kind: Any, nested: bool = False) -> Any:
+    """The type without field metadata, and without dictionaries inside lists and structs."""
+    if isinstance(kind, pa.BaseExtensionType):
+        return _bare(kind.storage_type, nested)
+    if pa.types.is_dictionary(kind) and (nested or kind.value_type not in (pa.string(), pa.large_string())):
+        return _bare(kind.value_type)
+    if pa.types.is_struct(kind):
+        return pa.struct([(field.name, _bare(field.type, True)) for field in kind])
+    if pa.types.is_map(kind):
+        return pa.map_(_bare(kind.key_type, True), _bare(kind.item_type, True))
+    if pa.types.is_fixed_size_list(kind):
+        return pa.list_(_bare(kind.value_type, True), kind.list_size)
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        return pa.list_(_bare(kind.value_type, True))
+    return {pa.large_string(): pa.string(), pa.large_binary(): pa.binary()}.get(kind, kind)

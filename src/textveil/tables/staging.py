@@ -1,0 +1,94 @@
+"""Tables whose columns and types are known only after the last row: JSON Lines and xlsx."""
+
+import marshal
+from collections.abc import Iterator, Mapping
+from typing import IO, Any
+
+import polars as pl
+
+from textveil.tables.cells import VALUE, Cell
+from textveil.tables.table import BATCH_BYTES, Table
+
+_CELL_BYTES = 16
+_ABSENT = (None,) * len(Cell._fields)
+_FIELDS = {"kind": pl.String, "text": pl.String, "json": pl.String, "number": pl.Float64, "format": pl.String}
+
+
+class StagedTable(Table):
+    """Rows are parsed once, into a scratch file, so that every batch has the whole file's schema."""
+
+    def __init__(self, name: str, format: str, scratch: IO[bytes]) -> None:
+        super().__init__(name, format)
+        self.columns = []
+        self._scratch = scratch
+        self._sizes: list[int] = []
+        self._given = 0
+        self._kinds: dict[str, set[str]] = {}
+        self._carried: set[str] = set()
+
+    def _stage(self, rows: Iterator[Mapping[str, Cell]]) -> None:
+        self._kinds = {name: set() for name in self.columns}
+        batch: list[Mapping[str, Cell]] = []
+        size = 0
+        for row in rows:
+            batch.append(row)
+            size += _CELL_BYTES * max(len(row), len(self._kinds), 1)
+            size += sum([len(cell.text) for cell in row.values() if cell.text])
+            if size >= BATCH_BYTES:
+                self._store(batch)
+                batch, size = [], 0
+        self._store(batch)
+        self.columns = list(self._kinds)
+
+    def _store(self, rows: list[Mapping[str, Cell]]) -> None:
+        for name in dict.fromkeys(name for row in rows for name in row):
+            if name not in self._kinds:
+                self._kinds[name] = set()
+                if self._sizes:
+                    self._carried.add(name)
+        stored = {}
+        for name, kinds in self._kinds.items() if rows else ():
+            stored[name] = fields = list(zip(*[row.get(name, _ABSENT) for row in rows], strict=True))
+            kinds.update(fields[0])
+            if None in kinds or any(fields[-1]):
+                self._carried.add(name)
+        self._sizes.append(self._scratch.write(marshal.dumps((len(rows), stored))))
+
+    def _frames(self) -> Iterator[pl.DataFrame]:
+        self._scratch.seek(0)
+        for size in self._sizes:
+            height, stored = marshal.loads(self._scratch.read(size))
+            absent = [(None,) * height] * len(_FIELDS)
+            self._given += size
+            yield pl.DataFrame({name: self._column(name, stored.get(name, absent)) for name in self.columns})
+
+    def fraction_read(self) -> float:
+        return self._given / sum(self._sizes)
+
+    def _column(self, name: str, fields: list[Any]) -> pl.Series:
+        kinds = self._kinds[name] - {"null", None}
+        value = _one_dtype(pl.Series(fields[1], dtype=pl.String), kinds)
+        simple = kinds <= {"string"} or kinds <= {"integer", "long"} or kinds == {"boolean"}
+        if simple and name not in self._carried:
+            return value
+        frame = pl.DataFrame(dict(zip(_FIELDS, fields, strict=True)), schema=_FIELDS)
+        return frame.with_columns(value.alias(VALUE)).to_struct()
+
+
+def _one_dtype(texts: pl.Series, kinds: set[str]) -> pl.Series:
+    if not kinds:
+        return texts
+    if kinds <= {"integer", "long"}:
+        return texts.cast(pl.Int64)
+    if kinds <= {"integer", "float"}:
+        return texts.cast(pl.Float64)
+    if kinds == {"boolean"}:
+        return texts == "true"
+    if kinds == {"date"}:
+        return texts.str.to_date("%Y-%m-%d")
+    if kinds <= {"date", "datetime"}:
+        timed = texts.str.replace(r"^(.{10})$", "${1} 00:00:00")
+        return timed.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us")
+    if kinds == {"time"}:
+        return texts.str.to_time("%H:%M:%S%.f")
+    return texts

@@ -1,0 +1,106 @@
+"""Reading one sheet of a workbook: the cells' values and number formats, and nothing else."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain, islice
+from typing import IO, Any
+
+import openpyxl
+
+from textveil.errors import TextveilError
+from textveil.tables import header
+from textveil.tables.cells import Cell
+from textveil.tables.staging import StagedTable
+from textveil.tables.table import Options, fold
+from textveil.tables.xlsx_cells import EMPTY, read_cell
+
+NumberedRows = Iterator[tuple[int, list[Cell]]]
+
+
+class SheetTable(StagedTable):
+    def __init__(self, stream: IO[bytes], name: str, options: Options, scratch: IO[bytes]) -> None:
+        super().__init__(name, "xlsx", scratch)
+        with warnings.catch_warnings():
+            # openpyxl's warnings quote cells.
+            warnings.filterwarnings("ignore", module="openpyxl")
+            with self._reading():
+                book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
+            sheet = self._choose(book.worksheets, options)
+            if others := len(book.worksheets) - 1:
+                self.notices.append(
+                    f'Read the sheet "{sheet.title}" and left out {others} other sheet{"s" * (others > 1)}. '
+                    "Choose another with --sheet."
+                )
+            self._load(self._rows(sheet), options)
+
+    def _choose(self, sheets: list[Any], options: Options) -> Any:
+        if options.sheet is not None:
+            named = [sheet for sheet in sheets if fold(sheet.title) == fold(options.sheet)]
+            numbered = [sheet for number, sheet in enumerate(sheets, 1) if str(number) == options.sheet]
+            if not named + numbered:
+                titles = ", ".join(f'"{sheet.title}"' for sheet in sheets)
+                raise TextveilError(f'{self.name} has no sheet "{options.sheet}". Its sheets are: {titles}.')
+            return (named + numbered)[0]
+        first = None
+        for sheet in sheets:
+            if sheet.sheet_state == "visible" and (rows := _as_text(_sample(self._rows(sheet), options))):
+                top = rows[header.locate(rows, options.expect, options.header_row)]
+                if header.has_expected(top, options.expect):
+                    return sheet
+                first = first or sheet
+        if first is None:
+            raise TextveilError(f"{self.name} is empty: no visible sheet has a header.")
+        return first
+
+    def _load(self, rows: NumberedRows, options: Options) -> None:
+        sample = _sample(rows, options)
+        if not (texts := _as_text(sample)):
+            raise TextveilError(f"That sheet of {self.name} is empty: it has no header.")
+        index = header.locate(texts, options.expect, options.header_row)
+        names = header.column_names(texts, index, options.expect, options.header_row, self.name, "row")
+        if index:
+            self.notices.append(header.title_notice(texts[index], "row"))
+        self.columns = list(names.values())
+        self._stage(self._records(chain(sample[index + 1 :], rows), names, texts[index].line))
+
+    def _records(self, rows: NumberedRows, names: dict[int, str], last: int) -> Iterator[dict[str, Cell]]:
+        for number, cells in rows:
+            for position, cell in enumerate(cells):
+                if position not in names and cell.text and cell.text.strip():
+                    raise header.unnamed_value(self.name, "row", number, position)
+            if len(names) == 1:
+                # In a single column a blank row is an empty cell.
+                yield from [dict.fromkeys(names.values(), EMPTY)] * (number - last - 1)
+            last = number
+            yield {
+                name: cells[position] if position < len(cells) else EMPTY for position, name in names.items()
+            }
+
+    def _rows(self, sheet: Any) -> NumberedRows:
+        """The rows that are not blank."""
+        with self._reading():
+            # Some programs record too small a size, which would cut the table short.
+            sheet.reset_dimensions()
+            for number, row in enumerate(sheet.iter_rows(), 1):
+                cells = [EMPTY if c.value is None else read_cell(c.value, c.number_format) for c in row]
+                if any(cell.text and cell.text.strip() for cell in cells):
+                    yield number, cells
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception:  # A damaged workbook raises almost anything, often with its content.
+            raise TextveilError(
+                f"Cannot read {self.name}: it is not an xlsx workbook, or it is damaged or protected by a "
+                "password. Open it and save it again as .xlsx or .csv."
+            ) from None
+
+
+def _sample(rows: NumberedRows, options: Options) -> list[tuple[int, list[Cell]]]:
+    return list(islice(rows, header.SAMPLE_ROWS + (options.header_row or 0)))
+
+
+def _as_text(rows: list[tuple[int, list[Cell]]]) -> list[header.Row]:
+    return [header.Row(number, number, [cell.text or "" for cell in cells]) for number, cells in rows]
