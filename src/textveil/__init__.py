@@ -11,7 +11,7 @@ from textveil.errors import TextveilError, TextveilWarning
 from textveil.version import __version__
 
 if TYPE_CHECKING:
-    pass
+    from textveil import study
 
 _HOMES: dict[str, str] = {}
 
@@ -19,10 +19,13 @@ __all__ = [
     "TextveilError",
     "TextveilWarning",
     "__version__",
+    "study",
 ]
 
 
 def __getattr__(name: str) -> Any:
+    if name == "study":
+        return import_module("textveil.study")
     if name not in _HOMES:
         raise AttributeError(f"module 'textveil' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)
