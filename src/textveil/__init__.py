@@ -11,21 +11,43 @@ from textveil.errors import TextveilError, TextveilWarning
 from textveil.version import __version__
 
 if TYPE_CHECKING:
-    from textveil import study
+    from textveil import mechanisms, study
+    from textveil.allocation.scoring import Scoring
+    from textveil.lexicon.lexicon import Lexicon
+    from textveil.release.budgets import budget
+    from textveil.release.files import privatize_file
+    from textveil.release.receipt import Receipt
+    from textveil.release.texts import Release, privatize
 
-_HOMES: dict[str, str] = {}
+_HOMES: dict[str, str] = {
+    "privatize": "textveil.release.texts",
+    "Release": "textveil.release.texts",
+    "privatize_file": "textveil.release.files",
+    "budget": "textveil.release.budgets",
+    "Receipt": "textveil.release.receipt",
+    "Lexicon": "textveil.lexicon.lexicon",
+    "Scoring": "textveil.allocation.scoring",
+}
 
 __all__ = [
+    "Lexicon",
+    "Receipt",
+    "Release",
+    "Scoring",
     "TextveilError",
     "TextveilWarning",
     "__version__",
+    "budget",
+    "mechanisms",
+    "privatize",
+    "privatize_file",
     "study",
 ]
 
 
 def __getattr__(name: str) -> Any:
-    if name == "study":
-        return import_module("textveil.study")
+    if name in ("mechanisms", "study"):
+        return import_module(f"textveil.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'textveil' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)

@@ -1,0 +1,1 @@
+"""Splits one budget over the words of a text."""

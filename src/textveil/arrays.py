@@ -1,0 +1,36 @@
+"""Array types, and helpers for rows of unequal length stored end to end."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Bools = NDArray[np.bool_]
+Vectors = NDArray[np.float32]
+Words64 = NDArray[np.uint64]
+
+
+def starts(lengths: Ints) -> Ints:
+    """Where each row begins."""
+    return np.cumsum(lengths) - lengths
+
+
+def positions(lengths: Ints) -> Ints:
+    """Each item's place within its row."""
+    return np.arange(lengths.sum()) - starts(lengths).repeat(lengths)
+
+
+def row_sums(values: NDArray[np.generic], lengths: Ints) -> Floats:
+    """Each row's total, which does not depend on the other rows even in its last bit."""
+    sums = np.zeros((len(lengths), *values.shape[1:]))
+    filled = lengths > 0
+    if filled.any():
+        sums[filled] = np.add.reduceat(values, starts(lengths)[filled], dtype=np.float64)
+    return sums
+
+
+def blocks(count: int, size: int) -> Iterator[slice]:
+    """Slices that cover `count` items, `size` at a time."""
+    return (slice(start, min(start + size, count)) for start in range(0, count, size))

@@ -1,0 +1,27 @@
+from typing import Any
+
+import click
+
+from textveil.cli import settings as flag_sets
+from textveil.cli.output import json_option, print_json
+
+
+@click.command(short_help="Show how one text's budget is split over its words.")
+@click.argument("sentence")
+@flag_sets.budget_flags("protect")
+@flag_sets.lexicon_flags()
+@json_option
+def command(sentence: str, as_json: bool, **flags: Any) -> None:
+    """Show each word's scores and ε for SENTENCE. The table is as private as the sentence."""
+    from textveil.release.budgets import budget
+
+    result = budget(sentence, **flag_sets.release_options(flags))
+    if as_json:
+        print_json(result.to_dict())
+        return
+
+    from rich.console import Console
+
+    from textveil.report.budget_table import budget_table
+
+    Console().print(budget_table(result))

@@ -1,0 +1,127 @@
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from textveil.cli import settings as flag_sets
+from textveil.cli.output import json_option, print_json
+from textveil.errors import TextveilError
+from textveil.progress import announce
+
+if TYPE_CHECKING:
+    from textveil.release.files import Outcome
+    from textveil.release.receipt import Receipt
+
+_STANDARD = Path("-")
+_FILE_FLAGS = (
+    "output",
+    "column",
+    "drop",
+    "passed",
+    "id",
+    "person",
+    "format",
+    "encoding",
+    "delimiter",
+    "sheet",
+)
+
+
+@click.command(short_help="Write a privatised copy of a file, with a receipt.")
+@click.argument("source", metavar="[IN]", required=False, type=flag_sets.FILE)
+@click.option(
+    "-o", "--output", type=flag_sets.FILE, metavar="OUT", help="Where to write. Its suffix sets the format."
+)
+@click.option("--text", help="Privatise this one text and print it.")
+@click.option("--column", multiple=True, metavar="NAME", help="A column to privatise.  [default: text]")
+@flag_sets.budget_flags("even")
+@flag_sets.mechanism_flags()
+@flag_sets.lexicon_flags()
+@click.option("--drop", multiple=True, metavar="COLUMN", help="Leave this column out.")
+@click.option(
+    "--pass", "passed", multiple=True, metavar="COLUMN", help="Copy this column although it looks private."
+)
+@click.option("--copies", type=int, metavar="N", help="Versions of each text. Each costs the budget again.")
+@click.option("--id", metavar="COLUMN", help="A column that is unique for each row.")
+@click.option("--person", metavar="COLUMN", help="Report the worst total over one person's rows.")
+@click.option("--seed", metavar="S", help="Repeatable noise for experiments. It voids the guarantee.")
+@flag_sets.reading_flags()
+@json_option
+def command(source: Path | None, text: str | None, as_json: bool, **flags: Any) -> None:
+    """Privatise the texts of IN into OUT, and write the receipt to OUT.receipt.json.
+
+    IN is CSV, TSV, JSON Lines, Parquet, xlsx or plain text, or - for standard input.
+    """
+    from textveil.report.receipt_summary import summarise
+
+    if (source is None) == (text is None):
+        raise TextveilError('Give either a file (or - for standard input) or --text "...".')
+    output = flags["output"]
+    if text is not None:
+        receipt = _print_text(text, flags, as_json)
+    elif output not in (None, _STANDARD):
+        receipt = _release(source, output, flags).receipt
+        announce(f"Wrote {receipt.output.rows:,} rows to {output}, and the receipt to {output}.receipt.json.")
+        if as_json:
+            print_json(receipt.to_dict())
+    elif source == _STANDARD or output == _STANDARD:
+        receipt = _print_file(source, flags, as_json)
+    else:
+        raise TextveilError("Name the output with -o OUT, or use -o - to print it.")
+    announce(summarise(receipt))
+
+
+def _print_text(text: str, flags: dict[str, Any], as_json: bool) -> "Receipt":
+    from textveil.release.texts import privatize
+
+    if any(flags[name] for name in (*_FILE_FLAGS, "header_row")):
+        raise TextveilError("--text prints its result. The options for files and columns do not apply to it.")
+    private, receipt = privatize([text], seed=flags["seed"], **flag_sets.release_options(flags))
+    if as_json:
+        print_json({"texts": private} | receipt.to_dict())
+    else:
+        click.echo("\n".join(private))
+    return receipt
+
+
+def _print_file(source: Path | None, flags: dict[str, Any], as_json: bool) -> "Receipt":
+    """Goes through a scratch file, so that a run that fails halfway prints nothing."""
+    from textveil.tables import format_of
+
+    kind = flags["format"] or ("txt" if source in (None, _STANDARD) else format_of(Path(source or "")))
+    if as_json and kind != "txt":
+        raise TextveilError("--json and the table cannot both go to standard output. Name a file with -o.")
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder) / f"output.{kind}"
+        receipt = _release(source, scratch, flags).receipt
+        if as_json:
+            print_json({"texts": scratch.read_text(encoding="utf-8").splitlines()} | receipt.to_dict())
+        else:
+            with scratch.open("rb") as written:
+                shutil.copyfileobj(written, sys.stdout.buffer)
+            sys.stdout.buffer.flush()
+    return receipt
+
+
+def _release(source: Path | None, output: Path, flags: dict[str, Any]) -> "Outcome":
+    from textveil.atomic import refuse_overwrite
+    from textveil.release.files import Layout, release_file
+    from textveil.release.settings import Settings
+
+    refuse_overwrite(output, [Path(flags[name]) for name in ("keep", "vectors") if flags[name]])
+    layout = Layout(
+        columns=flags["column"],
+        drop=flags["drop"],
+        passed=flags["passed"],
+        identity=flags["id"],
+        person=flags["person"],
+        reading=flag_sets.reading_options(flags),
+    )
+    settings = Settings(flag_sets.release_options(flags))
+    outcome = release_file(None if source == _STANDARD else source, output, settings, layout, flags["seed"])
+    for notice in outcome.notices:
+        announce(f"Note: {notice}")
+    return outcome

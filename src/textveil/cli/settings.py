@@ -1,0 +1,141 @@
+"""The flags that describe a release or an input file, shared by the commands that take them."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+import click
+
+from textveil.errors import TextveilError
+
+if TYPE_CHECKING:
+    from textveil.release.settings import Options
+
+F = TypeVar("F", bound=Callable[..., Any])
+FILE = click.Path(path_type=Path, dir_okay=False)
+
+
+def _together(*decorators: Callable[[F], F]) -> Callable[[F], F]:
+    def apply(function: F) -> F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+def budget_flags(allocate: str) -> Callable[[F], F]:
+    return _together(
+        click.option("--epsilon", type=float, metavar="E", help="Budget for each word. Try 12."),
+        click.option("--text-epsilon", type=float, metavar="B", help="Total budget for each text."),
+        click.option(
+            "--allocate",
+            type=click.Choice(["even", "protect", "preserve"]),
+            default=allocate,
+            show_default=True,
+            help="Informative words get the same as others, less, or all of it.",
+        ),
+        click.option("--length", type=int, metavar="N", help="Make every output exactly N words long."),
+        click.option("--focus", type=int, metavar="K", help="Words that preserve pays for.  [default: B/12]"),
+        click.option(
+            "--weight", multiple=True, metavar="SCORER=W", help="A scorer's weight. 0 switches it off."
+        ),
+        click.option("--pos-weight", multiple=True, metavar="TAG=W", help="NN, PR, VB, CD, JJ, RB or other."),
+        click.option(
+            "--neural-scorers", is_flag=True, help="Score with a sentence encoder and an entity model."
+        ),
+    )
+
+
+def lexicon_flags() -> Callable[[F], F]:
+    return _together(
+        click.option(
+            "--vectors", metavar="MODEL_OR_FILE", help="A model, or a GloVe, word2vec or fastText file."
+        ),
+        click.option(
+            "--language", default="en", metavar="CODE", show_default=True, help="The texts' language."
+        ),
+        click.option(
+            "--mask",
+            metavar="names,places,numbers|none",
+            help="What becomes a placeholder, with addresses, URLs and long numbers.  [default: names]",
+        ),
+        click.option("--keep", type=FILE, metavar="WORDS_FILE", help="Words to copy. They are exposed."),
+        click.option("--keep-stopwords", is_flag=True, help="Copy stop words. They are exposed."),
+    )
+
+
+def mechanism_flags() -> Callable[[F], F]:
+    return _together(
+        click.option(
+            "--mechanism",
+            default="crowd",
+            show_default=True,
+            metavar="NAME",
+            help="crowd, cmp, mahalanobis, vickrey, vickrey-mahalanobis, santext, santext-plus, custext, tem "
+            "or diffractor.",
+        ),
+        click.option("--param", multiple=True, metavar="NAME=VALUE", help="A parameter of the mechanism."),
+    )
+
+
+def reading_flags() -> Callable[[F], F]:
+    return _together(
+        click.option(
+            "--format",
+            type=click.Choice(["csv", "tsv", "jsonl", "parquet", "xlsx", "txt"]),
+            help="The input's format, if its name does not tell.",
+        ),
+        click.option("--encoding", metavar="NAME", help="The input's encoding, such as cp1250."),
+        click.option("--delimiter", metavar="CHAR", help="What separates the cells of a CSV file."),
+        click.option("--sheet", metavar="NAME", help="The sheet of an xlsx file."),
+        click.option("--header-row", type=int, metavar="N", help="The row that holds the column names."),
+    )
+
+
+def reading_options(flags: dict[str, Any]) -> dict[str, Any]:
+    """The keyword arguments of `open_table`."""
+    return {name: flags[name] for name in ("format", "encoding", "delimiter", "sheet", "header_row")}
+
+
+def release_options(flags: dict[str, Any]) -> "Options":
+    """The keyword arguments of `privatize`, from whichever of the flags above the command has."""
+    from textveil.allocation.scoring import Scoring
+    from textveil.mechanisms.registry import by_name
+    from textveil.release.settings import Options
+
+    options = {name: flags[name] for name in Options.__optional_keys__ if flags.get(name) is not None}
+    if "mechanism" in options:
+        options["mechanism"] = by_name(flags["mechanism"], _assignments("--param", flags["param"]))
+    if "keep" in options:
+        options["keep"] = read_word_list(flags["keep"])
+    if flags.get("weight") or flags.get("pos_weight") or flags.get("neural_scorers"):
+        options["scoring"] = Scoring(
+            weights=_assignments("--weight", flags["weight"]),
+            pos_weights=_assignments("--pos-weight", flags["pos_weight"]),
+            neural=flags["neural_scorers"],
+        )
+    return cast("Options", options)
+
+
+def read_word_list(path: Path) -> list[str]:
+    from textveil.tables import read_table
+
+    lines = read_table(path, format="txt")["text"].drop_nulls()
+    return [line for line in lines if not line.lstrip().startswith("#")]
+
+
+def _assignments(flag: str, given: Iterable[str]) -> dict[str, Any]:
+    pairs = [item.partition("=") for item in given]
+    if not all(name and value for name, _, value in pairs):
+        raise TextveilError(f"{flag} takes NAME=VALUE.")
+    return {name.strip(): _typed(value.strip()) for name, _, value in pairs}
+
+
+def _typed(value: str) -> int | float | str:
+    for kind in (int, float):
+        try:
+            return kind(value)
+        except ValueError:
+            continue
+    return value

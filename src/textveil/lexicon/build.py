@@ -1,0 +1,136 @@
+"""Chooses a vocabulary from public sources and gives each word a vector."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from textveil.arrays import Vectors
+from textveil.errors import TextveilError
+from textveil.lexicon import languages
+from textveil.lexicon.lexicon import Lexicon
+from textveil.lexicon.subwords import Subwords, candidate_table, unit
+from textveil.lexicon.vector_files import read_vectors
+from textveil.lexicon.word_lists import word_lists
+from textveil.tokens import ADDRESS, URL, fold, matches, tokenize
+
+MODEL_WORDS = 30_000
+MAX_FILE_WORDS = 50_000
+# Pieces that none of this many common words uses are not worth indexing.
+_INDEXED_WORDS = 150_000
+
+
+@dataclass(frozen=True)
+class Built:
+    lexicon: Lexicon
+    spellings: list[str]
+    subwords: Subwords | None = None
+    candidates: NDArray[np.int32] | None = None
+
+
+def from_model(model: str, language: str, size: int = MODEL_WORDS) -> Built:
+    """The commonest public words. A word's vector is the mean of its pieces, centred and normalised."""
+    subwords = Subwords.of_model(model)
+    frequencies = languages.word_frequencies(language)
+    ranked = sorted(frequencies, key=lambda word: -frequencies[word])[:_INDEXED_WORDS]
+    words = _usable(ranked, language)[:size]
+    if language == "de":
+        words, frequencies = _restore_sharp_s(words, frequencies, subwords)
+    spellings = _english_spellings(words) if language == "en" else _shortest_spellings(words, subwords)
+
+    pieces, lengths = subwords.split(spellings)
+    if np.mean(lengths == 0) > 0.2:
+        raise TextveilError(
+            f"The model {model} cannot read the language '{language}'. Choose a multilingual one."
+        )
+    vectors = subwords.embed(pieces, lengths)
+    centre = vectors[lengths > 0].mean(axis=0)
+    kept = np.flatnonzero(lengths > 0).tolist()
+    lexicon = Lexicon(
+        [words[i] for i in kept],
+        unit(vectors[kept] - centre),
+        [frequencies[words[i]] for i in kept],
+        language=language,
+    )
+    centred = Subwords(subwords.definition, (subwords.table - centre).astype(np.float32))
+    used = np.unique(np.concatenate([pieces, subwords.split(ranked)[0]]))
+    return Built(
+        lexicon, [spellings[i] for i in kept], centred, candidate_table(centred, used, lexicon.vectors)
+    )
+
+
+def from_file(path: Path, language: str) -> Built:
+    """The file's own vectors, unchanged, for its commonest words."""
+    frequencies = languages.word_frequencies(language)
+    found: dict[str, Vectors] = {}
+
+    def wanted(key: str) -> bool:
+        word = fold(key)
+        # Of "Paris" and "paris" the lower-case one wins. Files list common words first.
+        return key == word if word in found else word in frequencies or len(found) < 2 * MAX_FILE_WORDS
+
+    for key, vector in read_vectors(path, wanted):
+        found[fold(key)] = vector
+    if len(_usable(found, language)) < 2:
+        raise TextveilError(f"The vector file {path} holds fewer than two usable words.")
+    _add_missing_marks(found, language)
+
+    rarest = min(frequencies.values())
+    frequency = {word: frequencies.get(word.replace("ß", "ss"), rarest) for word in found}
+    words = sorted(_usable(found, language), key=lambda word: -frequency[word])[:MAX_FILE_WORDS]
+    lexicon = Lexicon(
+        words, [found[word] for word in words], [frequency[word] for word in words], language=language
+    )
+    return Built(lexicon, _english_spellings(words) if language == "en" else words)
+
+
+def _usable(words: Iterable[str], language: str) -> list[str]:
+    """Those that are one token, and neither obscene nor somebody's address."""
+    banned, marks = languages.obscenities(language), languages.marks(language)
+    series = pl.Series([word for word in words if word not in banned and fold(word) == word], dtype=pl.String)
+    tokens = tokenize(series)
+    whole = series.filter(tokens.lengths == 1)
+    spelled = whole.str.contains(r"^[\p{L}\p{N}][\p{L}\p{N}\p{M}'.,]*$") | whole.is_in(list(marks))
+    return whole.filter(spelled & ~matches(whole, f"{ADDRESS}|{URL}")).to_list()
+
+
+def _add_missing_marks(found: dict[str, Vectors], language: str) -> None:
+    """word2vec files lack punctuation. Each mark gets a fixed direction, at a typical word's distance."""
+    sample = np.array(list(found.values())[:MAX_FILE_WORDS])
+    centre = sample.mean(axis=0)
+    radius = np.median(np.linalg.norm(sample - centre, axis=1))
+    marks = languages.marks(language)
+    directions = unit(np.random.default_rng(0).normal(size=(len(marks), len(centre))))
+    for mark, direction in zip(marks, directions, strict=True):
+        found.setdefault(mark, centre + radius * direction)
+
+
+def _english_spellings(words: list[str]) -> list[str]:
+    proper = word_lists("en").proper_nouns
+    return [word.capitalize() if word in proper or word.split("'")[0] == "i" else word for word in words]
+
+
+def _shortest_spellings(words: list[str], subwords: Subwords) -> list[str]:
+    """A cased tokenizer splits a word's usual spelling into the fewest pieces: "Haus", but "gehen"."""
+    capitalised = [word.capitalize() for word in words]
+    shorter = subwords.split(capitalised)[1] < subwords.split(words)[1]
+    return [
+        capital if short else word for word, capital, short in zip(words, capitalised, shorter, strict=True)
+    ]
+
+
+def _restore_sharp_s(
+    words: list[str], frequencies: dict[str, float], subwords: Subwords
+) -> tuple[list[str], dict[str, float]]:
+    """wordfreq writes ß as ss. Take the ß spelling where the tokenizer knows it better."""
+    sharp = [word.replace("ss", "ß", 1) for word in words]
+
+    def fewest_pieces(forms: list[str]) -> NDArray[np.int64]:
+        return np.minimum(subwords.split(forms)[1], subwords.split([form.capitalize() for form in forms])[1])
+
+    better = fewest_pieces(sharp) < fewest_pieces(words)
+    restored = [new if use else old for old, new, use in zip(words, sharp, better, strict=True)]
+    return restored, {new: frequencies[old] for old, new in zip(words, restored, strict=True)}

@@ -1,0 +1,107 @@
+"""Distances between a lexicon's words, and the tables that spare mechanisms from computing them."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textveil.arrays import Bools, Floats, Ints, Vectors, blocks
+from textveil.lexicon.lexicon import Lexicon
+from textveil.progress import progress
+
+NEIGHBOURS = 256
+_BLOCK = 512
+
+
+def distances(lexicon: Lexicon, words: Ints, others: Ints) -> Floats:
+    """The Euclidean distance between each word and its partner."""
+    gaps = lexicon.vectors[words].astype(np.float64) - lexicon.vectors[others]
+    lengths: Floats = np.sqrt(np.einsum("...i,...i->...", gaps, gaps))
+    return lengths
+
+
+def distances_to_all(lexicon: Lexicon, words: Ints) -> Floats:
+    """A row for each word, with its distance to every word."""
+    vectors, squares = lexicon._remember("float64", lambda: _with_squares(lexicon.vectors))
+    rows: Floats = np.sqrt(np.maximum(squares[words, None] + squares - 2 * vectors[words] @ vectors.T, 0))
+    rows[np.arange(len(words)), words] = 0
+    return rows
+
+
+class Nearness:
+    """Ranks fixed vectors by their distance from any point, in one matrix product."""
+
+    def __init__(self, vectors: NDArray[np.floating]) -> None:
+        # Centring keeps a common offset from eating the precision of 32-bit floats.
+        self.centre = vectors.mean(axis=0, dtype=np.float64)
+        centred, squares = _with_squares(vectors)
+        self._table = np.column_stack([centred, -squares / 2]).astype(np.float32)
+        # A bound on the rounding error of a squared distance between two of the vectors.
+        self.slack = float(8 * (vectors.shape[1] + 4) * 2.0**-24 * squares.max())
+
+    @classmethod
+    def of(cls, lexicon: Lexicon) -> "Nearness":
+        return lexicon._remember("nearness", lambda: cls(lexicon.vectors))
+
+    def scores(self, points: NDArray[np.floating], out: Vectors | None = None) -> Vectors:
+        """A row for each point. The higher a vector's score, the nearer it is."""
+        extended = np.column_stack([points - self.centre, np.ones(len(points))])
+        # Scaling a row keeps its order, and keeps a very distant point finite.
+        extended /= np.abs(extended).max(axis=1, keepdims=True)
+        scores: Vectors = np.matmul(extended.astype(np.float32), self._table.T, out=out)
+        return scores
+
+
+def top_columns(scores: Vectors, count: int) -> Ints:
+    """The `count` highest-scoring columns of each row, best first."""
+    best = np.argpartition(scores, -count, axis=1)[:, -count:]
+    return np.take_along_axis(best, np.argsort(-np.take_along_axis(scores, best, axis=1), axis=1), axis=1)
+
+
+def neighbours(lexicon: Lexicon, first: int = 0) -> NDArray[np.int32]:
+    """Each word's nearest words among the ids from `first` on, nearest first, itself included."""
+
+    def build() -> NDArray[np.int32]:
+        nearness = Nearness(lexicon.vectors[first:])
+        table = np.empty((len(lexicon), min(NEIGHBOURS, len(lexicon) - first)), np.int32)
+        with progress("Finding each word's neighbours, once", len(lexicon)) as report:
+            for block in blocks(len(lexicon), _BLOCK):
+                scores = nearness.scores(lexicon.vectors[block])
+                own = np.arange(max(block.start, first), block.stop)
+                scores[own - block.start, own - first] = np.inf
+                table[block] = top_columns(scores, table.shape[1]) + first
+                report(block.stop)
+        return table
+
+    return lexicon._table(f"neighbours-{first}", build)
+
+
+def diameter(vectors: NDArray[np.floating]) -> float:
+    """The largest distance between two vectors, rounded up."""
+    nearness = Nearness(vectors)
+    largest = 0.0
+    with progress("Measuring the vocabulary's diameter, once", len(vectors)) as report:
+        for block in blocks(len(vectors), _BLOCK):
+            farthest = vectors[nearness.scores(vectors[block]).argmin(axis=1)].astype(np.float64)
+            largest = max(largest, np.square(farthest - vectors[block]).sum(axis=1).max())
+            report(block.stop)
+    return float(np.sqrt(largest + nearness.slack))
+
+
+def euclidean_diameter(lexicon: Lexicon) -> float:
+    return float(lexicon._table("diameter", lambda: np.array([diameter(lexicon.vectors)]))[0])
+
+
+def nearest_free(lexicon: Lexicon, word: int, free: Bools, count: int) -> Ints:
+    """The `count` nearest words that are still free, or all of them if fewer are."""
+    listed: Ints = neighbours(lexicon)[word].astype(np.int64)
+    listed = listed[free[listed]]
+    if len(listed) >= count:
+        return listed[:count]
+    candidates = np.flatnonzero(free)
+    scores = Nearness.of(lexicon).scores(lexicon.vectors[[word]])[:, candidates]
+    found: Ints = candidates[top_columns(scores, min(count, len(candidates)))[0]]
+    return found
+
+
+def _with_squares(vectors: NDArray[np.floating]) -> tuple[Floats, Floats]:
+    centred = vectors - vectors.mean(axis=0, dtype=np.float64)
+    return centred, np.einsum("ij,ij->i", centred, centred)

@@ -1,0 +1,114 @@
+"""Keeps built lexicons in the cache, under their own hash, so that a receipt can name one."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from os import PathLike, fspath
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textveil import cache
+from textveil.arrays import Bools, Ints
+from textveil.errors import TextveilError
+from textveil.lexicon.languages import checked_language
+from textveil.lexicon.lexicon import Lexicon
+from textveil.lexicon.subwords import Subwords, nearest_words
+from textveil.progress import announce
+
+if TYPE_CHECKING:
+    from textveil.lexicon.build import Built
+
+ENGLISH_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_VECTOR_FILE = re.compile(r".*\.(txt|vec|bin|gz|zip)", re.IGNORECASE)
+
+
+def load_lexicon(vectors: str | PathLike[str] | None, language: str) -> Lexicon:
+    language = checked_language(language)
+    source = fspath(vectors) if vectors else ENGLISH_MODEL if language == "en" else MULTILINGUAL_MODEL
+    path = Path(source)
+    if not path.exists() and _VECTOR_FILE.fullmatch(source):
+        raise TextveilError(f"There is no vector file {source}.")
+    return _load(source, language, cache.cache_path("sources", cache.digest(_identity(source), language)))
+
+
+def stored_lexicon(sha256: str) -> Lexicon | None:
+    """The cached lexicon with this hash, if it is there and whole."""
+    if not re.fullmatch("[0-9a-f]{64}", sha256):
+        return None
+    folder = cache.cache_path("lexicons", sha256)
+    about = cache.read_json(folder / "words.json")
+    if not about:
+        return None
+    arrays = {name: cache.read_array(folder / f"{name}.npy") for name in about["arrays"]}
+    vectors, frequencies = arrays["vectors"], arrays["frequencies"]
+    if vectors is None or frequencies is None or any(array is None for array in arrays.values()):
+        return None
+    lexicon = Lexicon(about["words"], vectors, frequencies, language=about["language"])
+    lexicon.source, lexicon.sha256, lexicon.frequencies = about["source"], sha256, frequencies
+    lexicon._folder, lexicon._spellings = folder, about["spellings"]
+    lexicon._memo.update(arrays, tokenizer=about["tokenizer"])
+    return lexicon
+
+
+def nearest_by_subwords(lexicon: Lexicon, tokens: Sequence[str]) -> tuple[Ints, Bools]:
+    """The word nearest to each unknown token, and whether there is one. Vector files have no subwords."""
+    if not tokens or not lexicon._memo.get("tokenizer"):
+        return np.zeros(len(tokens), np.int64), np.zeros(len(tokens), bool)
+    subwords = lexicon._remember(
+        "subwords", lambda: Subwords(lexicon._memo["tokenizer"], lexicon._memo["pieces"])
+    )
+    return nearest_words(subwords, lexicon._memo["candidates"], lexicon.vectors, tokens)
+
+
+@lru_cache(maxsize=4)
+def _load(source: str, language: str, pointer: Path) -> Lexicon:
+    lexicon = stored_lexicon(str(cache.read_json(pointer)))
+    if lexicon is None:
+        from textveil.lexicon import build
+
+        path = Path(source)
+        # A local path is the user's business: receipts name only the file.
+        name = path.resolve().name if path.exists() else source
+        announce(f"Building the lexicon from {name}, once.")
+        built = build.from_file(path, language) if path.is_file() else build.from_model(source, language)
+        lexicon = _store(built, name)
+        cache.write_json(pointer, lexicon.sha256)
+    return lexicon
+
+
+def _store(built: "Built", source: str) -> Lexicon:
+    lexicon = built.lexicon
+    folder = cache.cache_path("lexicons", lexicon.sha256)
+    arrays: dict[str, NDArray[Any]] = {"vectors": lexicon.vectors, "frequencies": lexicon.frequencies}
+    if built.subwords and built.candidates is not None:
+        arrays |= {"pieces": built.subwords.table, "candidates": built.candidates}
+    for name, array in arrays.items():
+        cache.write_array(folder / f"{name}.npy", array)
+    about = {
+        "source": source,
+        "language": lexicon.language,
+        "words": lexicon.words,
+        "spellings": built.spellings,
+        "tokenizer": built.subwords.definition if built.subwords else None,
+        "arrays": list(arrays),
+    }
+    cache.write_json(folder / "words.json", about)
+    stored = stored_lexicon(lexicon.sha256)
+    if stored is None:
+        raise TextveilError(f"The cache folder {folder} cannot be read back. Set TEXTVEIL_CACHE to another.")
+    return stored
+
+
+def _identity(source: str) -> object:
+    """What changes when the source does."""
+    path = Path(source)
+    if not path.exists():
+        return source
+    files = [path] if path.is_file() else [path / "tokenizer.json", path / "model.safetensors"]
+    return [
+        (str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.exists()
+    ]

@@ -1,0 +1,27 @@
+"""Word-level mechanisms: arrays of word ids in and out. The names below are public."""
+
+from textveil.guarantee import Guarantee
+from textveil.mechanisms.base import Mechanism
+from textveil.mechanisms.crowd import Crowd
+from textveil.mechanisms.custext import CusText
+from textveil.mechanisms.diffractor import Diffractor
+from textveil.mechanisms.santext import SanText, SanTextPlus
+from textveil.mechanisms.tem import TEM
+from textveil.mechanisms.vector_noise import CMP, Mahalanobis, Vickrey, VickreyMahalanobis
+from textveil.randomness import Noise
+
+__all__ = [
+    "CMP",
+    "TEM",
+    "Crowd",
+    "CusText",
+    "Diffractor",
+    "Guarantee",
+    "Mahalanobis",
+    "Mechanism",
+    "Noise",
+    "SanText",
+    "SanTextPlus",
+    "Vickrey",
+    "VickreyMahalanobis",
+]

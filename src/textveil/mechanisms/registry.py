@@ -1,0 +1,40 @@
+"""Finds a built-in mechanism by the name that the command line and receipts use."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from textveil.errors import TextveilError
+from textveil.mechanisms.base import Mechanism
+from textveil.mechanisms.crowd import Crowd
+from textveil.mechanisms.custext import CusText
+from textveil.mechanisms.diffractor import Diffractor
+from textveil.mechanisms.santext import SanText, SanTextPlus
+from textveil.mechanisms.tem import TEM
+from textveil.mechanisms.vector_noise import CMP, Mahalanobis, Vickrey, VickreyMahalanobis
+
+MECHANISMS: dict[str, type[Mechanism]] = {
+    kind.name: kind
+    for kind in (
+        Crowd,
+        CMP,
+        Mahalanobis,
+        Vickrey,
+        VickreyMahalanobis,
+        SanText,
+        SanTextPlus,
+        CusText,
+        TEM,
+        Diffractor,
+    )
+}
+
+
+def by_name(name: str, parameters: Mapping[str, Any] | None = None) -> Mechanism:
+    kind = MECHANISMS.get(name.strip().lower().replace("_", "-"))
+    if kind is None:
+        raise TextveilError(f"There is no such mechanism. Choose from: {', '.join(MECHANISMS)}.")
+    known, given = kind().parameters(), dict(parameters or {})
+    if unknown := sorted(given.keys() - known.keys()):
+        offer = f"It has: {', '.join(known)}." if known else "It has none."
+        raise TextveilError(f"{kind.name} has no parameter {unknown[0]}. {offer}")
+    return kind(**{"lambda_" if key == "lambda" else key: value for key, value in given.items()})

@@ -1,0 +1,123 @@
+"""cmp and its relatives: add noise to the word's vector, and output a word near the result.
+
+    z = e(x) + r·A·u,   u uniform on the unit sphere,   r ~ Gamma(shape m, scale 1/ε)
+
+z has density ∝ exp(−ε‖A⁻¹(z − e(x))‖), so the guarantee is metric in that norm. Decoding reads z
+alone, which is free. That is why the input word is never excluded from the search.
+
+cmp (Feyisetan et al. 2020) has A = I. mahalanobis (Xu et al. 2020) has A = M^½, where
+M = λΣ + (1 − λ)I and Σ is the vectors' covariance scaled to trace m. vickrey (Xu et al. 2021) outputs
+the nearest word with probability (1 − t)·d₂/(t·d₁ + (1 − t)·d₂), and otherwise the second nearest.
+"""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from textveil.arrays import Floats, Ints, blocks
+from textveil.guarantee import Guarantee
+from textveil.lexicon.geometry import Nearness, diameter, euclidean_diameter
+from textveil.lexicon.lexicon import Lexicon
+from textveil.mechanisms.base import Mechanism, check_number
+from textveil.mechanisms.metric import metric_guarantee
+from textveil.randomness import Noise
+
+_BLOCK = 1024
+_REAL_ARITHMETIC = "The bound assumes real arithmetic: the noise is computed in floating point."
+# Keeps M invertible for vectors that span fewer than m dimensions.
+_MIN_EIGENVALUE = 1e-6
+
+
+@dataclass(frozen=True, kw_only=True)
+class CMP(Mechanism):
+    name: ClassVar[str] = "cmp"
+    batch_words: ClassVar[int] = 16_000
+
+    def guarantee(self, lexicon: Lexicon, epsilon: float) -> Guarantee:
+        return metric_guarantee(epsilon, euclidean_diameter(lexicon), "Euclidean distance", _REAL_ARITHMETIC)
+
+    def sample(self, lexicon: Lexicon, words: Ints, epsilon: Floats, noise: Noise) -> Ints:
+        nearness = Nearness.of(lexicon)
+        scores = np.empty((min(_BLOCK, len(words)), len(lexicon)), np.float32)
+        outputs = np.empty_like(words)
+        for block in blocks(len(words), _BLOCK):
+            streams = noise[block]
+            points = lexicon.vectors[words[block]] + self._offsets(lexicon, epsilon[block], streams)
+            outputs[block] = self._decode(
+                lexicon, points, nearness.scores(points, scores[: len(points)]), streams
+            )
+        return outputs
+
+    def _offsets(self, lexicon: Lexicon, epsilon: Floats, noise: Noise) -> Floats:
+        dimensions = lexicon.vectors.shape[1]
+        direction = noise.normal(dimensions)
+        # A sum of m exponentials has the Gamma distribution of shape m.
+        radius = -np.log(noise.uniform(dimensions)).sum(axis=1) / epsilon
+        offsets: Floats = direction * (radius / np.linalg.norm(direction, axis=1))[:, None]
+        return offsets
+
+    def _decode(
+        self, lexicon: Lexicon, points: Floats, scores: np.typing.NDArray[np.float32], noise: Noise
+    ) -> Ints:
+        nearest: Ints = scores.argmax(axis=1)
+        return nearest
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mahalanobis(CMP):
+    name: ClassVar[str] = "mahalanobis"
+    lambda_: float = 1.0
+
+    def __post_init__(self) -> None:
+        check_number("lambda", self.lambda_, 0, 1)
+
+    def guarantee(self, lexicon: Lexicon, epsilon: float) -> Guarantee:
+        def measure() -> Floats:
+            return np.array([diameter(lexicon.vectors @ np.linalg.inv(self._root(lexicon)))])
+
+        largest = float(lexicon._table(f"diameter-mahalanobis-{float(self.lambda_)!r}", measure)[0])
+        return metric_guarantee(epsilon, largest, "regularised Mahalanobis distance", _REAL_ARITHMETIC)
+
+    def _offsets(self, lexicon: Lexicon, epsilon: Floats, noise: Noise) -> Floats:
+        # Not renormalised: that would change the density, and with it the guarantee.
+        return super()._offsets(lexicon, epsilon, noise) @ self._root(lexicon)
+
+    def _root(self, lexicon: Lexicon) -> Floats:
+        def build() -> Floats:
+            variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(lexicon.vectors, rowvar=False)))
+            scaled = variances / max(variances.mean(), 1e-300)
+            eigenvalues = np.maximum(self.lambda_ * scaled + (1 - self.lambda_), _MIN_EIGENVALUE)
+            root: Floats = (axes * np.sqrt(eigenvalues)) @ axes.T
+            return root
+
+        return lexicon._table(f"root-mahalanobis-{float(self.lambda_)!r}", build)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Vickrey(CMP):
+    name: ClassVar[str] = "vickrey"
+    t: float = 0.75
+
+    def __post_init__(self) -> None:
+        check_number("t", self.t, 0, 1)
+
+    def _decode(
+        self, lexicon: Lexicon, points: Floats, scores: np.typing.NDArray[np.float32], noise: Noise
+    ) -> Ints:
+        first = scores.argmax(axis=1)
+        scores[np.arange(len(points)), first] = -np.inf
+        second = scores.argmax(axis=1)
+        d1, d2 = (np.linalg.norm(points - lexicon.vectors[ids], axis=1) for ids in (first, second))
+        take_first = noise.uniform(1)[:, 0] * (self.t * d1 + (1 - self.t) * d2) < (1 - self.t) * d2
+        chosen: Ints = np.where(take_first, first, second)
+        return chosen
+
+
+@dataclass(frozen=True, kw_only=True)
+class VickreyMahalanobis(Vickrey, Mahalanobis):
+    name: ClassVar[str] = "vickrey-mahalanobis"
+
+    def __post_init__(self) -> None:
+        Vickrey.__post_init__(self)
+        Mahalanobis.__post_init__(self)

@@ -1,0 +1,51 @@
+"""What must be remembered across the rows of a file: which ids were seen, and each person's total."""
+
+import numpy as np
+import polars as pl
+
+from textveil.arrays import Floats
+from textveil.errors import TextveilError
+
+
+class UniqueIds:
+    """Rows with one id and one text would share their noise, and so show that their texts are equal."""
+
+    def __init__(self, column: str) -> None:
+        self._column = column
+        self._hashes: list[pl.DataFrame] = []
+
+    def add(self, ids: pl.Series) -> None:
+        if ids.has_nulls() or (ids == "").any():
+            raise TextveilError(f'Column "{self._column}" is the --id, so it needs a value in every row.')
+        self._hashes.append(pl.DataFrame({"low": ids.hash(1), "high": ids.hash(2)}))
+
+    def finish(self) -> None:
+        hashes = pl.concat(self._hashes)
+        repeats = np.flatnonzero(
+            ~hashes.select(pl.struct(pl.all()).is_first_distinct()).to_series().to_numpy()
+        )
+        if repeats.size:
+            raise TextveilError(
+                f'Column "{self._column}" is the --id, but data row {repeats[0] + 1:,} repeats a value. '
+                "For a column that groups one person's rows, use --person."
+            )
+
+
+class PersonTotals:
+    """Rows with no person count as one person's, as they may be."""
+
+    def __init__(self) -> None:
+        self._parts = [pl.DataFrame(schema={"person": pl.UInt64, "epsilon": pl.Float64})]
+
+    def add(self, people: pl.Series, costs: Floats) -> None:
+        # "Ann " and "ann" are one person. Merging two people by mistake only overstates the total.
+        keys = people.fill_null("").str.strip_chars().str.to_lowercase().hash()
+        self._parts.append(pl.DataFrame({"person": keys, "epsilon": costs}))
+        if sum(map(len, self._parts[1:])) > max(len(self._parts[0]), 1_000_000):
+            self._parts = [self._totals()]
+
+    def worst(self) -> float:
+        return float(self._totals()["epsilon"].to_numpy().max(initial=0))
+
+    def _totals(self) -> pl.DataFrame:
+        return pl.concat(self._parts).group_by("person").sum()

@@ -1,0 +1,104 @@
+"""Decides which words of a batch go through the mechanism, and with what budget."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from textveil.allocation import split
+from textveil.allocation.scorers import Scores
+from textveil.arrays import Bools, Floats, Ints, positions, row_sums
+from textveil.lexicon.lexicon import Lexicon
+from textveil.lexicon.mapping import Mapped, Mapper
+from textveil.release.settings import Settings
+from textveil.tokens import Tokens, tokenize
+
+# Under `preserve`, each chosen word gets about this much: enough for crowd to keep its meaning.
+_EPSILON_WORTH_SPENDING = 12
+
+
+@dataclass(frozen=True, repr=False)
+class Plan:
+    """The words of a batch of texts, end to end. All of it is private."""
+
+    tokens: Tokens
+    mapped: Mapped
+    epsilon: Floats
+    covered: Ints
+    """For each text, how many of its words go through the mechanism."""
+    scores: Floats | None
+    raw_scores: dict[str, Floats]
+
+
+class Planner:
+    def __init__(self, settings: Settings, lexicon: Lexicon) -> None:
+        self._settings, self._lexicon = settings, lexicon
+        self.mapper = Mapper(lexicon, settings.masks, settings.keep, settings.keep_stopwords)
+        self._unmasked = Mapper(lexicon, ())
+
+    def __call__(self, texts: pl.Series) -> Plan:
+        settings = self._settings
+        tokens = tokenize(texts)
+        if settings.length is not None:
+            tokens = self._fit(tokens, settings.length)
+        mapped = self.mapper(tokens.flat)
+        paid = ~mapped.kept
+        covered = row_sums(paid, tokens.lengths).astype(np.int64) if settings.keeps_words else tokens.lengths
+        totals = text_budgets(settings, covered)
+
+        if not splits_by_reading(settings):
+            each = (
+                np.full(len(covered), settings.epsilon)
+                if settings.epsilon
+                else totals / np.maximum(covered, 1)
+            )
+            return Plan(tokens, mapped, each.repeat(tokens.lengths) * paid, covered, None, {})
+
+        raw, scores, marks = self._score(tokens)
+        epsilon = np.zeros(len(paid))
+        if settings.allocate == "protect":
+            epsilon[paid] = split.protect(scores[paid], marks[paid], covered, totals)
+        else:
+            counts = np.full(len(covered), settings.focus or np.floor(totals / _EPSILON_WORTH_SPENDING + 0.5))
+            worth = _worth_keeping(tokens, scores, mapped.masked, marks)
+            epsilon[paid] = split.preserve(worth[paid], covered, totals, counts.astype(np.int64))
+        return Plan(tokens, mapped, epsilon, covered, scores, raw)
+
+    def _score(self, tokens: Tokens) -> tuple[dict[str, Floats], Floats, Bools]:
+        scoring = self._settings.scoring
+        scores = Scores(tokens, self._unmasked(tokens.flat), self._lexicon, scoring)
+        raw = scores.raw()
+        return raw, split.combine(raw, scoring.active_weights(), tokens.lengths), scores.marks
+
+    def _fit(self, tokens: Tokens, length: int) -> Tokens:
+        """Exactly `length` tokens a text, in their order: the first or the best, then a fixed word."""
+        if self._settings.allocate == "preserve":
+            _, scores, marks = self._score(tokens)
+            worth = _worth_keeping(tokens, scores, self.mapper(tokens.flat).masked, marks)
+            taken = split.best(worth, tokens.lengths, np.full(len(tokens.lengths), length))
+        else:
+            taken = positions(tokens.lengths) < length
+        sources = np.full((len(tokens.lengths), length), len(tokens.flat))
+        sources[np.arange(length) < tokens.lengths[:, None]] = np.flatnonzero(taken)
+        padded = pl.concat([tokens.flat, pl.Series([self._lexicon.words[self.mapper.filler]])])
+        return Tokens(padded.gather(sources.reshape(-1)), np.full(len(tokens.lengths), length))
+
+
+def splits_by_reading(settings: Settings) -> bool:
+    """With a fixed length, `preserve` reads the text to choose words, but gives each the same budget."""
+    return settings.allocate == "protect" or (settings.allocate == "preserve" and settings.length is None)
+
+
+def text_budgets(settings: Settings, covered: Ints) -> Floats:
+    if settings.epsilon is None:
+        return np.full(len(covered), settings.text_epsilon)
+    return settings.epsilon * covered.astype(np.float64)
+
+
+def _worth_keeping(tokens: Tokens, scores: Floats, masked: Bools, marks: Bools) -> Floats:
+    """Budget spent on a repeat, a placeholder or punctuation preserves little. Scores are at most 1."""
+    rows = np.arange(len(tokens.lengths)).repeat(tokens.lengths)
+    pairs = pl.DataFrame({"row": rows, "word": tokens.flat.str.to_lowercase()})
+    first: Bools = pairs.select(pl.struct("row", "word").is_first_distinct()).to_series().to_numpy()
+    worth: Floats = scores - 2.0 * (~first | masked) - 4.0 * marks
+    return worth

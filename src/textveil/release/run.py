@@ -1,0 +1,133 @@
+"""One release: the only object that holds a key. It must not outlive the call that made it."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from textveil.arrays import Floats, Ints
+from textveil.mechanisms.base import perturb
+from textveil.randomness import Noise, new_key
+from textveil.release.accounting import Accountant
+from textveil.release.planning import Plan, Planner
+from textveil.release.receipt import Output, Receipt
+from textveil.release.settings import Settings
+from textveil.release.spelling import Speller
+from textveil.version import __version__
+
+_UNKNOWN_SHARE_TO_WARN = 0.2
+_BYTES_PER_WORD = 5
+
+
+@dataclass(frozen=True, repr=False)
+class Rewritten:
+    """One column of some rows, with each row's copies in a run. The counts are private."""
+
+    texts: pl.Series
+    covered: Ints
+    words: int
+    unknown: int
+
+
+class Run:
+    def __init__(self, settings: Settings, seed: int | str | None) -> None:
+        self.settings = settings
+        self.lexicon = settings.load_lexicon()
+        self._accountant = Accountant(settings, self.lexicon)
+        self._planner = Planner(settings, self.lexicon)
+        spellings, ids = self.lexicon._spellings, self.lexicon.ids
+        kept = [spellings[ids[word]] if word in ids else word for word in self._planner.mapper.kept_words]
+        self._spell = Speller([*spellings, *kept], spaced=settings.length is not None)
+        self._key, self._seeded = new_key(seed), seed is not None
+        self._context = json.dumps([self._describe_mechanism(), settings.describe()], sort_keys=True)
+        self.rows = self._words = self._unknown = 0
+
+    def slices(self, columns: Sequence[pl.Series]) -> Iterator[slice]:
+        """Cuts rows into pieces that the mechanism handles in a moment and in little memory."""
+        sizes = sum(column.str.len_bytes().fill_null(0).to_numpy().astype(np.int64) for column in columns)
+        words = (sizes // _BYTES_PER_WORD + (self.settings.length or 1)) * self.settings.copies
+        piece = np.cumsum(words) // self.settings.mechanism.batch_words
+        cuts = [0, *(np.flatnonzero(np.diff(piece)) + 1).tolist(), len(piece)]
+        return map(slice, cuts, cuts[1:])
+
+    def rewrite(self, texts: pl.Series, identities: pl.Series, column: str) -> Rewritten:
+        """Safe to call from several threads. No two rows of a run may have the same identity."""
+        plan = self._planner(texts)
+        identities = identities.cast(pl.String)
+        # The identity's length keeps it apart from the text.
+        rows = identities.str.len_bytes().cast(pl.String) + ":" + identities + texts.fill_null("")
+        messages = rows.cast(pl.Binary).to_list()
+        copies = [self._draw(plan, messages, column, copy) for copy in range(self.settings.copies)]
+        if self.settings.length is None and texts.has_nulls():
+            copies = [
+                copy.zip_with(texts.is_not_null(), pl.Series([None], dtype=pl.String)) for copy in copies
+            ]
+        by_row = np.arange(len(texts) * len(copies)).reshape(len(copies), -1).T.reshape(-1)
+        private = copies[0] if len(copies) == 1 else pl.concat(copies).gather(by_row)
+        return Rewritten(private, plan.covered, len(plan.epsilon), int(np.count_nonzero(plan.mapped.unknown)))
+
+    def record(self, columns: Sequence[Rewritten]) -> Floats:
+        """Charge for rows that go into the output. Returns each row's cost."""
+        self.rows += len(columns[0].covered)
+        self._words += sum(column.words for column in columns)
+        self._unknown += sum(column.unknown for column in columns)
+        return self._accountant.charge([column.covered for column in columns])
+
+    def receipt(
+        self,
+        sha256: str,
+        *,
+        layout: dict[str, Any] | None = None,
+        exposed: Sequence[str] = (),
+        per_person: float | None = None,
+    ) -> Receipt:
+        copies = int(self.settings.copies)
+        return Receipt(
+            mechanism=self._describe_mechanism(),
+            settings=self.settings.describe() | (layout or {}),
+            output=Output(sha256=sha256, rows=self.rows * copies, copies=copies, seeded=self._seeded),
+            guarantee=self._accountant.promise(seeded=self._seeded, exposed=exposed, per_person=per_person),
+        )
+
+    def unknown_warning(self) -> str | None:
+        """A statistic of the private input: for the terminal, never for the receipt."""
+        if self._unknown <= _UNKNOWN_SHARE_TO_WARN * self._words or self._words < 10:
+            return None
+        return (
+            f"{self._unknown / self._words:.0%} of the words are unknown to the lexicon. They are protected, "
+            "but their meaning is mostly lost. Check --language and --vectors."
+        )
+
+    def _draw(self, plan: Plan, messages: list[bytes], column: str, copy: int) -> pl.Series:
+        context = json.dumps([self._context, column, copy]).encode()
+        noise = Noise.for_rows(self._key, context, messages, plan.covered)
+        words, mechanism = plan.mapped.words, self.settings.mechanism
+        if self.settings.keeps_words:
+            paid = ~plan.mapped.kept
+            outputs = words.copy()
+            outputs[paid] = perturb(mechanism, self.lexicon, words[paid], plan.epsilon[paid], noise)
+        else:
+            outputs = perturb(mechanism, self.lexicon, words, plan.epsilon, noise)
+        return self._spell(outputs, plan.tokens.lengths)
+
+    def _describe_mechanism(self) -> dict[str, Any]:
+        mechanism, lexicon = self.settings.mechanism, self.lexicon
+        return {
+            "name": mechanism.name,
+            "parameters": json.loads(json.dumps(mechanism.parameters(), default=_plain)),
+            "version": __version__,
+            "lexicon": {
+                "source": lexicon.source,
+                "language": lexicon.language,
+                "words": len(lexicon),
+                "sha256": lexicon.sha256,
+            },
+        }
+
+
+def _plain(value: object) -> object:
+    """A parameter that JSON lacks is named by its type: its contents need not be public."""
+    return value.item() if isinstance(value, np.generic) else f"<{type(value).__name__}>"

@@ -1,0 +1,134 @@
+"""The public settings of one release, checked before any work is done."""
+
+import hashlib
+from collections.abc import Iterable
+from os import PathLike
+from typing import Any, Literal, TypedDict
+
+import polars as pl
+
+from textveil.allocation.scoring import Scoring
+from textveil.errors import TextveilError
+from textveil.guarantee import checked_epsilon
+from textveil.lexicon.languages import checked_language
+from textveil.lexicon.lexicon import Lexicon
+from textveil.lexicon.masks import checked_masks
+from textveil.lexicon.word_lists import word_lists
+from textveil.mechanisms.base import Mechanism, check_choice, check_count
+from textveil.mechanisms.registry import by_name
+from textveil.tokens import fold, tokenize
+
+MAX_COPIES = 1000
+MAX_LENGTH = 100_000
+_NO_EPSILON = (
+    "Choose a budget: --epsilon for each word, or --text-epsilon for each text. With the default mechanism, "
+    "--epsilon 6 keeps little, 12 keeps the gist and 16 keeps most words."
+)
+
+
+class Options(TypedDict, total=False):
+    """The keyword arguments that every way of privatising takes. docs/python.md describes them."""
+
+    epsilon: float | None
+    text_epsilon: float | None
+    mechanism: str | Mechanism
+    vectors: str | PathLike[str] | Lexicon | None
+    language: str
+    allocate: Literal["even", "protect", "preserve"]
+    length: int | None
+    focus: int | None
+    scoring: Scoring | None
+    mask: str | Iterable[str] | None
+    keep: Iterable[str]
+    keep_stopwords: bool
+    copies: int
+
+
+class Settings:
+    def __init__(self, options: Options) -> None:
+        if unknown := sorted(options.keys() - Options.__optional_keys__):
+            raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
+        self.epsilon, self.text_epsilon = _checked_budget(options.get("epsilon"), options.get("text_epsilon"))
+        mechanism = options.get("mechanism", "crowd")
+        self.mechanism = by_name(mechanism) if isinstance(mechanism, str) else mechanism
+        self.allocate = options.get("allocate", "even")
+        self.length, self.focus = options.get("length"), options.get("focus")
+        self.scoring = options.get("scoring") or Scoring()
+        self.masks = checked_masks(options.get("mask"))
+        self.keep = _kept_words(options.get("keep", ()))
+        self.keep_stopwords = bool(options.get("keep_stopwords"))
+        self.copies = options.get("copies", 1)
+        vectors = options.get("vectors")
+        self.language = checked_language(options.get("language", getattr(vectors, "language", "en")))
+        self._vectors = vectors
+        self._check(options)
+
+    @property
+    def keeps_words(self) -> bool:
+        return bool(self.keep) or self.keep_stopwords
+
+    def load_lexicon(self) -> Lexicon:
+        if not isinstance(self._vectors, Lexicon):
+            return Lexicon.load(self._vectors, language=self.language)
+        if self._vectors.language != self.language:
+            raise TextveilError("That lexicon is for another language.")
+        return self._vectors
+
+    def describe(self) -> dict[str, Any]:
+        """For the receipt. The user's kept words are named by their hash, as the list may be sensitive."""
+        listed = "\n".join(sorted(self.keep)).encode()
+        return {
+            "epsilon": self.epsilon,
+            "text_epsilon": self.text_epsilon,
+            "allocate": self.allocate,
+            "length": self.length and int(self.length),
+            "focus": self.focus and int(self.focus),
+            "scoring": None if self.allocate == "even" else self.scoring.describe(),
+            "mask": list(self.masks),
+            "keep": {"words": len(self.keep), "sha256": hashlib.sha256(listed).hexdigest()}
+            if self.keep
+            else None,
+            "keep_stopwords": self.keep_stopwords,
+        }
+
+    def _check(self, options: Options) -> None:
+        if not isinstance(self.mechanism, Mechanism):
+            raise TextveilError("mechanism must be a name, or an instance of textveil.mechanisms.Mechanism.")
+        check_choice("allocate", self.allocate, ("even", "protect", "preserve"))
+        check_count("copies", self.copies, 1, MAX_COPIES)
+        if self.length is not None:
+            check_count("length", self.length, 1, MAX_LENGTH)
+            if self.keeps_words:
+                raise TextveilError("--length promises to hide the whole text, so it cannot keep words.")
+        if self.focus is not None:
+            check_count("focus", self.focus, 1, MAX_LENGTH)
+            if self.allocate != "preserve" or self.length is not None:
+                raise TextveilError("--focus goes with --allocate preserve, and without --length.")
+        if options.get("scoring") and self.allocate == "even":
+            raise TextveilError(
+                "Scorers have no effect on an even split. Add --allocate protect or preserve."
+            )
+        if self.keep_stopwords and not word_lists(self.language).stopwords:
+            raise TextveilError(
+                f"There is no list of stop words for '{self.language}'. Give your own with --keep."
+            )
+
+
+def _checked_budget(epsilon: object, text_epsilon: object) -> tuple[float | None, float | None]:
+    if epsilon is None and text_epsilon is None:
+        raise TextveilError(_NO_EPSILON)
+    if text_epsilon is None:
+        return checked_epsilon(epsilon), None
+    if epsilon is None:
+        return None, checked_epsilon(text_epsilon, "text-epsilon")
+    raise TextveilError("Give --epsilon or --text-epsilon, not both.")
+
+
+def _kept_words(entries: Iterable[str]) -> frozenset[str]:
+    """Punctuation separates words, and is itself kept only where it is a whole entry."""
+    entries = [entries] if isinstance(entries, str) else list(entries)
+    if not entries:
+        return frozenset()
+    tokens = tokenize(pl.Series(entries, dtype=pl.String))
+    wanted = tokens.flat.str.contains(r"\w").to_numpy() | (tokens.lengths == 1).repeat(tokens.lengths)
+    return frozenset(fold(token) for token in tokens.flat.filter(wanted))

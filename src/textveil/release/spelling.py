@@ -1,0 +1,73 @@
+"""Turns output words into text. Spacing and capitals come from those words alone, so they are free."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from textveil.arrays import Bools, Ints, starts
+
+_LETTERS, _CLOSES, _OPENS, _ENDS_SENTENCE, _JOINS, _DOTS = (1 << bit for bit in range(6))
+_TRAITS = {
+    **dict.fromkeys([",", ":", ";", ")", "%", "'s"], _CLOSES),
+    **dict.fromkeys(["!", "?"], _CLOSES | _ENDS_SENTENCE),
+    **dict.fromkeys(["(", "$"], _OPENS),
+    **dict.fromkeys(["-", "/"], _JOINS),
+    ".": _CLOSES | _ENDS_SENTENCE | _DOTS,
+    "...": _CLOSES | _DOTS,
+}
+
+
+class Speller:
+    """Spells ids of `words`. With `spaced`, every word stands alone, so that anyone can count them."""
+
+    def __init__(self, words: Sequence[str], *, spaced: bool = False) -> None:
+        self._spaced = spaced
+        plain = pl.Series(words, dtype=pl.String)
+        capitalised = plain.str.head(1).str.to_uppercase() + plain.str.slice(1)
+        # A spreadsheet would read a cell that starts with one of these as a formula.
+        first = capitalised.str.replace("^-", "\u2010").str.replace("^([=+@])", " $1")
+        self._forms = pl.concat(
+            [plain, " " + plain, capitalised, " " + capitalised, "\n" + first], rechunk=True
+        )
+        letters = plain.str.contains(r"^\p{L}").to_numpy()
+        self._traits = (plain.replace_strict(_TRAITS, default=0).to_numpy() | letters * _LETTERS).astype(
+            np.uint8
+        )
+        self._quotes = np.flatnonzero(plain.is_in(['"', "'"]).to_numpy())
+
+    def __call__(self, words: Ints, lengths: Ints) -> pl.Series:
+        """One text for each of `lengths`. A text of no words is empty."""
+        if not len(words):
+            return pl.Series([""] * len(lengths), dtype=pl.String)
+        firsts = starts(lengths)[lengths > 0]
+        traits = self._traits[words]
+        for quote in self._quotes:
+            _pair_quotes(traits, np.flatnonzero(words == quote), firsts)
+        before = np.roll(traits, 1)
+        before[firsts] = _ENDS_SENTENCE
+
+        capital: Bools = before & _ENDS_SENTENCE > 0
+        capital[1:] |= capital[:-1] & (traits[:-1] & _OPENS > 0)
+        form = 2 * capital.astype(np.int64) + (True if self._spaced else ~_glued(traits, before, firsts))
+        form[firsts] = 4
+        joined = self._forms.gather(form * len(self._traits) + words).str.join("")
+        # The text before the first line break is the empty one.
+        return joined.str.split("\n").explode().gather(np.cumsum(lengths > 0) * (lengths > 0))
+
+
+def _pair_quotes(traits: np.typing.NDArray[np.uint8], places: Ints, firsts: Ints) -> None:
+    """Within a text, quotation marks open and close in turn."""
+    rows = firsts.searchsorted(places, side="right")
+    closing = (np.arange(len(places)) - rows.searchsorted(rows)) % 2 == 1
+    traits[places] = np.where(closing, _CLOSES, _OPENS)
+
+
+def _glued(traits: np.typing.NDArray[np.uint8], before: np.typing.NDArray[np.uint8], firsts: Ints) -> Bools:
+    after = np.roll(traits, -1)
+    after[firsts - 1] = 0
+    joins = (traits & _JOINS > 0) & (before & after & _LETTERS > 0)
+    # Two full stops with nothing between would read as one mark.
+    closes = (traits & _CLOSES > 0) & (traits & before & _DOTS == 0)
+    glued: Bools = closes | (before & _OPENS > 0) | joins | np.roll(joins, 1)
+    return glued

@@ -1,0 +1,91 @@
+"""Privatises texts that are in memory."""
+
+import hashlib
+import sys
+import warnings
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple, Unpack
+
+import numpy as np
+import polars as pl
+
+from textveil.errors import TextveilError, TextveilWarning
+from textveil.release.receipt import Receipt
+from textveil.release.run import Run
+from textveil.release.settings import Options, Settings
+
+
+class Release(NamedTuple):
+    """`texts` has the form of the input: a string, a list, or a pandas or Polars column."""
+
+    texts: Any
+    receipt: Receipt
+
+
+def privatize(
+    texts: str | Iterable[str | None], *, seed: int | str | None = None, **options: Unpack[Options]
+) -> Release:
+    """Privatise a string, a list, or a pandas or Polars column, under a fresh secret key.
+
+    Give `epsilon` (for each word) or `text_epsilon` (for each text). With `copies`, each text's
+    copies follow one another, and a single string gives a list.
+
+        private, receipt = textveil.privatize(["I was seen at the clinic on Monday."], epsilon=12)
+    """
+    settings = Settings(options)
+    column = as_column(texts)
+    run = Run(settings, seed)
+    pieces = []
+    for rows in run.slices([column]):
+        rewritten = run.rewrite(column[rows], pl.Series(np.arange(rows.start, rows.stop)), "text")
+        run.record([rewritten])
+        pieces.append(rewritten.texts)
+    private = pl.concat(pieces)
+    lines = (private.fill_null("") + "\n").str.join("").item()
+    receipt = run.receipt(hashlib.sha256(lines.encode()).hexdigest())
+    if message := run.unknown_warning():
+        warnings.warn(message, TextveilWarning, stacklevel=2)
+    return Release(_in_form_of(texts, private, settings.copies), receipt)
+
+
+def as_column(texts: str | Iterable[str | None]) -> pl.Series:
+    pandas = sys.modules.get("pandas")
+    if isinstance(texts, pl.Series):
+        if texts.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Null):
+            return texts.cast(pl.String)
+        raise TextveilError(f"texts must hold strings, and this column holds {texts.dtype.base_type()}.")
+    if isinstance(texts, str):
+        values: list[Any] = [texts]
+    elif pandas and isinstance(texts, pandas.Series):
+        values = texts.astype(object).where(texts.notna(), None).tolist()
+    elif (
+        isinstance(texts, Iterable)
+        and not isinstance(texts, Mapping | bytes)
+        and not hasattr(texts, "columns")
+    ):
+        # NaN is how pandas and NumPy write a missing text.
+        values = [None if isinstance(value, float) and value != value else value for value in texts]
+    else:
+        raise TextveilError("texts must be a string, a list of strings, or one column of a table.")
+    for place, value in enumerate(values):
+        if value is not None and not isinstance(value, str):
+            raise TextveilError(
+                f"texts must hold strings, and item {place} is of type {type(value).__name__}."
+            )
+    try:
+        return pl.Series(values, dtype=pl.String)
+    except (UnicodeError, TypeError, ValueError):
+        raise TextveilError(
+            "A text is not valid Unicode: it was probably decoded with the wrong encoding."
+        ) from None
+
+
+def _in_form_of(original: Any, private: pl.Series, copies: int) -> Any:
+    pandas = sys.modules.get("pandas")
+    if isinstance(original, pl.Series):
+        return private.alias(original.name)
+    if pandas and isinstance(original, pandas.Series):
+        # A categorical dtype would carry the original texts along as its categories.
+        dtype = original.dtype if isinstance(original.dtype, pandas.StringDtype) else object
+        return pandas.Series(private.to_list(), original.index.repeat(copies), dtype, original.name)
+    return private.item() if isinstance(original, str) and copies == 1 else private.to_list()
