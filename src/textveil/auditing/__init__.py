@@ -1,0 +1,1 @@
+"""Measures what a privatised text really hides."""
