@@ -1,0 +1,109 @@
+"""Finds Princeton's WordNet: in a folder that the user names, on the system, or by one download."""
+
+import io
+import os
+import sys
+import urllib.request
+import warnings
+import zipfile
+from functools import lru_cache
+from http.client import HTTPException
+from pathlib import Path
+from typing import Any
+
+from textveil.atomic import atomic_path
+from textveil.cache import cache_path
+from textveil.errors import TextveilError
+from textveil.progress import announce
+
+_URL = "https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/wordnet.zip"
+_MAX_BYTES = 50_000_000
+_PARTS = ("noun", "verb", "adj", "adv")
+_FILES = tuple(name for part in _PARTS for name in (f"data.{part}", f"index.{part}", f"{part}.exc"))
+# Where the files lie under a folder that a user might name: as they are, Princeton's, and NLTK's layout.
+_LAYOUTS = (".", "dict", "wordnet", "corpora/wordnet")
+_SYSTEM_FOLDERS = ("/usr/share/wordnet", "~/nltk_data", f"{sys.prefix}/nltk_data", "/usr/share/nltk_data")
+
+# The lexicographer files of lexnames(5WN), in their order. Debian leaves that table out.
+_NOUNS = (
+    "Tops act animal artifact attribute body cognition communication event feeling food group location "
+    "motive object person phenomenon plant possession process quantity relation shape state substance time"
+)
+_VERBS = (
+    "body change cognition communication competition consumption contact creation emotion motion "
+    "perception possession social stative weather"
+)
+_LEXNAMES = (
+    *("adj.all", "adj.pert", "adv.all"),
+    *(f"noun.{name}" for name in _NOUNS.split()),
+    *(f"verb.{name}" for name in _VERBS.split()),
+    "adj.ppl",
+)
+
+
+def load_wordnet(folder: str | os.PathLike[str] | None = None) -> Any:
+    """NLTK's WordNetCorpusReader for English, over the files that `find_wordnet` finds."""
+    return _reader(find_wordnet(folder))
+
+
+def find_wordnet(folder: str | os.PathLike[str] | None = None) -> Path:
+    """The named folder, else that of TEXTVEIL_WORDNET, else the system's, else a download that is kept."""
+    if named := folder or os.environ.get("TEXTVEIL_WORDNET"):
+        if found := _within(Path(named)):
+            return found
+        raise TextveilError(
+            f"{named} is not a WordNet folder: it should hold data.noun, index.noun and so on."
+        )
+    own = cache_path("wordnet")
+    for place in (*map(Path, _SYSTEM_FOLDERS), own):
+        if found := _within(place):
+            return found
+    _download(own)
+    return own.resolve()
+
+
+def _within(folder: Path) -> Path | None:
+    places = (folder.expanduser() / layout for layout in _LAYOUTS)
+    return next((place.resolve() for place in places if all((place / n).is_file() for n in _FILES)), None)
+
+
+def _download(target: Path) -> None:
+    announce(f"Downloading WordNet (11 MB) from {_URL}, once.")
+    try:
+        with urllib.request.urlopen(_URL, timeout=30) as response:
+            archive = zipfile.ZipFile(io.BytesIO(response.read(_MAX_BYTES)))
+        # Only names of our own choosing are written, so the archive cannot place a file elsewhere.
+        files = {name: archive.open(f"wordnet/{name}").read(_MAX_BYTES) for name in ("LICENSE", *_FILES)}
+        target.mkdir(parents=True, exist_ok=True)
+    except (OSError, HTTPException, KeyError, zipfile.BadZipFile) as error:
+        raise TextveilError(
+            f"WordNet could not be downloaded ({type(error).__name__}). Install it (Debian's wordnet-base), "
+            "or name its folder with --wordnet."
+        ) from None
+    for name, content in files.items():
+        with atomic_path(target / name) as scratch:
+            scratch.write_bytes(content)
+
+
+@lru_cache(maxsize=1)
+def _reader(folder: Path) -> Any:
+    import nltk
+    from nltk.corpus.reader.wordnet import WordNetCorpusReader, WordNetError
+
+    class Reader(WordNetCorpusReader):  # type: ignore[misc]
+        def open(self, file: str) -> Any:
+            if file == "lexnames":
+                return io.StringIO("".join(f"{place} {name} 0\n" for place, name in enumerate(_LEXNAMES)))
+            return super().open(file)
+
+        def map_wn(self, version: str = "wordnet") -> None:
+            """The map serves other languages' wordnets, and would need NLTK's own copy as well."""
+
+    # NLTK reads corpora only from the folders on its data path.
+    if str(folder) not in nltk.data.path:
+        nltk.data.path.append(str(folder))
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return Reader(str(folder), None)
+    except (WordNetError, OSError, ValueError, IndexError, StopIteration) as error:
+        raise TextveilError(f"NLTK cannot read the WordNet in {folder} ({type(error).__name__}).") from None
