@@ -1,0 +1,142 @@
+"""Runs a web app: on loopback unless told otherwise, with no record of who connected."""
+
+import asyncio
+import errno
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+
+import uvicorn
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from textveil.errors import TextveilError
+from textveil.progress import announce
+
+LOOPBACK = "127.0.0.1"
+
+_BODY_SECONDS = 20
+_SECURITY_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
+        "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+def guarded_app(*, max_body_bytes: int) -> FastAPI:
+    """An empty app with a body-size limit and security headers, whose errors never echo a request.
+
+    Every refusal is JSON of the form {"detail": message}. A TextveilError becomes status 400.
+    """
+    # The generated API pages load scripts from elsewhere.
+    app = FastAPI(openapi_url=None)
+    app.add_middleware(_Guard, max_body_bytes=max_body_bytes)
+
+    @app.exception_handler(RequestValidationError)
+    async def malformed(request: Request, error: RequestValidationError) -> JSONResponse:
+        return _refusal(422, "The request is malformed.")
+
+    @app.exception_handler(TextveilError)
+    async def mistaken(request: Request, error: TextveilError) -> JSONResponse:
+        return _refusal(400, str(error))
+
+    return app
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Claim the port, or a free one if it is 0. Connections queue from now on."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except (OSError, OverflowError) as error:
+        if isinstance(error, OSError) and error.errno == errno.EADDRINUSE:
+            raise TextveilError(f"Port {port} is in use. Choose another with --port.") from None
+        reason = getattr(error, "strerror", None) or error
+        raise TextveilError(f"Cannot listen on {host}, port {port}: {reason}.") from None
+    # Connections inherit this. Without it, each small reply waits about 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def run_app(app: ASGIApp, *, host: str = LOOPBACK, port: int, on_ready: Callable[[str], None]) -> None:
+    """Serve until interrupted. `on_ready` is given the address, such as http://127.0.0.1:8000."""
+    config = uvicorn.Config(
+        app,
+        access_log=False,
+        log_level="error",
+        server_header=False,
+        proxy_headers=False,
+        ws="none",
+        timeout_graceful_shutdown=5,
+    )
+    with listen(host, port) as listener, suppress(KeyboardInterrupt):
+        shown = f"[{host}]" if ":" in host else host
+        on_ready(f"http://{shown}:{listener.getsockname()[1]}")
+        uvicorn.Server(config).run(sockets=[listener])
+
+
+def _refusal(status: int, message: str, *, close: bool = False) -> JSONResponse:
+    return JSONResponse({"detail": message}, status, headers={"Connection": "close"} if close else None)
+
+
+class _Guard:
+    def __init__(self, app: ASGIApp, max_body_bytes: int) -> None:
+        self._app = app
+        self._limit = max_body_bytes
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        started = False
+
+        async def send_secured(message: Message) -> None:
+            nonlocal started
+            if message["type"] == "http.response.start":
+                started = True
+                headers = MutableHeaders(scope=message)
+                for name, value in _SECURITY_HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        body = await self._read_body(scope, receive)
+        if isinstance(body, JSONResponse):
+            return await body(scope, receive, send_secured)
+        pending: list[Message] = [{"type": "http.request", "body": body}]
+
+        async def replay() -> Message:
+            return pending.pop() if pending else await receive()
+
+        try:
+            await self._app(scope, replay, send_secured)
+        except Exception as error:
+            # A library's message may quote the request, so only the error's type is shown.
+            announce(f"A request failed with {type(error).__name__}.")
+            if not started:
+                await _refusal(500, "The server failed.")(scope, receive, send_secured)
+        return None
+
+    async def _read_body(self, scope: Scope, receive: Receive) -> bytes | JSONResponse:
+        """The whole body, or the refusal of one that is too large or too slow."""
+        declared = int(Headers(scope=scope).get("content-length", 0))
+        body = bytearray()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_BODY_SECONDS):
+                more = True
+                while max(declared, len(body)) <= self._limit:
+                    if not more:
+                        return bytes(body)
+                    message = await receive()
+                    if message["type"] == "http.disconnect":
+                        return _refusal(400, "The request was cut short.")
+                    body += message.get("body", b"")
+                    more = message.get("more_body", False)
+                return _refusal(413, f"The request is over {self._limit:,} bytes.", close=True)
+        return _refusal(408, "The request took too long to arrive.", close=True)
