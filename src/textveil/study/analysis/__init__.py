@@ -1,0 +1,1 @@
+"""From stored answers to the document that `analyse` returns."""

@@ -1,0 +1,91 @@
+"""A study's SQLite file: its schema, and opening it."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from textveil.errors import TextveilError
+
+SCHEMA_VERSION = 1
+_APPLICATION_ID = int.from_bytes(b"tvst")
+_SIGNATURE = b"SQLite format 3\0"
+
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE study (
+    id TEXT NOT NULL,
+    researcher_token TEXT NOT NULL,
+    design TEXT NOT NULL,
+    materials TEXT NOT NULL,
+    erased INTEGER NOT NULL DEFAULT 0
+);
+CREATE TABLE participants (
+    id TEXT PRIMARY KEY,
+    token TEXT NOT NULL UNIQUE,
+    prolific_pid TEXT UNIQUE,
+    study_id TEXT,
+    session_id TEXT,
+    condition TEXT NOT NULL,
+    steps INTEGER NOT NULL,
+    steps_done INTEGER NOT NULL DEFAULT 0,
+    started_at INTEGER NOT NULL,
+    last_seen_at INTEGER NOT NULL,
+    plan TEXT NOT NULL
+);
+CREATE TABLE answers (
+    participant TEXT NOT NULL REFERENCES participants ON DELETE CASCADE,
+    step INTEGER NOT NULL,
+    page INTEGER NOT NULL,
+    value TEXT NOT NULL,
+    rt_ms INTEGER NOT NULL,
+    PRIMARY KEY (participant, step)
+) WITHOUT ROWID;
+PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA user_version = {SCHEMA_VERSION};
+COMMIT;
+"""
+
+
+def database_path(study: Path) -> Path:
+    """The database that belongs to a study file. Any other path is taken to be a database."""
+    return study.with_suffix(".sqlite") if study.suffix.lower() == ".toml" else study
+
+
+def is_database(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(_SIGNATURE)) == _SIGNATURE
+
+
+def connect(path: Path, *, create: bool = False) -> sqlite3.Connection:
+    if create:
+        path.touch(mode=0o600)
+    elif not path.exists():
+        raise TextveilError(f"{path} does not exist. `textveil study serve` creates it.")
+    connection = None
+    try:
+        connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False, timeout=10)
+        connection.row_factory = sqlite3.Row
+        if create and not connection.execute("SELECT 1 FROM sqlite_master").fetchone():
+            connection.execute("PRAGMA journal_mode = WAL")
+            connection.executescript(_SCHEMA)
+        if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+            raise sqlite3.DatabaseError("textveil did not write it")
+        if connection.execute("PRAGMA user_version").fetchone()[0] > SCHEMA_VERSION:
+            raise sqlite3.DatabaseError("it needs a newer textveil")
+    except sqlite3.Error as error:
+        if connection:
+            connection.close()
+        raise TextveilError(f"Cannot open {path} as a study's database: {error}.") from None
+    # FULL puts an answer on the disk before it is acknowledged.
+    connection.executescript("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
+    return connection
+
+
+@contextmanager
+def transaction(connection: sqlite3.Connection, *, write: bool) -> Iterator[sqlite3.Connection]:
+    with connection:
+        connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+        yield connection

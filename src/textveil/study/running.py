@@ -1,0 +1,236 @@
+"""A study that is taking answers. Each method is one transaction, and any thread may call it."""
+
+import json
+import random
+import secrets
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from textveil.errors import TextveilError
+from textveil.study.database import connect, database_path, transaction
+from textveil.study.design import Design, Section, read_design
+from textveil.study.materials import Materials
+from textveil.study.tasks import build_materials
+from textveil.study.tasks.explanation import RenderArm
+
+# Someone who has been away this long no longer holds a place in their condition.
+ABANDONED_SECONDS = 3_600
+
+_ProlificId = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")] | None
+
+
+class Arrival(Section):
+    """The browser makes up `token`, so that repeating a request whose reply was lost enrols nobody twice."""
+
+    token: str = Field(pattern=r"^[0-9a-f]{32}$")
+    consent: Literal[True]
+    prolific_pid: _ProlificId = None
+    study_id: _ProlificId = None
+    session_id: _ProlificId = None
+
+
+class Answer(Section):
+    step: int = Field(ge=0)
+    value: Any
+    rt_ms: int = Field(ge=0, le=2**31)
+
+
+class UnknownParticipantError(TextveilError):
+    def __init__(self) -> None:
+        super().__init__("This study has no record of you.")
+
+
+class RunningStudy:
+    def __init__(self, study_file: Path, render_arm: RenderArm) -> None:
+        if study_file.suffix.lower() != ".toml":
+            raise TextveilError(f"{study_file} is not a study file, whose name ends in .toml.")
+        self.design = read_design(study_file)
+        self.database = database_path(study_file)
+        built = build_materials(self.design, study_file.parent, render_arm)
+        self._connection = connect(self.database, create=True)
+        self._lock = threading.Lock()
+        self._chance = random.SystemRandom()
+        try:
+            stored = self._settle_design(built, study_file)
+        except BaseException:
+            self.close()
+            raise
+        self.id: str = stored["id"]
+        self.researcher_token: str = stored["researcher_token"]
+        self.materials = Materials.model_validate_json(stored["materials"])
+        self._shown = [page.shown() for page in self.materials.pages]
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+    def welcome(self) -> dict[str, Any]:
+        """What a browser may know before anyone has consented."""
+        keys = {"share", "dont_share", "share_key", "gap_ms"}
+        return {
+            "id": self.id,
+            **self.design.model_dump(include={"title", "thanks", "consent"}),
+            "trials": self.design.acceptance and self.design.acceptance.model_dump(include=keys),
+        }
+
+    def join(self, arrival: Arrival) -> str:
+        """Enrol a participant, or recognise one, and return their token."""
+        recruitment = self.design.recruitment
+        with self._transaction(write=True) as database:
+            if database.execute("SELECT 1 FROM participants WHERE token = ?", [arrival.token]).fetchone():
+                return arrival.token
+            query = "SELECT token, session_id FROM participants WHERE prolific_pid = ?"
+            if earlier := database.execute(query, [arrival.prolific_pid]).fetchone():
+                # Other studies know a person's Prolific ID. The session ID belongs to this visit alone.
+                if arrival.session_id and secrets.compare_digest(
+                    arrival.session_id, earlier["session_id"] or ""
+                ):
+                    return str(earlier["token"])
+                raise TextveilError(
+                    "You have started this study already. Please use the same link and browser."
+                )
+            if recruitment.require_prolific_id and not arrival.prolific_pid:
+                raise TextveilError("Please open this study through its link on Prolific.")
+            enrolled, current = database.execute(
+                "SELECT (SELECT count(*) FROM participants), id FROM study"
+            ).fetchone()
+            if current != self.id:
+                raise TextveilError("The study has changed, and its server must be restarted.")
+            if enrolled >= recruitment.max_participants:
+                raise TextveilError(
+                    "This study is not taking any more participants. Thank you for your interest."
+                )
+            now = int(time.time())
+            taken = database.execute(
+                "SELECT condition, count(*) FROM participants "
+                "WHERE steps_done = steps OR last_seen_at > ? GROUP BY 1",
+                [now - ABANDONED_SECONDS],
+            )
+            condition = self.materials.assign(dict(taken), self._chance)
+            plan = self.materials.deal(condition, self._chance)
+            database.execute(
+                "INSERT INTO participants VALUES "
+                "(:id, :token, :prolific_pid, :study_id, :session_id, :condition, :steps, 0, "
+                ":now, :now, :plan)",
+                arrival.model_dump()
+                | {"id": f"p{secrets.token_hex(6)}", "condition": condition, "now": now}
+                | {"steps": len(plan), "plan": json.dumps(plan)},
+            )
+        return arrival.token
+
+    def session(self, token: str) -> dict[str, Any]:
+        """All of a participant's pages at once, so that no trial waits for the network."""
+        with self._transaction(write=False) as database:
+            participant = _find(database, token)
+        plan = json.loads(participant["plan"])
+        # Pages are numbered afresh for each person, as the study's own numbers would betray the condition.
+        numbers = {page: number for number, page in enumerate(dict.fromkeys(plan))}
+        return {
+            "pages": [self._shown[page] for page in numbers],
+            "order": [numbers[page] for page in plan],
+            **self._receipt(participant["steps_done"], len(plan)),
+        }
+
+    def record(self, token: str, answers: Sequence[Answer]) -> dict[str, Any]:
+        """Store all of the answers or none. A step that is stored already keeps its first answer."""
+        with self._transaction(write=True) as database:
+            participant = _find(database, token)
+            plan, done = json.loads(participant["plan"]), participant["steps_done"]
+            for answer in answers:
+                if answer.step < done:
+                    continue
+                if answer.step > done or answer.step >= len(plan):
+                    raise TextveilError("The answers are out of order.")
+                if not self.materials.pages[plan[done]].accepts(answer.value):
+                    raise TextveilError("An answer does not fit its question.")
+                row = [participant["id"], done, plan[done], json.dumps(answer.value), answer.rt_ms]
+                database.execute("INSERT INTO answers VALUES (?, ?, ?, ?, ?)", row)
+                done += 1
+            if done > participant["steps_done"]:
+                database.execute(
+                    "UPDATE participants SET steps_done = ?, last_seen_at = ? WHERE id = ?",
+                    [done, int(time.time()), participant["id"]],
+                )
+        return self._receipt(done, len(plan))
+
+    def withdraw(self, token: str) -> None:
+        if not self._erase("token = :key", token):
+            raise UnknownParticipantError
+
+    def erase(self, identifier: str) -> None:
+        """Erase someone who asked the researcher, by their ID in this study or on Prolific."""
+        if not self._erase("id = :key OR prolific_pid = :key", identifier):
+            raise TextveilError("No participant has that ID.")
+
+    def progress(self) -> dict[str, Any]:
+        with self._transaction(write=False) as database:
+            rows = database.execute(
+                "SELECT condition, sum(steps_done = steps) AS finished, "
+                "sum(steps_done < steps AND last_seen_at > :since) AS active, "
+                "sum(steps_done < steps AND last_seen_at <= :since) AS abandoned, sum(steps_done) AS answers "
+                "FROM participants GROUP BY 1 ORDER BY 1",
+                {"since": int(time.time()) - ABANDONED_SECONDS},
+            )
+            conditions = [dict(row) for row in rows]
+            erased = database.execute("SELECT erased FROM study").fetchone()[0]
+        return {"title": self.design.title, "conditions": conditions, "erased": erased}
+
+    def _receipt(self, done: int, steps: int) -> dict[str, Any]:
+        # The completion address holds the code that earns the payment, so it is told only at the end.
+        address = self.design.recruitment.completion_url if done == steps else ""
+        return {"stored": done, "completion_url": address or None}
+
+    def _erase(self, match: str, key: str) -> bool:
+        with self._transaction(write=True) as database:
+            count = database.execute(f"DELETE FROM participants WHERE {match}", {"key": key}).rowcount
+            if not count:
+                return False
+            database.execute("UPDATE study SET erased = erased + ?", [count])
+        with self._lock:
+            # Old copies of the rows linger in the write-ahead log and in the unused parts of pages.
+            self._connection.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+        return True
+
+    def _settle_design(self, built: Materials, study_file: Path) -> sqlite3.Row:
+        """Store the design, unless people have joined under another one."""
+        with self._transaction(write=True) as database:
+            stored = database.execute("SELECT * FROM study").fetchone()
+            changed = []
+            if stored:
+                changed = self.design.differences(Design.model_validate_json(stored["design"]))
+                if not changed and built.sources != json.loads(stored["materials"])["sources"]:
+                    changed = ["the files that it names"]
+            if changed and database.execute("SELECT 1 FROM participants").fetchone():
+                raise TextveilError(
+                    f"People have joined this study, and {study_file} has changed since "
+                    f"({', '.join(changed)}). Undo the change, or give the file a new name to start afresh."
+                )
+            if changed or not stored:
+                token = stored["researcher_token"] if stored else secrets.token_hex(24)
+                database.execute("DELETE FROM study")
+                database.execute(
+                    "INSERT INTO study VALUES (?, ?, ?, ?, 0)",
+                    [secrets.token_hex(8), token, self.design.model_dump_json(), built.model_dump_json()],
+                )
+            row: sqlite3.Row = database.execute("SELECT * FROM study").fetchone()
+        return row
+
+    @contextmanager
+    def _transaction(self, *, write: bool) -> Iterator[sqlite3.Connection]:
+        with self._lock, transaction(self._connection, write=write) as database:
+            yield database
+
+
+def _find(database: sqlite3.Connection, token: str) -> sqlite3.Row:
+    query = "SELECT id, steps_done, plan FROM participants WHERE token = ?"
+    participant: sqlite3.Row | None = database.execute(query, [token]).fetchone()
+    if participant is None:
+        raise UnknownParticipantError
+    return participant

@@ -1,0 +1,142 @@
+import secrets
+import warnings
+from collections.abc import Callable
+from contextlib import closing
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, FastAPI, Header, HTTPException, Request, Response
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel, Field
+
+from textveil.errors import TextveilWarning
+from textveil.report.notice import render_arm
+from textveil.report.page import render
+from textveil.study.exporting import Table, csv_bytes, export
+from textveil.study.running import Answer, Arrival, RunningStudy, UnknownParticipantError
+from textveil.web.serving import guarded_app, run_app
+
+MAX_BODY_BYTES = 512 * 1024
+MAX_BATCH = 100
+
+_MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css"}
+
+
+class _Batch(BaseModel):
+    answers: list[Answer] = Field(min_length=1, max_length=MAX_BATCH)
+
+
+class _Erasure(BaseModel):
+    participant: str = Field(max_length=64)
+
+
+async def _bearer(authorization: Annotated[str, Header()] = "") -> str:
+    return authorization.removeprefix("Bearer ")
+
+
+Token = Annotated[str, Depends(_bearer)]
+
+
+def serve(study_file: Path, *, host: str, port: int, on_ready: Callable[[str, str], None]) -> None:
+    """Serve until interrupted. `on_ready` is given the participants' address and the researcher's."""
+    with closing(RunningStudy(study_file, render_arm)) as study:
+        if stand_ins := [scale.id for scale in study.design.scales if scale.stand_in]:
+            message = f"The wording of {' and '.join(stand_ins)} is a stand-in, not the validated one."
+            warnings.warn(message, TextveilWarning, stacklevel=2)
+        # A browser never sends the part after #, so the token stays out of any proxy's log.
+        researcher = f"/researcher#{study.researcher_token}"
+        run_app(
+            create_app(study),
+            host=host,
+            port=port,
+            on_ready=lambda url: on_ready(f"{url}/", url + researcher),
+        )
+
+
+def create_app(study: RunningStudy) -> FastAPI:
+    app = guarded_app(max_body_bytes=MAX_BODY_BYTES)
+    app.include_router(_participant_routes(study), prefix="/api")
+    app.include_router(_researcher_routes(study), prefix="/api/researcher")
+    app.include_router(_file_routes())
+
+    @app.exception_handler(UnknownParticipantError)
+    async def unknown(request: Request, error: UnknownParticipantError) -> JSONResponse:
+        return JSONResponse({"detail": str(error)}, 401)
+
+    return app
+
+
+def _participant_routes(study: RunningStudy) -> APIRouter:
+    """No route takes a participant's ID: the token alone says whose data is meant."""
+    router = APIRouter()
+
+    @router.get("/study")
+    def welcome() -> dict[str, Any]:
+        return study.welcome()
+
+    @router.post("/join")
+    def join(arrival: Arrival) -> dict[str, str]:
+        return {"token": study.join(arrival)}
+
+    @router.get("/session")
+    def session(token: Token) -> dict[str, Any]:
+        return study.session(token)
+
+    @router.post("/answers")
+    def answers(token: Token, batch: _Batch) -> Response:
+        return JSONResponse(study.record(token, batch.answers))
+
+    @router.post("/withdraw")
+    def withdraw(token: Token) -> dict[str, bool]:
+        study.withdraw(token)
+        return {"erased": True}
+
+    return router
+
+
+def _researcher_routes(study: RunningStudy) -> APIRouter:
+    async def admit(token: Token) -> None:
+        if not secrets.compare_digest(token.encode(), study.researcher_token.encode()):
+            raise HTTPException(401, "Open the researcher's address that `textveil study serve` printed.")
+
+    router = APIRouter(dependencies=[Depends(admit)])
+
+    @router.get("/progress")
+    def progress() -> dict[str, Any]:
+        return study.progress()
+
+    @router.get("/export/{table}.csv")
+    def download(table: Table) -> Response:
+        return Response(csv_bytes(export(study.database, table=table)), media_type="text/csv")
+
+    @router.post("/erase")
+    def erase(erasure: _Erasure) -> dict[str, bool]:
+        study.erase(erasure.participant)
+        return {"erased": True}
+
+    return router
+
+
+def _file_routes() -> APIRouter:
+    contents = {
+        file.name: file.read_bytes() for file in (files(__package__) / "static").iterdir() if file.is_file()
+    }
+    contents |= {name: render(name).encode() for name in ("base.css", "notice.css")}
+    router = APIRouter()
+
+    @router.get("/static/{name}")
+    async def static(name: str) -> Response:
+        if name not in contents:
+            raise HTTPException(404)
+        return Response(contents[name], media_type=_MEDIA_TYPES.get(Path(name).suffix))
+
+    @router.get("/")
+    async def participant_page() -> Response:
+        return await static("participant.html")
+
+    @router.get("/researcher")
+    async def researcher_page() -> Response:
+        return await static("researcher.html")
+
+    return router

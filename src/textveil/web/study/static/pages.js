@@ -1,0 +1,130 @@
+// Each function draws a page, and resolves with the participant's answer.
+import { byId, element, paragraphs, pause } from "./dom.js";
+
+const MAX_TEXT = 2000;
+const main = byId("page");
+
+export function showMessage(title, text, ...more) {
+  const heading = element("h1", { tabIndex: -1 }, title);
+  main.replaceChildren(heading, ...paragraphs(text), ...more);
+  heading.focus({ preventScroll: true });
+  scrollTo(0, 0);
+}
+
+export function askConsent({ title, consent }) {
+  return new Promise((resolve) => {
+    const button = (label, agrees) => element("button", { onclick: () => resolve(agrees) }, label);
+    const buttons = [button(consent.agree, true), button(consent.decline, false)];
+    showMessage(title, consent.text, element("div", { className: "actions" }, buttons));
+  });
+}
+
+export function askForm(page) {
+  const questions = page.questions ?? [];
+  const form = element(
+    "form",
+    { autocomplete: "off" },
+    page.note && element("p", { className: "muted" }, page.note),
+    // Only the server's own templates make this markup, and they escape whatever they are given.
+    page.html && element("div", { className: "explanation", innerHTML: page.html }),
+    paragraphs(page.text),
+    (page.quotes ?? []).flatMap(([label, text]) => [
+      element("div", { className: "muted" }, label),
+      element("blockquote", { className: "panel" }, text),
+    ]),
+    questions.map(drawQuestion),
+    element("div", { className: "actions" }, element("button", {}, "Continue")),
+  );
+  showMessage(page.title, "", form);
+  const onset = performance.now();
+  return new Promise((resolve) => {
+    form.onsubmit = (event) => {
+      event.preventDefault();
+      const given = new FormData(form);
+      const value = Object.fromEntries(questions.map((asked, index) => [asked.id, read(asked, given.get(`q${index}`))]));
+      resolve({ value, rt_ms: elapsed(onset, event) });
+    };
+  });
+}
+
+function drawQuestion(question, index) {
+  const common = { name: `q${index}`, required: question.required ?? true };
+  let control;
+  if (question.options) {
+    const options = question.options.map((label, value) =>
+      element("label", {}, element("input", { ...common, type: "radio", value }), label),
+    );
+    control = element("div", { className: question.as_scale ? "options scale" : "options" }, options);
+  } else if (question.range) {
+    const [min, max] = question.range;
+    control = element("input", { ...common, type: "number", min, max, ariaLabel: question.text });
+  } else {
+    control = element("textarea", { ...common, rows: 3, maxLength: MAX_TEXT, ariaLabel: question.text });
+  }
+  return element("fieldset", { className: "question" }, element("legend", {}, question.text), control);
+}
+
+function read(question, given) {
+  if (!given?.trim()) return null;
+  return question.options || question.range ? Number(given) : given.replaceAll("\r\n", "\n");
+}
+
+export async function askTrial(page, settings) {
+  const stage = main.querySelector(".trial") ?? drawStage(settings);
+  const [heading, note, statement] = stage.children;
+  heading.textContent = page.title;
+  note.textContent = page.note ?? "";
+  // The blank shows that a new trial has begun when two alike follow each other, and absorbs a double tap.
+  statement.textContent = "";
+  await pause(settings.gap_ms);
+  await new Promise(requestAnimationFrame);
+  statement.textContent = page.text;
+  const onset = performance.now();
+
+  return new Promise((resolve) => {
+    const listening = new AbortController();
+    const answer = (button, event) => {
+      if (!stage.isConnected || event.timeStamp < onset) return;
+      listening.abort();
+      statement.textContent = "";
+      resolve({ value: button.value, rt_ms: elapsed(onset, event) });
+    };
+    const [left, right] = stage.querySelectorAll("button");
+    const onKey = (event) => {
+      // A held key must not answer a run of trials, not even through a focused button.
+      if (event.repeat && event.key === "Enter") event.preventDefault();
+      const button = { ArrowLeft: left, ArrowRight: right }[event.key];
+      const isOtherUse = event.altKey || event.ctrlKey || event.metaKey || event.target.matches("input");
+      if (button && !event.repeat && !isOtherUse) answer(button, event);
+    };
+    addEventListener("keydown", onKey, { signal: listening.signal });
+    for (const button of [left, right]) {
+      button.addEventListener("click", (event) => answer(button, event), { signal: listening.signal });
+    }
+  });
+}
+
+function drawStage(settings) {
+  const [left, right] = settings.share_key === "left" ? ["share", "dont_share"] : ["dont_share", "share"];
+  const arrow = (symbol) => element("span", { ariaHidden: "true" }, symbol);
+  const stage = element(
+    "div",
+    { className: "trial" },
+    element("h1"),
+    element("p", { className: "muted" }),
+    element("p", { className: "statement", ariaLive: "assertive" }),
+    element(
+      "div",
+      { className: "answers" },
+      element("button", { value: left, ariaKeyShortcuts: "ArrowLeft" }, arrow("← "), settings[left]),
+      element("button", { value: right, ariaKeyShortcuts: "ArrowRight" }, settings[right], arrow(" →")),
+    ),
+  );
+  main.replaceChildren(stage);
+  scrollTo(0, 0);
+  return stage;
+}
+
+function elapsed(onset, event) {
+  return Math.min(Math.max(0, Math.round(event.timeStamp - onset)), 2 ** 31);
+}

@@ -1,0 +1,245 @@
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+from study.helpers import Visitor
+
+from textveil import TextveilError, study
+from textveil.study.analysis.numbers import parse_numbers
+
+pytestmark = pytest.mark.filterwarnings("ignore::textveil.TextveilWarning")
+
+HEADER = "participant,scenario,people,epsilon,response\n"
+
+
+@pytest.fixture(scope="module")
+def trials():
+    return study.simulate(participants=24, seed=3)
+
+
+@pytest.fixture(scope="module")
+def clean(trials):
+    return study.analyse(trials, resamples=100)
+
+
+def test_from_simulation_to_report_and_advice(cli, tmp_path):
+    trials, report, results = (tmp_path / name for name in ("trials.csv", "report.html", "results.json"))
+    thresholds = ("--threshold", "1", "--threshold", "medical=2", "--threshold", "medical:1000=4")
+    assert (
+        cli(
+            "study", "simulate", "-o", trials, "--participants", 60, "--sd", 0, "--seed", 1, *thresholds
+        ).status
+        == 0
+    )
+    results.write_text(cli("study", "analyse", trials, "--json", "--report", report).out, encoding="utf-8")
+    document = json.loads(results.read_text(encoding="utf-8"))
+    assert (document["format"], document["synthetic"], document["participants"]) == (1, True, 60)
+    found = {(row["scenario"], row["people"]): row["epsilon"] for row in document["thresholds"]}
+    assert len(found) == 18
+    # The standard errors are under 0.1, so a false alarm is rarer than 1 in 5,000.
+    cells = [("medical", 1000), ("medical", 10**5), ("messages", 1000)]
+    assert [found[cell] for cell in cells] == pytest.approx([4, 2, 1], abs=0.4)
+    page = report.read_text(encoding="utf-8")
+    assert page.count("<figure>") == 9
+    assert "These participants are synthetic" in page
+    advice = cli("advise", "--study", results, "--scenario", "medical", "--people", 100_000, "--json")
+    assert json.loads(advice.out)["epsilon"] == found["medical", 10**5]
+
+
+def test_a_negative_threshold_is_shown_as_zero():
+    trials = study.simulate(participants=40, population=study.Population(thresholds=-1.5), seed=0)
+    pooled = study.analyse(trials, resamples=100)["thresholds"][0]
+    assert (pooled["epsilon"], pooled["low"], pooled["status"]) == (0, 0, "below_range")
+    assert pooled["crossing"] < -0.5
+
+
+def test_personal_thresholds_and_their_correlation():
+    switches = {"a": 0, "b": 1.5, "c": 2.5, "d": 9}
+    scores = {"a": 7.0, "b": 5.0, "c": 5.5, "d": 2.0}
+    rows = [
+        (person, "x", people, epsilon, "dont_share" if epsilon > switch * people else "share", scores[person])
+        for person, switch in switches.items()
+        for people in (1, 2)
+        for epsilon in (1, 2, 4, 8)
+    ]
+    document = study.analyse(pl.DataFrame(rows, schema=[*HEADER.strip().split(","), "iuipc"], orient="row"))
+    assert [row["epsilon"] for row in document["participant_thresholds"]] == [0, 0, 1.5, 3, 3, 6, 8, 8]
+    assert (document["always_share"], document["never_share"], document["synthetic"]) == (1, 1, False)
+    assert document["correlations"]["iuipc"]["r"] == pytest.approx(
+        np.corrcoef([0, 2.25, 4.5, 8], list(scores.values()))[0, 1]
+    )
+
+
+@pytest.mark.parametrize("response", ["share", "dont_share"])
+def test_a_unanimous_study_still_gives_a_report(cli, tmp_path, trials, response):
+    trials.with_columns(response=pl.lit(response), scenario=pl.lit("<b>$x$")).write_csv(
+        tmp_path / "trials.csv"
+    )
+    result = cli(
+        "study", "analyse", tmp_path / "trials.csv", "--resamples", 100, "--report", tmp_path / "r.html"
+    )
+    assert ("≥ 10.00" if response == "share" else "0.00 (0.00 to 0.00)") in result.out
+    assert "<b>" not in (tmp_path / "r.html").read_text(encoding="utf-8")
+
+
+def test_too_fast_participants_are_flagged_and_can_be_left_out(trials):
+    rushed = pl.when(participant="synthetic-0002").then(90).otherwise("rt_ms")
+    trials = trials.with_columns(rt_ms=rushed)
+    kept, dropped = (study.analyse(trials, resamples=0, exclude_flagged=flag) for flag in (False, True))
+    assert [(row["participant"], row["too_fast"]) for row in kept["quality"]["flagged"]] == [
+        ("synthetic-0002", 225)
+    ]
+    assert (kept["participants"], dropped["participants"], dropped["trials"]) == (24, 23, 23 * 225)
+
+
+def test_the_database_and_its_export_give_the_same_results(short_design, start, tmp_path):
+    client = start(short_design)
+    with pytest.raises(TextveilError, match="Nobody has answered"):
+        study.analyse(short_design)
+    quitter = Visitor(client)
+    quitter.send(quitter.answers()[:-2])
+    with pytest.raises(TextveilError, match="--include-unfinished"):
+        study.analyse(short_design)
+    for number in range(4):
+        Visitor(client, prolific_pid=f"pid{number}").finish()
+    prolific, trials, people = (tmp_path / f"{name}.csv" for name in ("prolific", "trials", "people"))
+    prolific.write_text(
+        "Submission id,Participant id,Status,Age,Sex,Country of residence\n"
+        "s0,pid0,APPROVED,20,Female,Canada\ns1,pid1,APPROVED,40,Male,Canada\n"
+        "s2,pid2,APPROVED,CONSENT_REVOKED,DATA_EXPIRED,Austria\ns9,pid9,RETURNED,99,Male,Peru\n"
+    )
+    study.export(short_design, trials)
+    study.export(short_design, people, table="participants")
+    direct = study.analyse(short_design.with_suffix(".sqlite"), demographics=prolific)
+    exported = study.analyse(trials, demographics=[people, prolific])
+    assert direct["participants"] == 4
+    assert direct["thresholds"] == exported["thresholds"]
+    assert direct["thresholds"][0]["epsilon"] == 1.5
+    assert direct["demographics"] == exported["demographics"]
+    assert direct["demographics"]["numbers"]["Age"] == {
+        "mean": 30,
+        "median": 30,
+        "sd": pytest.approx(200**0.5),
+        "count": 2,
+    }
+    assert direct["demographics"]["choices"]["Country of residence"]["answers"][0] == {
+        "answer": "Canada",
+        "count": 2,
+    }
+    assert "pid0" not in json.dumps(direct) + trials.read_text()
+    assert study.analyse(short_design, include_unfinished=True)["participants"] == 5
+    with pytest.raises(TextveilError, match="participants table first"):
+        study.analyse(trials, demographics=prolific)
+
+
+def test_a_file_from_a_german_spreadsheet_gives_the_same_thresholds(trials, clean, tmp_path):
+    saved = trials.with_columns(
+        pl.col("people").map_elements(lambda people: f"{people:,}".replace(",", "."), pl.String),
+        pl.col("response").replace({"share": "Share ", "dont_share": "Don’t share"}),
+    ).rename({"epsilon": "Epsilon"})
+    saved.write_csv(
+        tmp_path / "trials.csv", separator=";", decimal_comma=True, include_bom=True, line_terminator="\r\n"
+    )
+    assert study.analyse(tmp_path / "trials.csv", resamples=100) == clean
+
+
+def test_a_folder_of_psychopy_files_gives_the_same_thresholds(trials, clean, tmp_path):
+    for (person,), own in trials.partition_by("participant", as_dict=True).items():
+        keys = pl.col("response").replace({"share": "right", "dont_share": "left"}).alias("choice.keys")
+        rows = own.select(
+            "scenario", keys, (pl.col("rt_ms") / 1000).alias("choice.rt"), n="people", eps="epsilon"
+        )
+        pl.concat([pl.DataFrame({"choice.keys": ["space"]}), rows], how="diagonal").write_csv(
+            tmp_path / f"{person}.csv"
+        )
+    columns = {"people": "n", "epsilon": "eps", "response": "choice.keys", "rt_ms": "choice.rt"}
+    found = study.analyse(
+        tmp_path, layout=study.Layout(columns=columns, share="right", dont_share="left"), resamples=100
+    )
+    assert (found["thresholds"], found["median_rt_ms"]) == (clean["thresholds"], clean["median_rt_ms"])
+
+
+def refusals(document):
+    return round(sum(rate["dont_share"] * rate["trials"] for rate in document["thresholds"][0]["rates"]))
+
+
+def test_a_real_pavlovia_export(shared_data, cli):
+    path = shared_data / "pavlovia_export" / "participant.csv"
+    mapping = (
+        "--column response=Partz_no_partm.keys --column rt_ms=Partz_no_partm.rt --share z --dont-share m "
+        "--column epsilon=security_1_7.keys --column scenario=group --set people=1000"
+    )
+    document = json.loads(cli("study", "analyse", path, "--json", *mapping.split()).out)
+    raw = pl.read_csv(path, infer_schema=False)
+    assert (document["trials"], refusals(document)) == (96, (raw["Partz_no_partm.keys"] == "m").sum())
+    assert document["median_rt_ms"] == pytest.approx(1000 * raw["Partz_no_partm.rt"].cast(float).median())
+
+
+def test_a_real_jspsych_export(shared_data):
+    columns = {
+        "participant": "participant_id",
+        "scenario": "match_type",
+        "epsilon": "block",
+        "response": "key_press",
+        "rt_ms": "rt",
+    }
+    layout = study.Layout(
+        columns=columns, constants={"people": 1000}, where={"phase": "test"}, share="76", dont_share="65"
+    )
+    document = study.analyse(shared_data / "jspsych_export" / "participant.csv", layout=layout)
+    assert (document["trials"], refusals(document)) == (500, 250)
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("a,x,1000,1,share\na,x,1000,2,perhaps", 'data row 2: response must be "share" or "dont_share"'),
+        ("a,x,1000,1,share\na,x,1000,-2,share", "data row 2: epsilon must be"),
+        ("a,x,1000,1,share\na,x,1000,,share", "data row 2: epsilon must be"),
+        ("a,x,1000,1,share\na,x,1000,inf,share", "data row 2: epsilon must be"),
+        ("a,x,10.000,1,share", "data row 1: people must be a whole number"),
+        ("a,x,1000,1,share\n,x,1000,2,share", "data row 2: participant must be filled in"),
+        ("a,x,1000,1,share\nb,x,1000,1,dont_share", "same ε"),
+        ("a,x,1000,1,", "No row has both"),
+        ("", "No row has both"),
+        pytest.param(
+            "\n".join(f"a,x,1000,{level},share" for level in range(501)), "The limit is 500", id="levels"
+        ),
+    ],
+)
+def test_faulty_trials_get_a_message_that_names_the_cause(tmp_path, rows, message):
+    (tmp_path / "trials.csv").write_text(HEADER + rows)
+    with pytest.raises(TextveilError, match=message):
+        study.analyse(tmp_path / "trials.csv")
+
+
+@pytest.mark.parametrize(
+    ("cells", "whole", "numbers"),
+    [
+        (["1,000", "10 000", "1e5", "1'000'000", "1000.0"], True, [1e3, 1e4, 1e5, 1e6, 1e3]),
+        (["1.000", "1.000.000"], True, [1e3, 1e6]),
+        (["1.000", "5"], True, [None, 5]),
+        (["0,5", "1,234", "1.234,5"], False, [0.5, 1.234, 1234.5]),
+        (["1,234", "0.5", "1,234.5", "1.234"], False, [None, 0.5, 1234.5, 1.234]),
+    ],
+)
+def test_numbers_are_read_as_typed_and_never_guessed(cells, whole, numbers):
+    assert parse_numbers(pl.Series(cells), whole=whole).to_list() == numbers
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--precision 0", "precision"),
+        ("--precision 0.2 --threshold 40", "cannot measure a threshold of 40"),
+        ("--precision 0.2 --threshold dental=1", "names no cell"),
+        ("--precision 0.2 --slope 0", "slope"),
+        ("-o never.csv --participants 1e9", "from 1 to 22,222"),
+        ("", "Give -o FILE"),
+    ],
+)
+def test_simulate_refuses_what_it_cannot_do(cli, options, message):
+    result = cli("study", "simulate", *options.split())
+    assert result.status == 2
+    assert message in result.err
