@@ -13,11 +13,13 @@ from textveil.version import __version__
 if TYPE_CHECKING:
     from textveil import mechanisms, study
     from textveil.allocation.scoring import Scoring
+    from textveil.auditing.sensitivity.scoring import scan
     from textveil.lexicon.lexicon import Lexicon
     from textveil.release.budgets import budget
     from textveil.release.files import privatize_file
     from textveil.release.receipt import Receipt
     from textveil.release.texts import Release, privatize
+    from textveil.verification.verify import verify
 
 _HOMES: dict[str, str] = {
     "privatize": "textveil.release.texts",
@@ -27,6 +29,8 @@ _HOMES: dict[str, str] = {
     "Receipt": "textveil.release.receipt",
     "Lexicon": "textveil.lexicon.lexicon",
     "Scoring": "textveil.allocation.scoring",
+    "scan": "textveil.auditing.sensitivity.scoring",
+    "verify": "textveil.verification.verify",
 }
 
 __all__ = [
@@ -41,7 +45,9 @@ __all__ = [
     "mechanisms",
     "privatize",
     "privatize_file",
+    "scan",
     "study",
+    "verify",
 ]
 
 

@@ -1,4 +1,4 @@
-"""What each word or phrase says by itself: listed cues, words near them in the lexicon, and medical endings."""
+"""What a term says by itself: listed cues, words near them in the lexicon, and medical word forms."""
 
 import re
 import tomllib
@@ -19,7 +19,7 @@ CLEAR, AMBIGUOUS = slice(0, len(CATEGORIES)), slice(len(CATEGORIES), 2 * len(CAT
 PERSONAL, EVERYDAY, _HARMLESS = range(2 * len(CATEGORIES), 2 * len(CATEGORIES) + 3)
 _COLUMNS = _HARMLESS + 1
 
-# An unlisted word stands in for the nearest listed one: not at all below the first cosine, fully above the second.
+# An unlisted word counts as the nearest listed one: not below the first cosine, fully above the second.
 _UNRELATED, _SYNONYMOUS = 0.5, 0.75
 _MEDICAL = re.compile(
     r"[a-z]{2,}(?:itis|osis|iasis|omas?|a?emia|ectomy|otomy|ostomy|oscopy|plasty|pathy|algia|plegia|plasia|uria"

@@ -1,7 +1,8 @@
 """Scores passages by the cues that meet in them. A text is as sensitive as its worst passage."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,6 +14,7 @@ from textveil.auditing.sensitivity.reading import legibility, unreadable
 from textveil.auditing.sensitivity.terms import find_terms
 from textveil.release.texts import as_column
 
+FORMAT = 1
 SENSITIVE = 0.5
 # Passages overlap by half, so two words within half this many tokens always share one.
 _PASSAGE = 32
@@ -35,6 +37,65 @@ class Sensitivity:
     impact: Floats
     categories: dict[str, Floats]
     unread: Bools
+
+    def __repr__(self) -> str:
+        return f"<Sensitivity {self.summary()}>"
+
+    def summary(self) -> dict[str, Any]:
+        """How many texts score at least 0.5, in any category and in each, and how many are unread."""
+        flagged = {name: scores >= SENSITIVE for name, scores in self.categories.items()}
+        return {
+            "texts": len(self.impact),
+            "sensitive": int(np.any(list(flagged.values()), axis=0).sum()),
+            "unread": int(self.unread.sum()),
+            "categories": {name: int(flags.sum()) for name, flags in flagged.items()},
+        }
+
+    def worst(self, count: int) -> list[tuple[int, float, list[str]]]:
+        """The most sensitive texts: each one's index, highest score and sensitive categories."""
+        highest = np.max(list(self.categories.values()), axis=0)
+        return [
+            (
+                row,
+                float(highest[row]),
+                [name for name in CATEGORIES if self.categories[name][row] >= SENSITIVE],
+            )
+            for row in np.argsort(-highest, kind="stable")[:count].tolist()
+            if highest[row] >= SENSITIVE
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Rows count from 1."""
+        # Rounding down keeps each score on its side of the threshold.
+        table = np.floor(np.column_stack([self.impact, *self.categories.values()]) * 1000) / 1000
+        rows = [
+            {
+                "row": row,
+                "impact": impact,
+                "unread": unread,
+                "categories": dict(zip(CATEGORIES, scores, strict=True)),
+            }
+            for row, ((impact, *scores), unread) in enumerate(
+                zip(table.tolist(), self.unread.tolist(), strict=True), 1
+            )
+        ]
+        return {"format": FORMAT, "threshold": SENSITIVE, **self.summary(), "rows": rows}
+
+
+def joined(parts: Sequence[Sensitivity]) -> Sensitivity:
+    return Sensitivity(
+        np.concatenate([part.impact for part in parts]),
+        {name: np.concatenate([part.categories[name] for part in parts]) for name in CATEGORIES},
+        np.concatenate([part.unread for part in parts]),
+    )
+
+
+def scan(texts: str | Iterable[str | None]) -> Sensitivity:
+    """Score the sensitivity of a string, a list, or a pandas or Polars column of English texts.
+
+    textveil.scan(["chicken breast recipe", "melanoma breast cancer"]).impact
+    """
+    return score_texts(as_column(texts))
 
 
 def score_texts(texts: Sequence[str | None] | pl.Series) -> Sensitivity:
