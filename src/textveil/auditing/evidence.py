@@ -1,0 +1,201 @@
+"""The originals, their releases and the receipt, in the form that every attack reads."""
+
+import copy
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from textveil.arrays import Bools, Ints, row_sums
+from textveil.auditing.knowledge import Knowledge, VectorSource, lexicon_for
+from textveil.auditing.outcome import Skipped
+from textveil.errors import TextveilError
+from textveil.lexicon.lexicon import Lexicon
+from textveil.lexicon.word_lists import word_lists
+from textveil.mechanisms.base import Mechanism
+from textveil.release.receipt import Receipt
+from textveil.tokens import Tokens, fold, for_each_distinct, tokenize
+
+COMMON_WORDS = 3000
+_ALIGNED_SHARE = 0.9
+_EDGES = re.compile(r"^[\W_]+|[\W_]+$")
+
+
+@dataclass(frozen=True, repr=False)
+class Words:
+    """The tokens of several texts, end to end. Equal codes mean the same word.
+
+    A word of the lexicon has its id as its code, and other words count on from there.
+    """
+
+    tokens: pl.Series
+    codes: Ints
+    lengths: Ints
+
+
+class Evidence:
+    """`privates` is in the order that `privatize` gives: each text's copies follow one another.
+
+    `mechanism` is for a user's own, which a receipt cannot rebuild. Everything is computed on first use.
+    """
+
+    def __init__(
+        self,
+        originals: Sequence[str | None],
+        privates: Sequence[str | None],
+        receipt: Receipt | None = None,
+        *,
+        vectors: VectorSource = None,
+        language: str | None = None,
+        mechanism: Mechanism | None = None,
+    ) -> None:
+        if not len(originals) or not len(privates) or len(privates) % len(originals):
+            raise TextveilError(
+                f"There are {len(originals):,} originals but {len(privates):,} private texts."
+            )
+        copies = len(privates) // len(originals)
+        self.originals = [text or "" for text in originals]
+        self.releases = [[text or "" for text in privates[first::copies]] for first in range(copies)]
+        self.receipt = receipt
+        self._vectors, self._language, self._mechanism = vectors, language, mechanism
+        self._other_words: dict[str, int] = {}
+        self._whole = self
+
+    def __len__(self) -> int:
+        return len(self.originals)
+
+    def subset(self, rows: Ints, releases: Sequence[Sequence[str]] | None = None) -> "Evidence":
+        """Some of the texts, under the same attacker, and optionally with other releases of them."""
+        part = copy.copy(self)
+        for name in ("truth", "outputs", "groups", "levels", "partners"):
+            vars(part).pop(name, None)
+        part.originals = [self.originals[row] for row in rows]
+        part.releases = [
+            list(texts) for texts in releases or ([r[row] for row in rows] for r in self.releases)
+        ]
+        return part
+
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        if self._whole is not self:
+            return self._whole.lexicon
+        return lexicon_for(self.receipt, self._vectors, self._language)
+
+    @cached_property
+    def knowledge(self) -> Knowledge:
+        """Raises Skipped where the channel is unknown."""
+        if self._whole is not self:
+            return self._whole.knowledge
+        if self.receipt is None:
+            raise Skipped("there is no receipt, so the mechanism's channel is unknown")
+        knowledge = Knowledge(self.receipt, self.lexicon, self._mechanism)
+        knowledge.settle_levels(self._covered(knowledge))
+        return knowledge
+
+    @cached_property
+    def levels(self) -> Ints:
+        """Which of the attacker's channels applies to each text."""
+        return self.knowledge.level_of(self._covered(self.knowledge))
+
+    @cached_property
+    def truth(self) -> Words:
+        return self._words(self.originals, released=False)
+
+    @cached_property
+    def outputs(self) -> list[Words]:
+        return [self._words(texts, released=self._word_by_word) for texts in self.releases]
+
+    @cached_property
+    def aligned(self) -> bool:
+        """Whether the n-th word of an output stands for the n-th of its original, in nearly all texts."""
+        if self._whole is not self:
+            return self._whole.aligned
+        if self.receipt and self.receipt.settings.get("length"):
+            return False
+        return bool(np.mean(self.truth.lengths == self.outputs[0].lengths) >= _ALIGNED_SHARE)
+
+    @cached_property
+    def groups(self) -> dict[str, Bools]:
+        """Content words are neither stop words nor punctuation. Rare ones are also outside the commonest."""
+        truth = self.truth
+        stop_codes = [self.code(word) for word in word_lists(self.lexicon.language).stopwords]
+        content = truth.tokens.str.contains(r"[\p{L}\p{N}]").to_numpy() & ~np.isin(truth.codes, stop_codes)
+        rare = content & (truth.codes >= min(COMMON_WORDS, len(self.lexicon)))
+        return {"all": np.ones(len(content), bool), "content": content, "rare": rare}
+
+    @cached_property
+    def partners(self) -> Ints:
+        """For each text, another of about its length. That one's output says nothing about this one."""
+        order = np.lexsort((np.random.default_rng(0).random(len(self)), self.truth.lengths))
+        partners = np.empty_like(order)
+        partners[order] = np.append(order[1:], order[max(len(order) - 2, 0)])
+        return partners
+
+    def stacked_outputs(self) -> Ints:
+        """The output codes, a row for each release that lines up with the first."""
+        first = self.outputs[0].lengths
+        return np.array([words.codes for words in self.outputs if np.array_equal(words.lengths, first)])
+
+    def code(self, word: str) -> int:
+        known = self.lexicon.ids.get(word)
+        if known is None:
+            return self._other_words.setdefault(word, len(self.lexicon) + len(self._other_words))
+        return known
+
+    def other_words(self) -> dict[str, int]:
+        """The words seen so far that the lexicon lacks, with their codes."""
+        return dict(self._other_words)
+
+    def check_word_counts(self) -> None:
+        """A receipt's hash covers only the output. Against the wrong originals, any output would look safe."""
+        if self._word_by_word and self.receipt and not self.receipt.settings.get("length"):
+            before = tokenize(pl.Series(self.originals, dtype=pl.String)).lengths
+            after = tokenize(pl.Series(self.releases[0], dtype=pl.String), released=True).lengths
+            if np.mean(before == after) < _ALIGNED_SHARE:
+                raise TextveilError(
+                    f"The release keeps word counts, but {np.count_nonzero(before != after):,} of {len(self):,} "
+                    "texts differ from their originals in that. These are other originals, or in another order."
+                )
+
+    @property
+    def _word_by_word(self) -> bool:
+        return bool(self.receipt and self.receipt.mechanism.get("lexicon"))
+
+    @cached_property
+    def _by_whitespace(self) -> bool:
+        """Other tools often swap whatever stands between two spaces, and line up only when split there."""
+        if self._whole is not self:
+            return self._whole._by_whitespace
+        if self._word_by_word:
+            return False
+        sides = [pl.Series(texts, dtype=pl.String) for texts in (self.originals, self.releases[0])]
+        ours, theirs = (
+            np.mean(split(sides[0]).lengths == split(sides[1]).lengths)
+            for split in (tokenize, _split_at_spaces)
+        )
+        return bool(theirs > ours and theirs >= _ALIGNED_SHARE)
+
+    def _words(self, texts: list[str], *, released: bool) -> Words:
+        column, spaced = pl.Series(texts, dtype=pl.String), self._by_whitespace
+        tokens = _split_at_spaces(column) if spaced else tokenize(column, released=released)
+
+        def codes(distinct: pl.Series) -> pl.Series:
+            bare = [_EDGES.sub("", token) or token for token in distinct] if spaced else distinct
+            return pl.Series([self.code(fold(token)) for token in bare], dtype=pl.Int64)
+
+        return Words(tokens.flat, for_each_distinct(tokens.flat, codes).to_numpy(), tokens.lengths)
+
+    def _covered(self, knowledge: Knowledge) -> Ints:
+        if knowledge.settings.keep_stopwords:
+            paid = ~knowledge.mapper(self.truth.tokens).kept
+            return row_sums(paid, self.truth.lengths).astype(np.int64)
+        return self.outputs[0].lengths
+
+
+def _split_at_spaces(texts: pl.Series) -> Tokens:
+    lists = texts.str.extract_all(r"\S+")
+    lengths = lists.list.len().to_numpy().astype(np.int64)
+    return Tokens(lists.explode(empty_as_null=False, keep_nulls=False), lengths)

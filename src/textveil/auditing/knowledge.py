@@ -1,0 +1,148 @@
+"""What a receipt tells an attacker: the lexicon, the mechanism and the ε of each word."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from textveil.allocation.scoring import SCORERS, Scoring
+from textveil.arrays import Bools, Floats, Ints
+from textveil.auditing.channel import Channel, channel_of
+from textveil.auditing.outcome import Skipped
+from textveil.errors import TextveilError
+from textveil.guarantee import checked_epsilon
+from textveil.lexicon.lexicon import Lexicon
+from textveil.lexicon.mapping import Mapper
+from textveil.lexicon.store import stored_lexicon
+from textveil.mechanisms.base import Mechanism
+from textveil.mechanisms.registry import MECHANISMS, by_name
+from textveil.release.planning import _EPSILON_WORTH_SPENDING
+from textveil.release.receipt import Receipt
+from textveil.release.settings import Options, Settings
+
+VectorSource = str | PathLike[str] | Lexicon | None
+# Each ε needs a channel of its own, so a range of them is rounded to these quantiles.
+_LEVELS = (0.125, 0.375, 0.625, 0.9)
+_DAMAGED = "The receipt's settings are incomplete or damaged. Leave it out with --no-receipt."
+
+
+def lexicon_for(receipt: Receipt | None, vectors: VectorSource, language: str | None) -> Lexicon:
+    """The lexicon that the receipt names, checked by its hash. Without one, the attacker's own choice."""
+    named = receipt.mechanism.get("lexicon") if receipt else None
+    if not named:
+        return vectors if isinstance(vectors, Lexicon) else Lexicon.load(vectors, language=language or "en")
+    if not isinstance(named, dict) or not {"source", "language", "sha256"} <= named.keys():
+        raise TextveilError(_DAMAGED)
+    source, language = str(named["source"]), str(named["language"])
+    lexicon = vectors if isinstance(vectors, Lexicon) else None
+    if vectors is None:
+        lexicon = stored_lexicon(str(named["sha256"]))
+    # A name without an owner is that of a local file or folder, which only the user can point to.
+    if lexicon is None and not isinstance(vectors, Lexicon) and (vectors or "/" in source):
+        lexicon = Lexicon.load(vectors or source, language=language)
+    if lexicon is None or lexicon.sha256 != named["sha256"]:
+        raise TextveilError(
+            f"The receipt's lexicon was built from {source}, and none here has its hash. "
+            "Give the same vectors with --vectors, or audit without the channel by --no-receipt."
+        )
+    return lexicon
+
+
+class Knowledge:
+    """`covered` is each text's count of words that went through the mechanism, which the receipt exposes."""
+
+    def __init__(self, receipt: Receipt, lexicon: Lexicon, mechanism: Mechanism | None = None) -> None:
+        name = receipt.mechanism.get("name")
+        if mechanism is None and (name not in MECHANISMS or not receipt.mechanism.get("lexicon")):
+            raise Skipped("the receipt's mechanism has no word-by-word channel that textveil can rebuild")
+        self.lexicon = lexicon
+        try:
+            self.mechanism = mechanism or by_name(str(name), receipt.mechanism["parameters"])
+            self.options = _options(receipt.settings) | Options(mechanism=self.mechanism, vectors=lexicon)
+            self.settings = Settings(self.options)
+        except (KeyError, TypeError, AttributeError):
+            raise TextveilError(_DAMAGED) from None
+        self.lacks_kept_words = bool(receipt.settings.get("keep"))
+        self.mapper = Mapper(lexicon, self.settings.masks, (), self.settings.keep_stopwords)
+        self.levels: Floats = np.empty(0)
+        self._rounded = False
+        self._channels: dict[int, Channel] = {}
+
+    @property
+    def budgets_are_private(self) -> bool:
+        allocate = self.settings.allocate
+        return allocate == "protect" or (allocate == "preserve" and self.settings.length is None)
+
+    def settle_levels(self, covered: Ints) -> None:
+        """Fix the few ε that stand for all, from the whole release. Samples of it then share them."""
+        epsilons = self._epsilons(covered[covered > 0] if covered.any() else np.ones(1, np.int64))
+        self.levels = np.unique(epsilons)
+        if len(self.levels) > len(_LEVELS):
+            self.levels = np.unique(
+                [checked_epsilon(float(f"{e:.2g}")) for e in np.quantile(epsilons, _LEVELS)]
+            )
+        self._rounded = len(np.unique(epsilons)) > len(_LEVELS)
+
+    def level_of(self, covered: Ints) -> Ints:
+        gaps = np.log(self._epsilons(np.maximum(covered, 1))[:, None] / self.levels)
+        nearest: Ints = np.abs(gaps).argmin(axis=1)
+        return nearest
+
+    def channel(self, level: int) -> Channel:
+        if level not in self._channels:
+            self._channels[level] = channel_of(self.mechanism, self.lexicon, float(self.levels[level]))
+        return self._channels[level]
+
+    def channels(self, levels: Ints) -> Iterator[tuple[Channel, Ints]]:
+        """Each channel in use, with the places that use it."""
+        for level in np.unique(levels).tolist():
+            yield self.channel(level), np.flatnonzero(levels == level)
+
+    @cached_property
+    def kept(self) -> Bools:
+        """Which words of the lexicon are copied."""
+        return np.isin(self.lexicon.words, self.mapper.kept_words)
+
+    def assumptions(self) -> list[str]:
+        listed = ", ".join(f"{level:.3g}" for level in self.levels)
+        notes = []
+        if self.budgets_are_private:
+            share = "an even share" if self.settings.allocate == "protect" else "the share of a chosen word"
+            notes.append(f"Each word's budget is private, so the attacker assumes {share}: ε = {listed}.")
+        elif self._rounded:
+            notes.append(f"ε a word varies with a text's length. The attacker takes the nearest of {listed}.")
+        if self.lacks_kept_words:
+            notes.append(
+                "The receipt does not list the kept words, so the channel and simulations omit them."
+            )
+        return notes
+
+    def _epsilons(self, covered: Ints) -> Floats:
+        settings = self.settings
+        if settings.allocate == "preserve" and settings.length is None:
+            totals = covered * settings.epsilon if settings.epsilon else np.asarray(settings.text_epsilon)
+            chosen = np.clip(settings.focus or np.floor(totals / _EPSILON_WORTH_SPENDING + 0.5), 1, covered)
+            return np.asarray(totals / chosen).round(12)
+        if settings.epsilon:
+            return np.full(len(covered), settings.epsilon)
+        return np.asarray(settings.text_epsilon) / covered
+
+
+def _options(settings: dict[str, Any]) -> Options:
+    """The options that would repeat the release, less the user's own scorers and kept words."""
+    options = Options(
+        epsilon=settings["epsilon"],
+        text_epsilon=settings["text_epsilon"],
+        allocate=settings["allocate"],
+        length=settings["length"],
+        focus=settings["focus"],
+        mask=settings["mask"],
+        keep_stopwords=settings["keep_stopwords"],
+    )
+    scoring = settings["scoring"]
+    if scoring and scoring["weights"].keys() & set(SCORERS):
+        weights = {name: scoring["weights"].get(name, 0) for name in SCORERS}
+        options["scoring"] = Scoring(weights=weights, pos_weights=scoring["pos_weights"])
+    return options

@@ -1,0 +1,222 @@
+"""Linkage: which of these known texts is the original of this private one?
+
+Each way of ranking gives a matrix of scores, with a row for each private text and a column for each
+candidate. `releases` holds one list of private texts for each release, all in the same order.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+from scipy.special import digamma
+
+from textveil.arrays import Floats, Ints, Vectors, blocks, positions, starts
+from textveil.auditing.evidence import Evidence
+from textveil.auditing.measures import plain_words
+from textveil.auditing.outcome import Outcome, Skipped, Summary, lead, rate, sample_rows, spread
+from textveil.lexicon.lexicon import Lexicon
+from textveil.lexicon.mapping import Mapper
+from textveil.lexicon.subwords import unit
+from textveil.models import sentence_vectors
+from textveil.tokens import tokenize
+
+POOL = 2000
+MAX_LOG = 20_000
+# A sentence model ranks this many candidates for each text of its sample, and reads this many words.
+_CANDIDATES_A_TEXT, _NEURAL_WORDS = 10, 64
+# Words more frequent than this count for little in a text's vector (Arora, Liang and Ma 2017).
+_FREQUENT = 1e-3
+# How often the attacker expects a word to be unrelated to its input, beyond what the channel says.
+_DOUBT, _DOUBT_UNDER_PRIVATE_BUDGETS = 0.001, 0.5
+_PAIRS_AT_ONCE = 1_000_000
+
+Releases = Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """A sentence model, and how many private texts it may be tried on."""
+
+    model: str
+    sample: int
+    device: str | None = None
+
+
+@dataclass(frozen=True, repr=False)
+class Ranking:
+    """Row i's original is candidate i. `uninformed` is what the method scores without reading a word."""
+
+    scores: Vectors
+    uninformed: Vectors | None = None
+
+
+@dataclass(frozen=True, repr=False)
+class Lineup:
+    """Some different texts of a release in random order, ranked by each method that can run."""
+
+    rows: Ints
+    candidates: int
+    sampled: bool
+    rankings: dict[str, Ranking]
+
+
+def line_up(
+    evidence: Evidence, log: Sequence[str] = (), encoder: Encoder | None = None, pool: int = POOL
+) -> Lineup:
+    """The candidates are the sampled originals, and then the other texts of the attacker's `log`."""
+    first_rows = {_gist(text): row for row, text in reversed(list(enumerate(evidence.originals)))}
+    first_rows.pop("", None)
+    rows = np.random.default_rng(0).permutation(np.array(sorted(first_rows.values()), np.int64))[:pool]
+    part = evidence.subset(rows)
+    taken = {"", *map(_gist, part.originals)}
+    others = [text for gist, text in {_gist(text): text for text in log}.items() if gist not in taken]
+    candidates = part.originals + [others[place] for place in sample_rows(len(others), MAX_LOG)]
+    if len(candidates) < 2 or not len(rows):
+        raise Skipped("it needs at least two different texts to choose from")
+    rankings = {
+        "overlap": Ranking(overlap_scores(part.releases, candidates)),
+        "embedding": Ranking(embedding_scores(part.releases, candidates, evidence.lexicon)),
+    }
+    with suppress(Skipped):
+        scores = likelihood_scores(part, candidates)
+        # The word count is exposed, and rules candidates out by itself.
+        rankings["likelihood"] = Ranking(scores, np.isfinite(scores).astype(np.float32))
+    if encoder:
+        releases = [texts[: encoder.sample] for texts in part.releases]
+        few = candidates[: _CANDIDATES_A_TEXT * encoder.sample]
+        rankings["sentence_model"] = Ranking(sentence_scores(releases, few, encoder.model, encoder.device))
+    return Lineup(rows, len(candidates), len(first_rows) > pool or len(others) > MAX_LOG, rankings)
+
+
+def linkage(evidence: Evidence, lineup: Lineup | None = None) -> Outcome:
+    """`success` is the P@1 of the method that leads its baseline by most. All are under `methods`."""
+    lineup = lineup or line_up(evidence)
+    methods: dict[str, Summary] = {}
+    firsts = {}
+    for name, ranking in lineup.rankings.items():
+        texts, candidates = ranking.scores.shape
+        found = rank_measures(ranking.scores, np.arange(texts))
+        blind = np.zeros((1, candidates), np.float32) if ranking.uninformed is None else ranking.uninformed
+        guessed = rank_measures(blind, np.arange(len(blind)))
+        rates = {key: rate(found[key], None, guessed[key].mean()) for key in found}
+        methods[name] = rates.pop("p_at_1") | rates | {"candidates": candidates}
+        firsts[name] = found["p_at_1"]
+    # Among fewer candidates the task is easier, so such a method cannot stand for the attack.
+    comparable = (name for name in methods if methods[name]["candidates"] == lineup.candidates)
+    best = max(comparable, key=lambda name: _strength(methods[name]))
+    about = {"method": best, "chance": 1 / lineup.candidates, "sampled": lineup.sampled, "methods": methods}
+    per_text = spread(firsts[best], lineup.rows[: len(firsts[best])], len(evidence))
+    return Outcome(methods[best] | about, per_text)
+
+
+def rank_measures(scores: Vectors, truth: Ints) -> dict[str, Floats]:
+    """Each row's P@1, R@10 and reciprocal rank of the column in `truth`, with ties broken at random."""
+    own = scores[np.arange(len(scores)), truth][:, None]
+    ahead, tied = (scores > own).sum(axis=1), (scores == own).sum(axis=1)
+    return {
+        "p_at_1": (ahead == 0) / tied,
+        "recall_at_10": np.clip(10 - ahead, 0, tied) / tied,
+        "mrr": np.minimum((digamma(ahead + tied + 1) - digamma(ahead + 1)) / tied, 1),
+    }
+
+
+def overlap_scores(releases: Releases, candidates: Sequence[str]) -> Vectors:
+    """The tf-idf cosine of shared words. A word also matches itself with one more letter."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    def features(text: str) -> list[str]:
+        words = plain_words(text) or ["\n"]
+        return words + [word[:-1] for word in words if len(word) > 3]
+
+    vectoriser = TfidfVectorizer(analyzer=features, sublinear_tf=True, dtype=np.float32)
+    known = vectoriser.fit_transform(candidates).T.tocsr()
+    seen = vectoriser.transform([" ".join(versions) for versions in zip(*releases, strict=True)])
+    scores: Vectors = np.vstack([(seen[block] @ known).toarray() for block in blocks(seen.shape[0], 256)])
+    return scores
+
+
+def embedding_scores(releases: Releases, candidates: Sequence[str], lexicon: Lexicon) -> Vectors:
+    """The cosine of weighted sums of static word vectors. It needs no PyTorch."""
+    mapper = Mapper(lexicon, ())
+    weights = (_FREQUENT / (_FREQUENT + lexicon.frequencies)).astype(np.float32)
+
+    def embed(texts: Sequence[str]) -> Vectors:
+        tokens = tokenize(pl.Series(texts, dtype=pl.String))
+        words, bounds = mapper(tokens.flat).words, np.append(0, tokens.lengths.cumsum())
+        bags = csr_array((weights[words], words, bounds), shape=(len(texts), len(lexicon)))
+        return unit(bags @ lexicon.vectors)
+
+    known = embed(candidates)
+    # What all candidates share tells none apart, and would favour the longest.
+    centre = known.mean(axis=0) * (len(known) > 10)
+    return unit(np.mean([embed(texts) for texts in releases], axis=0) - centre) @ unit(known - centre).T
+
+
+def sentence_scores(
+    releases: Releases, candidates: Sequence[str], model: str, device: str | None = None
+) -> Vectors:
+    """The cosine under a sentence model, which reads the start of each text. It needs the neural extra."""
+
+    def embed(texts: Sequence[str]) -> Vectors:
+        return sentence_vectors([" ".join(text.split()[:_NEURAL_WORDS]) for text in texts], model, device)
+
+    return unit(np.sum([embed(texts) for texts in releases], axis=0)) @ embed(candidates).T
+
+
+def likelihood_scores(evidence: Evidence, candidates: Sequence[str]) -> Vectors:
+    """Σ log P(y|x)/P(y) over words and releases, or −∞ for a candidate of the wrong word count."""
+    knowledge, count = evidence.knowledge, len(evidence.lexicon)
+    inputs, input_lengths = _inputs(evidence, candidates)
+    outputs, lengths = evidence.stacked_outputs(), evidence.outputs[0].lengths
+    doubt = _DOUBT_UNDER_PRIVATE_BUDGETS if knowledge.budgets_are_private else _DOUBT
+    # A kept word has a code of its own from the mapper, and must come out as it went in.
+    kept = np.array([evidence.code(word) for word in knowledge.mapper.kept_words], np.int64)
+    as_output = np.concatenate([np.arange(count), kept])
+    input_starts, output_starts = starts(input_lengths), starts(lengths)
+
+    scores = np.full((len(evidence), len(candidates)), -np.inf, np.float32)
+    for channel, rows in knowledge.channels(evidence.levels):
+        for length in np.unique(lengths[rows]).tolist():
+            texts, columns = rows[lengths[rows] == length], np.flatnonzero(input_lengths == length)
+            words = inputs[input_starts[columns, None] + np.arange(length)]
+            if not words.size:
+                continue
+            for block in blocks(len(texts), _PAIRS_AT_ONCE // words.size + 1):
+                total = np.zeros((len(texts[block]), len(columns)))
+                for release in outputs[:, output_starts[texts[block], None] + np.arange(length)]:
+                    x, y = (side.ravel() for side in np.broadcast_arrays(words[None], release[:, None]))
+                    known = np.minimum(y, count - 1)
+                    chances = channel.likelihood(np.minimum(x, count - 1), known)
+                    chances = np.where((x >= count) | (y >= count), as_output[x] == y, chances)
+                    ratios = np.log((1 - doubt) * chances / channel.marginal[known] + doubt)
+                    total += ratios.reshape(*total.shape, length).sum(axis=2)
+                scores[texts[block, None], columns] = total
+    return scores
+
+
+def _inputs(evidence: Evidence, candidates: Sequence[str]) -> tuple[Ints, Ints]:
+    """The words that the mechanism would be given for each candidate."""
+    knowledge = evidence.knowledge
+    tokens, length = tokenize(pl.Series(candidates, dtype=pl.String)), knowledge.settings.length
+    words = knowledge.mapper(tokens.flat).words
+    if length is None:
+        return words, tokens.lengths
+    if knowledge.settings.allocate == "preserve":
+        raise Skipped("which words were chosen is private")
+    fitted = np.full((len(candidates), length), knowledge.mapper.filler)
+    fitted[np.arange(length) < tokens.lengths[:, None]] = words[positions(tokens.lengths) < length]
+    return fitted.ravel(), np.full(len(candidates), length)
+
+
+def _strength(summary: Summary) -> tuple[bool, float]:
+    """Of the methods that beat their baseline, the most successful. Failing any, the one that nears it."""
+    beats = summary["status"] in ("exposed", "leaks")
+    return beats, summary["success"] if beats else lead(summary)
+
+
+def _gist(text: str) -> str:
+    """Texts that differ only in case or spacing are one candidate."""
+    return " ".join(text.lower().split())

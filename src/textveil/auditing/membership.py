@@ -1,0 +1,61 @@
+"""Membership inference: was this text in the release?
+
+The attacker sees the private versions of half of the lined-up texts. It is given the originals of both
+halves, and scores each by its best match. The halves are random, so nothing else tells them apart.
+"""
+
+import numpy as np
+
+from textveil.arrays import Floats, Vectors
+from textveil.auditing.evidence import Evidence
+from textveil.auditing.linkage import Lineup, line_up
+from textveil.auditing.outcome import RESAMPLES, Outcome, Skipped, Summary, judged, lead, rate, spread, wilson
+
+FALSE_ALARMS = 0.01
+_LEAST_TEXTS = 20
+
+
+def membership(evidence: Evidence, lineup: Lineup | None = None) -> Outcome:
+    """`success` is the AUC. The success on one text is whether it is flagged at 1% false alarms."""
+    lineup = lineup or line_up(evidence)
+    methods: dict[str, Summary] = {}
+    flagged = {}
+    for name, ranking in lineup.rankings.items():
+        half = len(ranking.scores) // 2
+        if 2 * half < _LEAST_TEXTS:
+            continue
+        inside, outside = _best_matches(ranking.scores, half)
+        auc, low, high = _auc_interval(inside, outside)
+        baseline = 0.5
+        if ranking.uninformed is not None:
+            baseline = max(_auc(*_best_matches(ranking.uninformed, half)), baseline)
+        flagged[name] = inside > np.quantile(outside, 1 - FALSE_ALARMS, method="higher")
+        methods[name] = judged(auc, low, high, baseline) | {
+            "count": 2 * half,
+            "tpr_at_1pct_fpr": rate(flagged[name], None, max(FALSE_ALARMS, 1 / (half + 1))),
+        }
+    if not methods:
+        raise Skipped(f"it needs at least {_LEAST_TEXTS} different texts")
+    most = max(summary["count"] for summary in methods.values())
+    best = max((name for name in methods if methods[name]["count"] == most), key=lambda n: lead(methods[n]))
+    about = {"method": best, "sampled": lineup.sampled, "methods": methods}
+    return Outcome(methods[best] | about, spread(flagged[best], lineup.rows[: most // 2], len(evidence)))
+
+
+def _best_matches(scores: Vectors, half: int) -> tuple[Floats, Floats]:
+    best = scores[:half, : 2 * half].max(axis=0).astype(np.float64)
+    return best[:half], best[half:]
+
+
+def _auc(inside: Floats, outside: Floats) -> float:
+    ordered = np.sort(outside)
+    beaten = ordered.searchsorted(inside) + ordered.searchsorted(inside, side="right")
+    return float(beaten.mean() / (2 * len(outside)))
+
+
+def _auc_interval(inside: Floats, outside: Floats) -> tuple[float, float, float]:
+    random, auc = np.random.default_rng(0), _auc(inside, outside)
+    again = [_auc(*(random.choice(side, len(side)) for side in (inside, outside))) for _ in range(RESAMPLES)]
+    low, high = np.quantile(again, [0.025, 0.975])
+    least_low, least_high = wilson(auc, 3 * len(inside))
+    return auc, min(float(low), least_low), max(float(high), least_high)
