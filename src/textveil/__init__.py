@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from textveil import mechanisms, study
     from textveil.allocation.scoring import Scoring
     from textveil.auditing.sensitivity.scoring import scan
+    from textveil.explanation.advice import advise
+    from textveil.explanation.explanation import explain
     from textveil.lexicon.lexicon import Lexicon
     from textveil.release.budgets import budget
     from textveil.release.files import privatize_file
@@ -22,6 +24,8 @@ if TYPE_CHECKING:
     from textveil.verification.verify import verify
 
 _HOMES: dict[str, str] = {
+    "advise": "textveil.explanation.advice",
+    "explain": "textveil.explanation.explanation",
     "privatize": "textveil.release.texts",
     "Release": "textveil.release.texts",
     "privatize_file": "textveil.release.files",
@@ -41,7 +45,9 @@ __all__ = [
     "TextveilError",
     "TextveilWarning",
     "__version__",
+    "advise",
     "budget",
+    "explain",
     "mechanisms",
     "privatize",
     "privatize_file",

@@ -13,29 +13,13 @@ from textveil.explanation.scenario import Scenario
 Model = Literal["central", "local"]
 MODELS = ("central", "local")
 
-# Each event, and why it stays possible in the central model, if it does.
 _EVENTS = {
-    "hack": (
-        "A criminal or a foreign government that hacks {collector} could learn {data}",
-        "{collector} keeps the originals, and they could be stolen.",
-    ),
-    "court-order": (
-        "The police, with a court order, could obtain {data}",
-        "{collector} keeps the originals, and could be made to hand them over.",
-    ),
-    "collector": (
-        "The person who collects the data for {collector} could learn {data}",
-        "The originals arrive before any noise is added.",
-    ),
-    "analyst": (
-        "An analyst who works for {collector} could learn {data}",
-        "Anyone who is given access to the originals can read them.",
-    ),
-    "charts": ("Charts that {collector} publishes could reveal {data}", None),
-    "shared-data": (
-        "Data that {collector} shares with other organisations could reveal {data}",
-        "The method covers this release only. It does not stop anyone from sharing the originals.",
-    ),
+    "hack": "A criminal or a foreign government that hacks {collector} could learn {data}",
+    "court-order": "The police, with a court order, could obtain {data}",
+    "collector": "The person who collects the data for {collector} could learn {data}",
+    "analyst": "An analyst who works for {collector} could learn {data}",
+    "charts": "Charts that {collector} publishes could reveal {data}",
+    "shared-data": "Data that {collector} shares with other organisations could reveal {data}",
 }
 
 
@@ -53,15 +37,33 @@ def expectations(
     scenario: Scenario, model: Model, *, unprotected: str | None = None, qualifier: str = ""
 ) -> tuple[Expectation, ...]:
     """`unprotected` says why the noise cannot be relied on, when it is weak or absent."""
-    words = {"collector": scenario.collector, "data": scenario.data}
+    originals = _routes_to_originals(scenario) if model == "central" else {}
     protected = (
         "Noise is added before anything leaves your device, so they can only guess."
         if model == "local"
-        else "Charts made from the protected release allow only a guess."
+        else "As long as only the protected release is used, they can only guess."
     )
-    found = []
-    for key, (event, central_reason) in _EVENTS.items():
-        reason = central_reason.format(**words) if central_reason and model == "central" else unprotected
-        statement = f"{event.format(**words)}{qualifier}."
-        found.append(Expectation(key, statement, reason is not None, sentence(reason or protected)))
-    return tuple(found)
+    return tuple(
+        Expectation(
+            key,
+            f"{event.format(collector=scenario.collector, data=scenario.data)}{qualifier}.",
+            key in originals or unprotected is not None,
+            originals.get(key) or unprotected or protected,
+        )
+        for key, event in _EVENTS.items()
+    )
+
+
+def _routes_to_originals(scenario: Scenario) -> dict[str, str]:
+    routes = {
+        "hack": "The originals are stored, and could be stolen.",
+        "court-order": f"{sentence(scenario.collector)} could be made to hand over the originals.",
+        "collector": "The originals arrive before any noise is added.",
+    }
+    if scenario.analysts_see_originals:
+        routes["analyst"] = "Analysts work with the originals."
+    if scenario.originals_may_be_shared:
+        routes["shared-data"] = (
+            "The method covers this release only. It does not stop the originals being shared."
+        )
+    return routes

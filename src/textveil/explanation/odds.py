@@ -69,10 +69,10 @@ def odds_for(curve: Curve, scenario: Scenario, setting: Setting, reports: str = 
     if isinstance(curve, Laplace | Gaussian):
         caption = (
             f"Each example gives the number of {scenario.counted}, after noise. The true number is 0 in the "
-            "first case and 1 in the second. A number above 0.5 points at you."
+            "first case and 1 in the second. Any number above 0.5 points at you."
         )
     else:
-        caption = f"Each example shows whether it would lead {scenario.observer} to that belief."
+        caption = f"Each example shows whether a report points at you, in the eyes of {scenario.observer}."
     return Odds(without, with_, caption)
 
 

@@ -1,6 +1,7 @@
 """Numbers in lay words. A risk is never rounded to nothing, nor to a certainty."""
 
 import math
+import re
 
 
 def count_of_100(probability: float) -> str:
@@ -22,17 +23,27 @@ def percent(probability: float) -> str:
 
 
 def one_out_of(probability: float) -> str:
-    """As a natural frequency. ω is rounded down, so that the risk is never understated."""
+    """As a natural frequency. Above a half, "1 out of 1.3" would be harder to read than a count of 100."""
     if probability < 1e-15:
         return "fewer than 1 out of 1,000,000,000,000,000 cases"
-    if probability > 0.1:
-        count = math.ceil(round(100 * probability, 6))
-        return f"{count if count < 100 else 'more than 99'} out of 100 cases"
-    return f"1 out of {math.floor(round(1 / probability, 6)):,} cases"
+    if probability > 0.5:
+        return f"{out_of_100(probability)} cases"
+    omega = 1 / probability
+    return f"1 out of {f'{omega:.1f}'.removesuffix('.0') if omega < 10 else f'{omega:,.0f}'} cases"
 
 
 def number(value: float) -> str:
     return f"{value:,.0f}" if 1e4 <= value < 1e15 else f"{value:,.4g}"
+
+
+def one_line(text: object) -> str:
+    """Words from a file, without the control characters that would steer a terminal."""
+    return " ".join(re.sub("[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", str(text)).split())
+
+
+def inside(probability: float) -> float:
+    """Undo floating point's own rounding to 0 or 1."""
+    return min(max(probability, 1e-300), 1 - 1e-15)
 
 
 def sentence(text: str) -> str:

@@ -1,4 +1,4 @@
-"""The risk of being picked out among n people, under pure ε.
+"""The risk of being picked out among n people.
 
 Lee and Clifton (2011) bound the chance ρ that an attacker picks the right one of n equally likely
 candidates. Mehner et al. (2021) take its worst cases, and rescale its gain over a blind guess to a "leak".
@@ -6,9 +6,12 @@ The formulas use e^(−ε) and expm1, so that they neither overflow nor cancel.
 """
 
 import math
+from dataclasses import dataclass
 
 from textveil.errors import TextveilError
 from textveil.explanation.domain import check_people, check_probability
+from textveil.explanation.phrases import inside
+from textveil.explanation.tradeoff import Curve, crossing
 
 
 def risk(epsilon: float, people: int, ratio: float = 1.0) -> float:
@@ -57,3 +60,41 @@ def _effective(epsilon: float, ratio: float) -> float:
     if not 0 <= epsilon < math.inf:
         raise TextveilError(f"ε must be a finite number, 0 or more, not {epsilon!r}.")
     return epsilon * check_ratio(ratio)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Leak:
+    people: int
+    ratio: float
+    risk: float
+    maximum_risk: float
+    global_risk: float
+    local_leak: float
+    global_leak: float
+
+
+def leak_for(curve: Curve, people: int, ratio: float = 1.0) -> Leak:
+    if (epsilon := curve.pure_epsilon) is not None:
+        risks = risk(epsilon, people, ratio), risk(epsilon, people), global_risk(epsilon)
+        leaks = local_leak(epsilon, people, ratio), global_leak(epsilon)
+    elif ratio != 1:
+        raise TextveilError("A sensitivity ratio applies only to a pure ε, with no δ, μ or ρ.")
+    else:
+        among_all, among_two = _average_risk(curve, people), 1 - curve.error()
+        risks = among_all, among_all, among_two
+        leaks = (among_all - 1 / people) / (1 - 1 / people), 2 * among_two - 1
+    return Leak(
+        people=people,
+        ratio=ratio,
+        risk=inside(risks[0]),
+        maximum_risk=inside(risks[1]),
+        global_risk=inside(risks[2]),
+        local_leak=inside(leaks[0]),
+        global_leak=inside(leaks[1]),
+    )
+
+
+def _average_risk(curve: Curve, people: int) -> float:
+    """The same bound for any curve. An attacker who is right at rate p names each wrong candidate at the
+    mean rate (1 − p)/(n − 1), and power is concave, so p ≤ power((1 − p)/(n − 1)). Pure ε gives ρ again."""
+    return crossing(lambda p: p >= curve.power((1 - p) / (people - 1)), 1 / people, 1.0)

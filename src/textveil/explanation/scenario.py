@@ -8,6 +8,7 @@ from typing import Any
 
 from textveil.errors import TextveilError
 from textveil.explanation.files import check_format, read_text
+from textveil.explanation.phrases import one_line
 
 FORMAT = 1
 SHIPPED = ("workplace", "medical", "messages", "texts")
@@ -29,6 +30,8 @@ class Scenario:
     stake: float = 100_000
     currency: str = "$"
     contact: str = ""
+    analysts_see_originals: bool = False
+    originals_may_be_shared: bool = True
 
 
 def shipped_text(name: str) -> str:
@@ -64,6 +67,10 @@ def _value(key: str, value: Any, source: str | PathLike[str]) -> Any:
         if type(value) not in (int, float) or not 0 < value <= 1e15:
             raise TextveilError(f"In {source}, stake must be a positive number without quotes, like 100000.")
         return value
+    if key in ("analysts_see_originals", "originals_may_be_shared"):
+        if not isinstance(value, bool):
+            raise TextveilError(f"In {source}, {key} must be true or false, without quotes.")
+        return value
     if not isinstance(value, str):
         raise TextveilError(f"In {source}, {key} must be words in quotes.")
-    return " ".join(value.split())
+    return one_line(value)

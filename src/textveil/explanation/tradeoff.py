@@ -105,8 +105,11 @@ class Laplace(Curve):
         return math.exp(-self.epsilon / 2) / 2
 
     def repeated(self, times: int) -> Curve:
-        # Repeated Laplace noise has no closed form. The worst case bounds it, closely when ε is small.
-        return self if times == 1 else Repeated(self.epsilon, 0.0, times)
+        if times == 1:
+            return self
+        from textveil.explanation.repeated_laplace import RepeatedLaplace
+
+        return RepeatedLaplace(self.epsilon, 0.0, times)
 
 
 @dataclass(frozen=True)
@@ -174,18 +177,22 @@ class Repeated(Curve):
         masses = [mass for _, mass in self._outcomes]
         return [0.0, *accumulate(reversed(masses))], list(accumulate(masses, initial=self._failure))
 
+    @cached_property
+    def _gains(self) -> list[tuple[float, float]]:
+        return [(loss, mass) for loss, mass in self._outcomes if loss > 0 and mass > 1e-40]
+
     def power(self, false_alarms: float) -> float:
         alarms, powers = self._corners
         corner = bisect_left(alarms, false_alarms) - 1
         if corner < 0:
             return self._failure
-        if corner > self.times:
+        if corner >= len(self._outcomes):
             return 1.0
         loss, mass = self._outcomes[corner]
         return min(1.0, powers[corner] + min(mass, grown(false_alarms - alarms[corner], loss)))
 
     def delta_at(self, epsilon: float) -> float:
-        excess = sum(-mass * math.expm1(epsilon - loss) for loss, mass in self._outcomes if loss > epsilon)
+        excess = sum(-mass * math.expm1(epsilon - loss) for loss, mass in self._gains if loss > epsilon)
         return min(1.0, self._failure + excess)
 
     def error(self) -> float:

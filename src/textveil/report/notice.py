@@ -3,9 +3,18 @@
 from markupsafe import Markup
 
 from textveil.explanation.arms import ArmContent
+from textveil.explanation.explanation import Explanation
 from textveil.explanation.odds import Odds
 from textveil.explanation.phrases import out_of_100
+from textveil.explanation.tradeoff import Curve
+from textveil.report.notice_sections import Block, Samples, detail_sections, main_sections
 from textveil.report.page import render
+
+
+def render_notice(told: Explanation) -> str:
+    return render(
+        "notice.html", told=told, sections=main_sections(told), details=detail_sections(told), show=_block
+    )
 
 
 def icon_array(probability: float, label: str | None = None) -> Markup:
@@ -31,6 +40,38 @@ def render_arm(content: ArmContent) -> Markup:
     elif content.odds:
         parts.append(render_odds(content.odds, icons=content.arm == "odds-visual"))
     return Markup("\n").join(parts)
+
+
+def _block(block: Block) -> Markup:
+    match block:
+        case str():
+            return Markup("<p>{}</p>").format(block)
+        case Odds():
+            return render_odds(block)
+        case Samples(odds):
+            return render_samples(odds)
+        case Curve():
+            return _plot(block)
+    return Markup(render("notice_block.html", kind=type(block).__name__, item=block))
+
+
+def _plot(curve: Curve) -> Markup:
+    from textveil.report.plots import embed, figure
+
+    # Points crowd towards 0, where a weak guarantee's curve falls steeply.
+    alphas = sorted({(step / 100) ** 3 for step in range(101)} | {max(curve.error(), 1e-9)})
+    with figure(4.6, 4.0) as drawn:
+        axes = drawn.subplots()
+        axes.plot([0, 1], [1, 0], linestyle="--", color="#555555", label="Perfect privacy")
+        misses = [curve.miss_rate(alpha) for alpha in alphas]
+        axes.plot(alphas, misses, linewidth=2.5, label="This guarantee", clip_on=False, zorder=3)
+        axes.set(xlabel="False alarms", ylabel="Misses, at least", xlim=(0, 1), ylim=(0, 1))
+        axes.legend()
+        return embed(
+            drawn,
+            "Trade-off curve of an attacker's misses against false alarms. The two are equal at "
+            f"{out_of_100(curve.error())}. Perfect privacy would give 50.",
+        )
 
 
 def _dots(probability: float) -> list[str]:

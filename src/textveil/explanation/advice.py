@@ -1,0 +1,209 @@
+"""The ε that most people accepted in a study, for a kind of data and a number of people."""
+
+import math
+import warnings
+from dataclasses import asdict, dataclass
+from itertools import pairwise
+from os import PathLike
+from typing import Any
+
+from textveil.errors import TextveilError, TextveilWarning
+from textveil.explanation.domain import check_people, check_strength
+from textveil.explanation.phrases import inside, number, one_out_of
+from textveil.explanation.reidentification import local_leak
+from textveil.explanation.thresholds import PUBLISHED, Study, Threshold, load_study
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Advice:
+    """`epsilon` is the accepted ε, and None where the study cannot say. Zero means most would not share."""
+
+    scenario: str
+    people: int | None
+    epsilon: float | None
+    low: float | None
+    high: float | None
+    leak: float | None
+    one_in: float | None
+    asked_epsilon: float | None
+    people_needed: int | None
+    acceptable: bool | None
+    within_study: bool
+    synthetic: bool
+    answer: list[str]
+    limits: list[str]
+    text_advice: str
+    text_command: str
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"format": FORMAT, **asdict(self)}
+
+
+def advise(
+    *,
+    scenario: str = "any",
+    people: int | None = None,
+    epsilon: float | None = None,
+    study: str | PathLike[str] | None = None,
+) -> Advice:
+    """Give the central, pure ε that most lay people accepted, or how many `people` an `epsilon` needs.
+
+    With neither, give the threshold over all sizes. `study` is the JSON of `textveil study analyse`; without
+    it the thresholds are those of Weiss, Kreuter and Habernal. They do not apply to a per-word ε.
+    """
+    results = PUBLISHED if study is None else load_study(study)
+    people = None if people is None else check_people(people)
+    asked = None if epsilon is None else check_strength(epsilon)
+    sized, pooled = results.for_scenario(scenario)
+    if not sized and (people or asked):
+        raise TextveilError(f"The study has no threshold by number of people for the scenario {scenario}.")
+
+    answer: list[str] = []
+    outside: list[str] = []
+    accepted, needed = None, None
+    if people is not None:
+        accepted = _at(sized, people, answer, outside)
+    elif asked is None:
+        accepted = _pooled(pooled, answer)
+    if asked is not None:
+        needed = _people_needed(sized, asked, answer, outside)
+        if people is None and needed is not None:
+            accepted = _at(sized, needed, [], [])
+    acceptable = None
+    if asked is not None and people is not None and accepted is not None:
+        acceptable = asked <= accepted.epsilon
+        answer.append(f"So ε = {number(asked)} is {'within' if acceptable else 'above'} the accepted level.")
+
+    leak = None
+    if accepted and accepted.people and accepted.epsilon:
+        leak = inside(local_leak(accepted.epsilon, accepted.people))
+        answer.insert(1, f'People saw that risk as: "data misuse can occur in {one_out_of(leak)}".')
+    for problem in [*outside, *([_SYNTHETIC] if results.synthetic else [])]:
+        warnings.warn(problem, TextveilWarning, stacklevel=2)
+    return Advice(
+        scenario=scenario,
+        people=people,
+        epsilon=accepted.epsilon if accepted else None,
+        low=accepted.low if accepted else None,
+        high=accepted.high if accepted else None,
+        leak=leak,
+        one_in=leak and 1 / leak,
+        asked_epsilon=asked,
+        people_needed=needed,
+        acceptable=acceptable,
+        within_study=not outside,
+        synthetic=results.synthetic,
+        answer=answer,
+        limits=_limits(results),
+        text_advice=_TEXT_ADVICE + (_TEXT_RISK if leak else _TEXT_NO_RISK),
+        text_command=f"textveil compare YOUR_FILE --max-risk {f'{leak:.2g}' if leak else 'RISK'}",
+    )
+
+
+_SYNTHETIC = "These thresholds come from simulated participants. They say nothing about real people."
+_TEXT_ADVICE = (
+    "Do not pass this ε to `textveil privatize`. Its ε is local and per word, and the two cannot be compared. "
+    "For a release of text, choose by measured risk. "
+)
+_TEXT_RISK = "This command starts from the accepted risk, which is strict: it may be out of reach."
+_TEXT_NO_RISK = "The study gives no accepted risk here, so put in your own, from 0 to 1."
+
+
+def _at(sized: list[Threshold], people: int, answer: list[str], outside: list[str]) -> Threshold | None:
+    first, last = sized[0], sized[-1]
+    if not first.size <= people <= last.size:
+        outside.append(
+            f"{people:,} people is outside the study, which covers {first.size:,} to {last.size:,}. "
+            "Nothing is extrapolated."
+        )
+    if people < first.size:
+        answer.append(
+            f"The study cannot say for {people:,} people. At {first.size:,}, its smallest size, "
+            f"{_finding(first)}. Smaller groups face more risk, so expect no more than that."
+        )
+        return None if first.epsilon else Threshold(first.scenario, people, 0.0)
+    if people > last.size:
+        answer.append(
+            f"At {last.size:,} people, the study's largest size, {_finding(last)}. "
+            f"Use that as a cautious figure for {people:,}."
+        )
+        return last
+    if found := next((row for row in sized if row.size == people), None):
+        answer.append(f"With {people:,} people in the data, {_finding(found)}.")
+        return found
+    below, above = next((a, b) for a, b in pairwise(sized) if people < b.size)
+    share = math.log(people / below.size) / math.log(above.size / below.size)
+
+    def between(one: float | None, other: float | None) -> float | None:
+        return None if one is None or other is None else one + share * (other - one)
+
+    found = Threshold(
+        below.scenario,
+        people,
+        between(below.epsilon, above.epsilon) or 0.0,
+        between(below.low, above.low),
+        between(below.high, above.high),
+    )
+    answer.append(f"With {people:,} people in the data, {_finding(found)}.")
+    answer.append(f"This is interpolated, in log n, between {below.size:,} and {above.size:,} people.")
+    if below.epsilon == 0 < above.epsilon:
+        answer.append(_FROM_ZERO.format(below.size))
+    return found
+
+
+_FROM_ZERO = (
+    "At {:,} people most would not share at any ε, so a figure just above that size may be too generous."
+)
+
+
+def _pooled(pooled: Threshold | None, answer: list[str]) -> Threshold:
+    if pooled is None:
+        raise TextveilError("The study has no threshold over all sizes for this scenario. Add --people.")
+    answer.append(f"Over all the sizes that were tested, {_finding(pooled)}.")
+    answer.append("The threshold depends strongly on the number of people, so add --people.")
+    return pooled
+
+
+def _people_needed(
+    sized: list[Threshold], epsilon: float, answer: list[str], outside: list[str]
+) -> int | None:
+    """The least size from which every larger tested size accepts this ε, since a small study can zigzag."""
+    first, last, shown = sized[0], sized[-1], f"ε = {number(epsilon)}"
+    if epsilon > last.epsilon:
+        outside.append(f"{shown} is outside what the study found acceptable. Nothing is extrapolated.")
+        answer.append(
+            f"The study gives no number of people that is enough for {shown}. "
+            f"At {last.size:,} people, its largest size, {_finding(last)}."
+        )
+        return None
+    for below, above in reversed(list(pairwise(sized))):
+        if below.epsilon < epsilon:
+            share = (epsilon - below.epsilon) / (above.epsilon - below.epsilon)
+            needed: int = math.ceil(round(below.size * (above.size / below.size) ** share, 4))
+            answer.append(f"For most participants to accept {shown}, the data needs about {needed:,} people.")
+            if below.epsilon == 0 and share < 1:
+                answer.append(_FROM_ZERO.format(below.size))
+            return needed
+    answer.append(f"Most participants accepted {shown} at {first.size:,} people, the smallest size tested.")
+    return first.size
+
+
+def _finding(threshold: Threshold) -> str:
+    if threshold.epsilon == 0:
+        return "most participants would not share at all (ε = 0)"
+    interval = ""
+    if threshold.low is not None and threshold.high is not None:
+        interval = f" (interval {threshold.low:.3g} to {threshold.high:.3g})"
+    return f"most participants accepted up to ε = {threshold.epsilon:.3g}{interval}"
+
+
+def _limits(results: Study) -> list[str]:
+    return [
+        *([_SYNTHETIC] if results.synthetic else []),
+        results.source,
+        "It applies to the central model and to a pure ε for each person, with no δ.",
+        "At the threshold, half of the answers were still refusals. The choices were hypothetical.",
+        *results.findings,
+    ]

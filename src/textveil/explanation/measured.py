@@ -1,0 +1,79 @@
+"""An audit's measured attacks, each beside the most that the formal guarantee allows."""
+
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any
+
+from textveil.errors import TextveilError
+from textveil.explanation.files import read_json
+from textveil.explanation.phrases import inside, one_line
+from textveil.explanation.subject import Subject
+
+AUDIT_FORMAT = 1
+_AUC_STEPS = 200
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attack:
+    name: str
+    success: float
+    baseline: float | None
+    low: float | None
+    high: float | None
+    bound: float | None
+
+    @property
+    def beats_bound(self) -> bool:
+        return self.bound is not None and (self.success if self.low is None else self.low) > self.bound + 1e-9
+
+
+@dataclass(frozen=True)
+class Measured:
+    attacks: tuple[Attack, ...]
+    skipped: dict[str, str]
+
+
+def load_measured(path: str | PathLike[str], subject: Subject) -> Measured:
+    stored = read_json(path, "audit", AUDIT_FORMAT)
+    results, not_run = stored.get("attacks"), stored.get("skipped", {})
+    if not (isinstance(results, dict) and isinstance(not_run, dict)):
+        raise TextveilError(f"{path} lists no attacks. Give the output of `textveil audit --json`.")
+    skipped = {one_line(name): one_line(reason) for name, reason in not_run.items()}
+    attacks = []
+    for key, result in results.items():
+        name = one_line(key)
+        if not isinstance(result, dict) or "success" not in result:
+            raise TextveilError(f"In {path}, the attack {name} has no success rate.")
+        success, baseline, low, high = (
+            _rate(result.get(part), f"In {path}, {part} of the attack {name}")
+            for part in ("success", "baseline", "low", "high")
+        )
+        if success is None:
+            skipped.setdefault(name, "it gave no result")
+        else:
+            bound = _bound(name, baseline, subject)
+            attacks.append(
+                Attack(name=name, success=success, baseline=baseline, low=low, high=high, bound=bound)
+            )
+    return Measured(tuple(attacks), skipped)
+
+
+def _rate(value: Any, subject: str) -> float | None:
+    if value is None:
+        return None
+    if type(value) not in (int, float) or not 0 <= value <= 1:
+        raise TextveilError(f"{subject} must be a number from 0 to 1.")
+    return float(value)
+
+
+def _bound(name: str, baseline: float | None, subject: Subject) -> float | None:
+    """An event that has chance q without the real data has at most power(q) with it."""
+    curve = subject.worst_case
+    if curve is None or subject.partial:
+        return None
+    if name == "membership":
+        # A receipt does not cover presence. The right-hand sum bounds the area under a rising curve.
+        area = sum(curve.power(step / _AUC_STEPS) for step in range(1, _AUC_STEPS + 1)) / _AUC_STEPS
+        return None if subject.is_text else inside(area)
+    # A baseline measured as 0 is only too small to see, and would give a false bound of 0.
+    return inside(curve.power(baseline)) if baseline else None
