@@ -22,6 +22,11 @@ def positions(lengths: Ints) -> Ints:
     return np.arange(lengths.sum()) - starts(lengths).repeat(lengths)
 
 
+def spans(firsts: Ints, lengths: Ints) -> Ints:
+    """The runs of `lengths` consecutive numbers that begin at `firsts`, end to end."""
+    return (firsts - starts(lengths)).repeat(lengths) + np.arange(lengths.sum())
+
+
 def row_sums(values: NDArray[np.generic], lengths: Ints) -> Floats:
     """Each row's total, which does not depend on the other rows even in its last bit."""
     sums = np.zeros((len(lengths), *values.shape[1:]))

@@ -76,7 +76,7 @@ class Noise:
         cipher = Cipher(algorithms.AES(self._cipher_key), modes.ECB()).encryptor()
         stream = np.empty(blocks.size + 2, "<u8")
         cipher.update_into(blocks.reshape(-1).view(np.uint8).data, stream.view(np.uint8).data)
-        self._counters[taken, 1] += np.uint64(width)
+        self._counters[:, 1][taken] += np.uint64(width)
         return stream[:-2].reshape(len(self), 2 * width)[:, :count]
 
     def uniform(self, count: int) -> Floats:

@@ -1,4 +1,8 @@
-"""Splits texts into tokens. A punctuation mark, an address, a URL or a number is one token."""
+"""Splits texts into tokens. A punctuation mark, an address, a URL or a number is one token.
+
+Texts are first cut at spaces into chunks, in bulk. Most chunks repeat, so the slow patterns run
+only once for each different one.
+"""
 
 import unicodedata
 from collections.abc import Callable
@@ -6,33 +10,34 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+import regex
 
-from textveil.arrays import Ints
+from textveil.arrays import Ints, row_sums, spans, starts
 
-_END = r"(?-u:\b)"
 _URL_TAIL = r"""\S*[^\s.,;:!?)"'\]>”’]"""
 _DOMAINS = "com|org|net|edu|gov|info|io|uk|de|fr|eu|nl|ca|au|ch"
 
 ADDRESS = r"\w[\w.+%'-]*@\w[\w-]*(?:\.[\w-]+)*|@\w+"
-URL = (
-    rf"(?i-u:https?://|ftp://|www\.){_URL_TAIL}|\w[\w-]*(?:\.[\w-]+)*\.(?:{_DOMAINS}){_END}(?:/{_URL_TAIL})?"
-)
-# Spaces join digits only where they look like a telephone or card number.
-_GROUP = r"(?:[ \u00a0.-]?\([0-9]{1,5}\) ?[0-9]+|[ \u00a0.-][0-9]{2,})"
-_SPACED_NUMBER = (
-    rf"\+[0-9]+(?:[ .-][0-9])?{_GROUP}*{_END}|\([0-9]{{2,5}}\) ?[0-9]{{2,}}{_GROUP}*{_END}"
-    rf"|[0-9]{{2,5}}{_GROUP}{{2,}}{_END}|[0-9]{{3,5}} [0-9]{{5,}}{_END}"
+URL = rf"(?i:https?://|ftp://|www\.){_URL_TAIL}|\w[\w-]*(?:\.[\w-]+)*\.(?:{_DOMAINS})\b(?:/{_URL_TAIL})?"
+# `split_chunks` turns a space between digits into this. It joins telephone and card numbers only.
+_GAP = "\u00a0"
+_GROUP = rf"(?:[{_GAP}.-]?\([0-9]{{1,5}}\){_GAP}?[0-9]+|[{_GAP}.-][0-9]{{2,}})"
+_GROUPED_NUMBER = (
+    rf"\+[0-9]+(?:[{_GAP}.-][0-9])?{_GROUP}{{0,8}}\b|\([0-9]{{2,5}}\){_GAP}?[0-9]{{2,}}{_GROUP}{{0,8}}\b"
+    rf"|[0-9]{{2,5}}{_GROUP}{{2,8}}\b|[0-9]{{3,5}}{_GAP}[0-9]{{5,}}\b"
 )
 _NUMBER = r"\d+(?:[.,:/-]\d+)+\w*"
 # A final 's is a token of its own, so that "Smith's" is masked like "Smith".
-_WORD = r"\w+(?:[\p{Cf}]+\w+|['’](?:[[\p{L}]--[sS]]\w*|[sS]\w+))*"
-_CLITIC = rf"['’][sS]{_END}"
+_WORD = r"\w+(?:\p{Cf}+\w+|['’](?:[^\P{L}sS]\w*|[sS]\w+))*"
+_CLITIC = r"['’][sS]\b"
 _EMOJI = r"\p{Extended_Pictographic}(?:[\ufe0f\p{Emoji_Modifier}]|\u200d\p{Extended_Pictographic})*"
 # An unbroken run this long is data, not words. Taking it whole also keeps the search linear.
 _BLOB = r"\S{256,}"
-_PLAIN = "|".join([_NUMBER, _WORD, _CLITIC, r"\.{2,}|-{2,}", _EMOJI, r"[^\s\p{C}]"])
-_TOKEN = "|".join([_BLOB, ADDRESS, URL, _SPACED_NUMBER, _PLAIN])
 
+_PLAIN = "|".join([_NUMBER, _WORD, _CLITIC, r"\.{2,}|-{2,}", _EMOJI, r"[^\s\p{C}]"])
+_RELEASED_TOKEN = regex.compile(_PLAIN)
+_TOKEN = regex.compile("|".join([_BLOB, ADDRESS, URL, _GROUPED_NUMBER, _PLAIN]))
+_BETWEEN_DIGITS = r"([0-9)]) ([0-9(])"
 _PLAIN_MARKS = str.maketrans({"’": "'", "‘": "'", "`": "'", "−": "-", "‐": "-"} | dict.fromkeys("“”„«»", '"'))
 
 
@@ -46,15 +51,41 @@ class Tokens:
 
 def tokenize(texts: pl.Series, *, released: bool = False) -> Tokens:
     """A missing text has no tokens. In text that we `released`, neighbouring numbers are separate words."""
-    lists = texts.str.extract_all(_PLAIN if released else _TOKEN)
+    chunks, split = split_chunks(texts), _RELEASED_TOKEN.findall if released else chunk_tokens
+    distinct, kinds = _dictionary(chunks.flat)
+    lists = [split(chunk) for chunk in distinct.to_list()]
+    sizes = np.fromiter(map(len, lists), np.int64, len(lists))
+    known = pl.Series([token for tokens in lists for token in tokens], dtype=pl.String)
+    flat = known.gather(spans(starts(sizes)[kinds], sizes[kinds]))
+    return Tokens(flat, row_sums(sizes[kinds], chunks.lengths).astype(np.int64))
+
+
+def split_chunks(texts: pl.Series) -> Tokens:
+    """Cuts at the spaces that no token crosses."""
+    rows = texts.str.contains(_BETWEEN_DIGITS).arg_true()
+    if len(rows):
+        # Matches cannot overlap, so "1 2 3" takes two passes.
+        joined = texts.gather(rows).str.replace_all(_BETWEEN_DIGITS, "${1}" + _GAP + "${2}")
+        texts = texts.clone().scatter(rows, joined.str.replace_all(_BETWEEN_DIGITS, "${1}" + _GAP + "${2}"))
+    lists = texts.str.split(" ")
     lengths = lists.list.len().fill_null(0).to_numpy().astype(np.int64)
     return Tokens(lists.explode(empty_as_null=False, keep_nulls=False), lengths)
+
+
+def chunk_tokens(chunk: str) -> list[str]:
+    if chunk.isalpha():
+        return [chunk]
+    if chunk[:-1].isalpha() and chunk[-1] in ".,;:!?)" and len(chunk) < 256:
+        return [chunk[:-1], chunk[-1]]
+    # Holding on to the interpreter lock is much faster than passing it around for each short search.
+    tokens: list[str] = _TOKEN.findall(chunk, concurrent=False)
+    return tokens
 
 
 def fold(token: str) -> str:
     """The spelling under which a vocabulary knows a token."""
     if not token.isascii():
-        token = unicodedata.normalize("NFKC", token.translate(_PLAIN_MARKS))
+        token = unicodedata.normalize("NFKC", token).translate(_PLAIN_MARKS)
         token = "".join(char for char in token if unicodedata.category(char) != "Cf")
         token = token.replace("İ", "i").replace("–", "--").replace("—", "--")
     if token.startswith(("..", "--")):
@@ -68,6 +99,11 @@ def matches(tokens: pl.Series, pattern: str) -> pl.Series:
 
 def for_each_distinct(tokens: pl.Series, compute: Callable[[pl.Series], pl.Series]) -> pl.Series:
     """A value for every token, computed once for each different one."""
-    distinct = tokens.unique()
-    values = pl.DataFrame({"token": distinct, "value": compute(distinct)})
-    return tokens.to_frame("token").join(values, on="token", how="left", maintain_order="left")["value"]
+    distinct, kinds = _dictionary(tokens)
+    return compute(distinct).gather(kinds)
+
+
+def _dictionary(strings: pl.Series) -> tuple[pl.Series, Ints]:
+    """The different strings, and which of them each string is."""
+    distinct = strings.unique()
+    return distinct, strings.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int64)

@@ -1,5 +1,7 @@
 """Distances between a lexicon's words, and the tables that spare mechanisms from computing them."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -52,6 +54,21 @@ class Nearness:
 
 def top_columns(scores: Vectors, count: int) -> Ints:
     """The `count` highest-scoring columns of each row, best first."""
+    rows, width = scores.shape
+    depth = math.isqrt(width // count)
+    if depth < 4 or rows < 16:
+        return _sorted_top(scores, count)
+    # Deal the columns into groups. The best columns lie in the groups with the best maxima.
+    groups = width // depth
+    best_groups = _sorted_top(scores[:, : groups * depth].reshape(rows, depth, groups).max(axis=1), count)
+    members = (best_groups[:, None, :] + groups * np.arange(depth)[:, None]).reshape(rows, -1)
+    columns = np.hstack([members, np.tile(np.arange(groups * depth, width), (rows, 1))])
+    return np.take_along_axis(
+        columns, _sorted_top(np.take_along_axis(scores, columns, axis=1), count), axis=1
+    )
+
+
+def _sorted_top(scores: Vectors, count: int) -> Ints:
     best = np.argpartition(scores, -count, axis=1)[:, -count:]
     return np.take_along_axis(best, np.argsort(-np.take_along_axis(scores, best, axis=1), axis=1), axis=1)
 

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -22,7 +23,9 @@ MARKS = {
     **{"/": 0.0005, "%": 0.0003, "$": 0.0003, "&": 0.0003},
 }
 _ENGLISH_CLITICS = {"'s": 0.008}
+_SUFFIXES = {1: "st", 2: "nd", 3: "rd"}
 _NUMBERS = [*range(10, 101), *range(200, 1001, 100), *range(1900, 2041)]
+_ORDINALS = [f"{day}{_SUFFIXES.get(day if day < 20 else day % 10, 'th')}" for day in range(1, 32)]
 
 # The obscenity list also holds these, which medical and social texts need.
 _NOT_OBSCENE = {
@@ -50,6 +53,7 @@ def marks(language: str) -> dict[str, float]:
     return MARKS | _ENGLISH_CLITICS if language == "en" else MARKS
 
 
+@lru_cache(maxsize=1)
 def word_frequencies(language: str) -> dict[str, float]:
     """Public frequencies of words, small numbers and punctuation. Source: wordfreq (Speer 2022)."""
     import wordfreq
@@ -64,6 +68,8 @@ def word_frequencies(language: str) -> dict[str, float]:
     if language == "el":
         words = {re.sub("(?<=.)σ$", "ς", word): frequency for word, frequency in words.items()}
     numbers = {str(number): wordfreq.word_frequency(str(number), language) for number in _NUMBERS}
+    if language == "en":
+        numbers |= {ordinal: wordfreq.word_frequency(ordinal, language) for ordinal in _ORDINALS}
     return words | numbers | marks(language)
 
 

@@ -1,22 +1,22 @@
 """Maps every token to a word of the lexicon, so that every token can go through the mechanism."""
 
-import threading
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import polars as pl
 
 from textveil.arrays import Bools, Ints
+from textveil.lexicon.chunk_memory import ChunkMemory, Codes
 from textveil.lexicon.lexicon import Lexicon
-from textveil.lexicon.masks import find_masks, placeholders
-from textveil.lexicon.store import nearest_by_subwords
+from textveil.lexicon.masks import masker, placeholders
+from textveil.lexicon.unknown_words import nearest_by_subwords
 from textveil.lexicon.word_lists import word_lists
-from textveil.tokens import fold
+from textveil.tokens import chunk_tokens, fold, split_chunks
 
 _UNKNOWN, _MASKED, _KEPT = 1, 2, 4
 _FLAG_BITS = 3
-_MAX_REMEMBERED = 500_000
 _ALIASES = {"n't": "not", "[": "(", "]": ")", "{": "(", "}": ")"}
 
 
@@ -37,7 +37,7 @@ class Mapper:
         self, lexicon: Lexicon, masks: Sequence[str], keep: Collection[str] = (), keep_stopwords: bool = False
     ) -> None:
         self.lexicon = lexicon
-        self._masks = masks
+        self._mask_of = masker(masks, lexicon.language)
         self._keep = set(keep)
         self.kept_words = sorted(
             self._keep | (word_lists(lexicon.language).stopwords if keep_stopwords else set())
@@ -45,47 +45,39 @@ class Mapper:
         self._kept_ids = {word: len(lexicon) + place for place, word in enumerate(self.kept_words)}
         self._placeholders = self._find_placeholders()
         self.filler = self._placeholders["unknown"]
-        self._seen = pl.DataFrame(schema={"token": pl.String, "code": pl.Int32})
-        self._lock = threading.Lock()
+        self._chunks = ChunkMemory(self._resolve_chunks)
+        self._tokens = ChunkMemory(self._resolve_tokens)
 
     def __call__(self, tokens: pl.Series) -> Mapped:
-        frame = tokens.to_frame("token")
-        codes = self._look_up(frame, self._seen).to_numpy(writable=True)
-        missing = np.flatnonzero(codes < 0)
-        if missing.size:
-            unseen = frame[missing]
-            distinct = unseen["token"].unique()
-            fresh = pl.DataFrame({"token": distinct, "code": self._resolve(distinct)})
-            codes[missing] = self._look_up(unseen, fresh).to_numpy()
-            self._remember(fresh)
-        flags = codes.astype(np.uint8)
-        words = (codes >> _FLAG_BITS).astype(np.int64)
-        return Mapped(words, flags & _UNKNOWN > 0, flags & _MASKED > 0, flags & _KEPT > 0)
+        return _unpack(self._tokens.look_up(tokens)[0])
 
-    @staticmethod
-    def _look_up(tokens: pl.DataFrame, known: pl.DataFrame) -> pl.Series:
-        return tokens.join(known, on="token", how="left", maintain_order="left")["code"].fill_null(-1)
+    def map_texts(self, texts: pl.Series) -> tuple[Mapped, Ints]:
+        """The same as mapping `tokenize(texts)`, several times faster. Also gives each text's length."""
+        chunks = split_chunks(texts)
+        codes, counts = self._chunks.look_up(chunks.flat)
+        ends = np.append(0, counts.cumsum())[chunks.lengths.cumsum()]
+        return _unpack(codes), np.diff(ends, prepend=0)
 
-    def _remember(self, fresh: pl.DataFrame) -> None:
-        with self._lock:
-            if len(self._seen) < _MAX_REMEMBERED:
-                # Copying the strings lets go of the batch that they point into.
-                fresh = fresh.join(self._seen, on="token", how="anti").with_columns(pl.col("token") + "")
-                self._seen = pl.concat([self._seen, fresh], rechunk=True)
+    def _resolve_chunks(self, chunks: pl.Series) -> tuple[Codes, Ints]:
+        lists = list(map(chunk_tokens, chunks.to_list()))
+        tokens = pl.Series(list(chain.from_iterable(lists)), dtype=pl.String)
+        return self._tokens.look_up(tokens)[0], np.fromiter(map(len, lists), np.int64, len(lists))
 
-    def _resolve(self, tokens: pl.Series) -> np.typing.NDArray[np.int32]:
+    def _resolve_tokens(self, tokens: pl.Series) -> tuple[Codes, Ints]:
         spelled = tokens.to_list()
-        folded = [fold(token) for token in spelled]
-        masks = find_masks(tokens, folded, self._masks, self.lexicon.language).to_list()
-        codes = np.array([self._code(word, mask) for word, mask in zip(folded, masks, strict=True)], np.int32)
+        codes = np.fromiter(map(self._code, spelled), np.int32, len(spelled))
         unknown = np.flatnonzero(codes < 0)
         # A cased model reads the token as typed better than its folded form.
-        forms = folded if self.lexicon.language == "en" else spelled
-        nearest, found = nearest_by_subwords(self.lexicon, [forms[place] for place in unknown.tolist()])
+        form = fold if self.lexicon.language == "en" else str
+        nearest, found = nearest_by_subwords(
+            self.lexicon, [form(spelled[place]) for place in unknown.tolist()]
+        )
         codes[unknown] = np.where(found, nearest, self.filler) << _FLAG_BITS | _UNKNOWN
-        return codes
+        return codes, np.ones(len(codes), np.int64)
 
-    def _code(self, word: str, mask: str | None) -> int:
+    def _code(self, token: str) -> int:
+        word = fold(token)
+        mask = self._mask_of(token, word)
         # A word that the user listed is kept even if it is a name. A stop word is not: "Will" is masked.
         if word in self._kept_ids and (mask is None or word in self._keep):
             return self._kept_ids[word] << _FLAG_BITS | _KEPT
@@ -105,3 +97,9 @@ class Mapper:
         nearest, found = nearest_by_subwords(self.lexicon, lacking)
         substitutes = dict(zip(lacking, np.where(found, nearest, commonest).tolist(), strict=True))
         return {mask: ids[word] if word in ids else substitutes[word] for mask, word in wanted.items()}
+
+
+def _unpack(codes: Codes) -> Mapped:
+    flags = codes.astype(np.uint8)
+    words = (codes >> _FLAG_BITS).astype(np.int64)
+    return Mapped(words, flags & _UNKNOWN > 0, flags & _MASKED > 0, flags & _KEPT > 0)

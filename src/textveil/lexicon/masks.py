@@ -3,18 +3,25 @@
 A step that reads one token alone costs nothing under a pure guarantee.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import polars as pl
+import regex
 
 from textveil.errors import TextveilError
 from textveil.lexicon.word_lists import word_lists
-from textveil.tokens import ADDRESS, URL, matches
+from textveil.tokens import ADDRESS, URL
 
 _ALWAYS = ("addresses", "urls", "long-numbers")
 MASKS = ("names", "places", "numbers", *_ALWAYS)
 DEFAULT_MASKS = ("names", *_ALWAYS)
-_LONG_NUMBER_DIGITS = 5
+_PATTERNS = {
+    "addresses": regex.compile(ADDRESS),
+    "urls": regex.compile(URL),
+    "long-numbers": regex.compile(r"(?:\D*\d){5}"),
+    "numbers": regex.compile(r"\D*\d"),
+}
+_SEARCHED_CHARACTERS = 256
 
 # For names, places, numbers, addresses and URLs, and last for a token that nothing is known about.
 _PLACEHOLDERS = {
@@ -47,29 +54,29 @@ def placeholders(language: str) -> dict[str, str]:
     return chosen | {"long-numbers": chosen["numbers"]}
 
 
-def find_masks(tokens: pl.Series, folded: list[str], masks: Iterable[str], language: str) -> pl.Series:
-    """The mask that applies to each token, or null."""
-    token, wanted = pl.col("token"), set(masks)
-    digits = token.str.count_matches(r"\d")
-    tests: dict[str, pl.Expr | pl.Series] = {
-        "addresses": matches(tokens, ADDRESS),
-        "urls": matches(tokens, URL),
-        "long-numbers": digits >= _LONG_NUMBER_DIGITS,
-        "numbers": digits > 0,
-    }
+def masker(masks: Iterable[str], language: str) -> Callable[[str, str], str | None]:
+    """A function from a token and its folded form to the mask that applies, or None."""
+    wanted = set(masks)
+    listed = []
     if wanted & {"names", "places"}:
         lists = word_lists(language)
-        capitals = tokens.str.contains(r"^\p{Lu}").to_list()
-        for name, always, if_capitalised in (
-            ("names", lists.names, lists.capitalised_names),
-            ("places", lists.places, lists.capitalised_places),
-        ):
-            if name in wanted:
-                pairs = zip(folded, capitals, strict=True)
-                tests[name] = pl.Series(
-                    [word in always or (capital and word in if_capitalised) for word, capital in pairs],
-                    dtype=pl.Boolean,
-                )
-    found = [pl.when(test).then(pl.lit(name)) for name, test in tests.items() if name in wanted]
-    nothing = pl.repeat(None, pl.len(), dtype=pl.String)
-    return tokens.to_frame("token").select(pl.coalesce(*found, nothing)).to_series()
+        listed = [("names", lists.names, lists.capitalised_names)] * ("names" in wanted)
+        listed += [("places", lists.places, lists.capitalised_places)] * ("places" in wanted)
+    patterns = [(name, pattern) for name, pattern in _PATTERNS.items() if name in wanted]
+
+    def find(token: str, word: str) -> str | None:
+        if not token.isalpha():
+            for name, pattern in patterns:
+                if pattern.match(token, 0, _SEARCHED_CHARACTERS, concurrent=False):
+                    return name
+        for name, always, if_capitalised in listed:
+            if word in always or (word in if_capitalised and token[0].isupper()):
+                return name
+        return None
+
+    return find
+
+
+def find_masks(tokens: pl.Series, folded: list[str], masks: Iterable[str], language: str) -> pl.Series:
+    """The mask that applies to each token, or null."""
+    return pl.Series(list(map(masker(masks, language), tokens.to_list(), folded)), dtype=pl.String)

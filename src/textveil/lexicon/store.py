@@ -1,21 +1,18 @@
 """Keeps built lexicons in the cache, under their own hash, so that a receipt can name one."""
 
 import re
-from collections.abc import Sequence
 from functools import lru_cache
 from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from textveil import cache
-from textveil.arrays import Bools, Ints
 from textveil.errors import TextveilError
 from textveil.lexicon.languages import checked_language
 from textveil.lexicon.lexicon import Lexicon
-from textveil.lexicon.subwords import Subwords, nearest_words
+from textveil.lexicon.unknown_words import prepare_rare_words
 from textveil.progress import announce
 
 if TYPE_CHECKING:
@@ -54,16 +51,6 @@ def stored_lexicon(sha256: str) -> Lexicon | None:
     return lexicon
 
 
-def nearest_by_subwords(lexicon: Lexicon, tokens: Sequence[str]) -> tuple[Ints, Bools]:
-    """The word nearest to each unknown token, and whether there is one. Vector files have no subwords."""
-    if not tokens or not lexicon._memo.get("tokenizer"):
-        return np.zeros(len(tokens), np.int64), np.zeros(len(tokens), bool)
-    subwords = lexicon._remember(
-        "subwords", lambda: Subwords(lexicon._memo["tokenizer"], lexicon._memo["pieces"])
-    )
-    return nearest_words(subwords, lexicon._memo["candidates"], lexicon.vectors, tokens)
-
-
 @lru_cache(maxsize=4)
 def _load(source: str, language: str, pointer: Path) -> Lexicon:
     lexicon = stored_lexicon(str(cache.read_json(pointer)))
@@ -76,6 +63,7 @@ def _load(source: str, language: str, pointer: Path) -> Lexicon:
         announce(f"Building the lexicon from {name}, once.")
         built = build.from_file(path, language) if path.is_file() else build.from_model(source, language)
         lexicon = _store(built, name)
+        prepare_rare_words(lexicon)
         cache.write_json(pointer, lexicon.sha256)
     return lexicon
 

@@ -12,7 +12,7 @@ may be split by reading the text. Rounding only ever raises p or μ, which narro
 It is a staircase mechanism (Kairouz, Oh and Viswanath 2014) over a word prior.
 """
 
-import threading
+import hashlib
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -28,7 +28,7 @@ from textveil.randomness import Noise
 
 # Larger than the floating-point error of any quantity that it multiplies.
 _ROUND_UP = 1 + 2.0**-40
-_COIN_SIDES = 2**62
+_COIN_BITS = 62
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +38,7 @@ class Crowd(Mechanism):
 
     name: ClassVar[str] = "crowd"
     threaded: ClassVar[bool] = True
-    alpha: float = 1.0
+    alpha: float = 0.85
     lambda_: float = 0.3
 
     def __post_init__(self) -> None:
@@ -54,9 +54,12 @@ class Crowd(Mechanism):
     def sample(self, lexicon: Lexicon, words: Ints, epsilon: Floats, noise: Noise) -> Ints:
         crowds = _Crowds.of(lexicon, self.alpha)
         blind_sides, mass = self._plan(crowds, words, epsilon)
-        blind = np.flatnonzero(noise.below(_COIN_SIDES) < blind_sides)
-        outputs = crowds.word_at(words, noise.below(mass))
-        outputs[blind] = crowds.prior.sample(noise[blind])
+        blind = (noise.bits(1)[:, 0] >> np.uint64(64 - _COIN_BITS)).view(np.int64) < blind_sides
+        outputs = words.copy()
+        outputs[blind] = crowds.prior.sample(noise[np.flatnonzero(blind)])
+        # A word is its own first neighbour, so a common one fills its crowd alone.
+        shared = np.flatnonzero((crowds.prior.weights[words] < mass) & ~blind)
+        outputs[shared] = crowds.word_at(words[shared], noise[shared].below(mass[shared]))
         return outputs
 
     def sample_blind(self, lexicon: Lexicon, noise: Noise) -> Ints:
@@ -65,7 +68,7 @@ class Crowd(Mechanism):
     def channel(self, lexicon: Lexicon, words: Ints, epsilon: float) -> Floats:
         crowds = _Crowds.of(lexicon, self.alpha)
         blind_sides, mass = self._plan(crowds, words, np.full(len(words), epsilon))
-        blind = (blind_sides / _COIN_SIDES)[:, None]
+        blind = (blind_sides / 2**_COIN_BITS)[:, None]
         taken = np.diff(np.minimum(crowds.cumulative[words], mass[:, None]), axis=1, prepend=0)
         rows: Floats = blind * crowds.prior.probabilities
         rows[np.arange(len(words))[:, None], crowds.members[words]] += (1 - blind) * taken / mass[:, None]
@@ -73,56 +76,47 @@ class Crowd(Mechanism):
 
     def _plan(self, crowds: "_Crowds", words: Ints, epsilon: Floats) -> tuple[Ints, Ints]:
         """For each word, its chance of a draw from q (in sides of the coin), and its crowd's weight."""
-        if len(epsilon) and epsilon.min() == epsilon.max():
-            epsilon = epsilon[:1]
-        epsilon = np.maximum(epsilon, 1e-100)
-        total = crowds.prior.total
+        if len(words) > len(crowds.listed) and epsilon.min() == epsilon.max():
+            every_word = np.arange(len(crowds.listed))
+            sides, mass = self._plan(crowds, every_word, epsilon[: len(every_word)])
+            return sides[words], mass[words]
+
+        epsilon, total = np.maximum(epsilon, 1e-100), crowds.prior.total
         mu = np.exp((self.lambda_ - 1) * epsilon) * np.expm1(-self.lambda_ * epsilon) / np.expm1(-epsilon)
         mass = np.clip(np.ceil(mu * total * _ROUND_UP), 1, total).astype(np.int64)
-        blind = np.exp(-self.lambda_ * epsilon)
-
+        p = np.exp(-self.lambda_ * epsilon)
         # Where the listed neighbours weigh less than μ, every word of the lexicon gives the crowd the
         # same share of its own weight. Drawing from that part of the crowd is drawing from q.
-        listed = crowds.listed_weight(words)
-        if np.any(listed < mass):
-            share = np.maximum(mass - listed, 0) / np.maximum(total - listed, 1)
-            blind = blind + (1 - blind) * share * total / mass
-        sides = np.clip(np.ceil(blind * _ROUND_UP * _COIN_SIDES), 1, _COIN_SIDES).astype(np.int64)
-        return np.broadcast_to(sides, words.shape), np.minimum(mass, listed)
+        listed = crowds.listed[words]
+        share = np.maximum(mass - listed, 0) / np.maximum(total - listed, 1)
+        blind = p + (1 - p) * share * total / mass
+        sides = np.clip(np.ceil(blind * _ROUND_UP * 2**_COIN_BITS), 1, 2**_COIN_BITS).astype(np.int64)
+        return sides, np.minimum(mass, listed)
 
 
 class _Crowds:
-    """Each word's neighbours with their running weight. A row is filled when it is first needed."""
+    """Each word's listed neighbours, their running weight, and their total weight."""
 
     def __init__(self, lexicon: Lexicon, alpha: float) -> None:
         self.prior = Prior.of(lexicon, alpha)
         self.members = neighbours(lexicon)
-        self.cumulative = np.empty(self.members.shape, np.int64)
-        self._listed = np.zeros(len(lexicon), np.int64)
-        self._lock = threading.Lock()
+        # The name holds the weights' hash: sums of other weights would break the proof.
+        name = f"crowds-{hashlib.sha256(self.prior.weights.data).hexdigest()[:16]}"
+        self.cumulative = lexicon._table(
+            name, lambda: self.prior.weights.astype(np.int32)[self.members].cumsum(axis=1, dtype=np.int32)
+        )
+        self.listed: Ints = lexicon._table(f"{name}-totals", lambda: self.cumulative[:, -1].astype(np.int64))
 
     @classmethod
     def of(cls, lexicon: Lexicon, alpha: float) -> "_Crowds":
         return lexicon._remember(("crowds", alpha), lambda: cls(lexicon, alpha))
 
-    def listed_weight(self, words: Ints) -> Ints:
-        with self._lock:
-            unfilled = np.flatnonzero(
-                (np.bincount(words, minlength=len(self._listed)) > 0) & (self._listed == 0)
-            )
-            self.cumulative[unfilled] = self.prior.weights[self.members[unfilled]].cumsum(axis=1)
-            self._listed[unfilled] = self.cumulative[unfilled, -1]
-        return self._listed[words]
-
     def word_at(self, words: Ints, points: Ints) -> Ints:
-        """The neighbour that covers each point of the running weight. A word is its own first neighbour."""
-        outputs = words.copy()
-        beyond = np.flatnonzero(points >= self.prior.weights[words])
-        points, cumulative, span = points[beyond], self.cumulative.reshape(-1), self.members.shape[1]
-        cell = words[beyond] * span
+        """The neighbour that covers each point of the running weight, by binary search."""
+        cumulative, span = self.cumulative.reshape(-1), self.members.shape[1]
+        cell, narrow = words * span, points.astype(np.int32)
         while span > 1:
             half = span // 2
-            cell += half * (cumulative[cell + (half - 1)] <= points)
+            cell += half * (cumulative[half - 1 :].take(cell) <= narrow)
             span -= half
-        outputs[beyond] = self.members.reshape(-1)[cell]
-        return outputs
+        return self.members.reshape(-1).take(cell).astype(np.int64)

@@ -6,7 +6,8 @@ from textveil.arrays import Floats, Ints
 from textveil.lexicon.lexicon import Lexicon
 from textveil.randomness import Noise
 
-_RESOLUTION = 2.0**40
+# Running sums of the weights must fit in 32 bits.
+_RESOLUTION = 2.0**30
 
 
 class Prior:

@@ -109,6 +109,6 @@ class Screen:
     def _refuse(self, kind: str) -> None:
         name = self._column
         raise TextveilError(
-            f'Column "{name}" looks like {kind}, and would be copied in the clear. Privatise it with --column, '
-            "remove it with --drop, or copy it anyway with --pass."
+            f'Column "{name}" looks like {kind}, and would be copied in the clear. '
+            "Privatise it with --column, remove it with --drop, or copy it anyway with --pass."
         )

@@ -1,6 +1,8 @@
 """Decides which words of a batch go through the mechanism, and with what budget."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, cached_property
 
 import numpy as np
 import polars as pl
@@ -21,13 +23,19 @@ _EPSILON_WORTH_SPENDING = 12
 class Plan:
     """The words of a batch of texts, end to end. All of it is private."""
 
-    tokens: Tokens
+    read_tokens: Callable[[], Tokens]
+    lengths: Ints
     mapped: Mapped
     epsilon: Floats
     covered: Ints
     """For each text, how many of its words go through the mechanism."""
     scores: Floats | None
     raw_scores: dict[str, Floats]
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        """The main path never needs the tokens as strings, and saves much time by not making them."""
+        return self.read_tokens()
 
 
 class Planner:
@@ -38,12 +46,14 @@ class Planner:
 
     def __call__(self, texts: pl.Series) -> Plan:
         settings = self._settings
-        tokens = tokenize(texts)
-        if settings.length is not None:
-            tokens = self._fit(tokens, settings.length)
-        mapped = self.mapper(tokens.flat)
+        if settings.length is None:
+            read = cache(lambda: tokenize(texts))
+            mapped, lengths = self.mapper.map_texts(texts)
+        else:
+            read = cache(lambda: self._fit(tokenize(texts), settings.length or 0))
+            mapped, lengths = self.mapper(read().flat), read().lengths
         paid = ~mapped.kept
-        covered = row_sums(paid, tokens.lengths).astype(np.int64) if settings.keeps_words else tokens.lengths
+        covered = row_sums(paid, lengths).astype(np.int64) if settings.keeps_words else lengths
         totals = text_budgets(settings, covered)
 
         if not splits_by_reading(settings):
@@ -52,8 +62,9 @@ class Planner:
                 if settings.epsilon
                 else totals / np.maximum(covered, 1)
             )
-            return Plan(tokens, mapped, each.repeat(tokens.lengths) * paid, covered, None, {})
+            return Plan(read, lengths, mapped, each.repeat(lengths) * paid, covered, None, {})
 
+        tokens = read()
         raw, scores, marks = self._score(tokens)
         epsilon = np.zeros(len(paid))
         if settings.allocate == "protect":
@@ -62,7 +73,7 @@ class Planner:
             counts = np.full(len(covered), settings.focus or np.floor(totals / _EPSILON_WORTH_SPENDING + 0.5))
             worth = _worth_keeping(tokens, scores, mapped.masked, marks)
             epsilon[paid] = split.preserve(worth[paid], covered, totals, counts.astype(np.int64))
-        return Plan(tokens, mapped, epsilon, covered, scores, raw)
+        return Plan(read, lengths, mapped, epsilon, covered, scores, raw)
 
     def _score(self, tokens: Tokens) -> tuple[dict[str, Floats], Floats, Bools]:
         scoring = self._settings.scoring

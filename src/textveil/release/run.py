@@ -111,7 +111,7 @@ class Run:
             outputs[paid] = perturb(mechanism, self.lexicon, words[paid], plan.epsilon[paid], noise)
         else:
             outputs = perturb(mechanism, self.lexicon, words, plan.epsilon, noise)
-        return self._spell(outputs, plan.tokens.lengths)
+        return self._spell(outputs, plan.lengths)
 
     def _describe_mechanism(self) -> dict[str, Any]:
         mechanism, lexicon = self.settings.mechanism, self.lexicon
