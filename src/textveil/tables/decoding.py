@@ -12,6 +12,7 @@ from textveil.tables.table import BATCH_BYTES
 MAX_ROW_BYTES = 100_000_000
 # Python's csv module on Windows often ends its rows with \r\r\n.
 _LINE = re.compile(r"[^\r\n]*(?:\r\r\n|\r\n|\r|\n)")
+_UTF8_LETTER = re.compile(rb"[\xc2-\xc5\xd0\xd1][\x80-\xbf]|[\xe2-\xef\xf0][\x80-\xbf]{2}")
 _GUESSABLE = ["utf_16", "utf_32", "cp1252"]
 _SIGNATURES = {
     b"PK\x03\x04": "an xlsx workbook or a zip archive",
@@ -91,6 +92,9 @@ class TextSource:
             return "utf-8"
         except UnicodeDecodeError as error:
             line += chunk.count(b"\n", 0, error.start)
+        # UTF-8 with one damaged byte is also valid Windows-1252, in which every accent would be garbled.
+        if _UTF8_LETTER.search(chunk) and not chunk.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise self._undecodable(line)
         from charset_normalizer import from_bytes
 
         match = from_bytes(chunk, cp_isolation=_GUESSABLE, preemptive_behaviour=False).best()

@@ -18,6 +18,8 @@ from textveil.tables.table import Options, Table
 
 _DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|"}
 _EXCEL_HINT = re.compile(r'"?sep=([ -~\t])"?[,;\t]*\s*', re.IGNORECASE)
+_QUOTED_TSV_LINE = re.compile(r'(?:(?:"(?:[^"]++|"")*+"|[^"\t]*+)(?:\t|\Z))++')
+_QUOTED_CELL = re.compile(r'"(?:[^"]++|"")*+"|[^"].*')
 _SAMPLE_LINES = 1000
 
 
@@ -32,6 +34,7 @@ class DelimitedTable(Table):
         top = rows[index]
         if index:
             self.notices.append(header.title_notice(top, "line"))
+        self._blank_lines = 0
         self._first_line = top.last_line + 1
         self._width = _row_width(top, rows[index + 1 :])
         if self._width == 1 and not options.delimiter and self._delimiter != "\t":
@@ -71,8 +74,7 @@ class DelimitedTable(Table):
 
     def _uses_quoting(self) -> bool:
         """In TSV and in a single column, quotes are often just text. Only the whole file can tell."""
-        cell = r'(?:"(?:[^"]|"")*"|[^"\t]*)' if self._delimiter == "\t" else r'(?:"(?:[^"]|"")*"|[^"].*)'
-        well_quoted = re.compile(rf"{cell}(?:\t{cell})*".replace('[^"]|""', '[^"]++|""'))
+        well_quoted = _QUOTED_TSV_LINE if self._delimiter == "\t" else _QUOTED_CELL
         stray = False
         opens = None
         first = self._first_line

@@ -54,7 +54,7 @@ def locate(rows: Sequence[Row], expect: Sequence[str], header_row: int | None) -
             # Something above could be the header itself, such as "Author,Finance".
             if not (narrower and apart):
                 break
-        elif not (narrower or has_expected(row, expect) and (apart or all(_filled(t) == 1 for t in above))):
+        elif not (narrower or (has_expected(row, expect) and (apart or all(_filled(t) == 1 for t in above)))):
             continue
         if any(has_expected(title, expect) for title in rows[:index]):
             convincing = narrower and _heads_quantities(row, below) and row.extent > 1
@@ -109,12 +109,12 @@ def column_names(
     names: dict[str, int] = {}
     for position, cell in enumerate(row.cells):
         # pandas and R leave their index column unnamed.
-        if cell.strip() or (position == 0 and _values(below, 0)):
-            if (first := names.setdefault(cell.strip(), position)) != position:
-                raise TextveilError(
-                    f"{where} gives columns {first + 1} and {position + 1} the same name. Rename one of the "
-                    "duplicates."
-                )
+        kept = cell.strip() or (position == 0 and _values(below, 0))
+        if kept and (first := names.setdefault(cell.strip(), position)) != position:
+            raise TextveilError(
+                f"{where} gives columns {first + 1} and {position + 1} the same name. Rename one of the "
+                "duplicates."
+            )
     return {position: column for column, position in names.items()}
 
 

@@ -25,8 +25,7 @@ class BadQuote(Exception):
 def records(lines: Sequence[str], first_line: int, delimiter: str, quoted: bool) -> Iterator[Row]:
     """Every record, with no cells for a blank one."""
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_ROW_BYTES))
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, strict=True)
+    reader = csv.reader(lines, delimiter=delimiter, quotechar='"' if quoted else None, strict=True)
     blank = delimiter + " \t\r\n"
     done = 0
     try:

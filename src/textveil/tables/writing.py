@@ -111,7 +111,8 @@ class _PlainWriter(TableWriter):
         texts = cells.as_text(batch.to_series()).fill_null("")
         if texts.str.contains(r"[\r\n]").any():
             raise TextveilError(
-                "Plain text holds a text a line, and one of these has a line break. Write .csv or .jsonl instead."
+                "Plain text holds a text a line, and one of these has a line break. "
+                "Write .csv or .jsonl instead."
             )
         _write_lines(self._stream, texts)
 

@@ -68,7 +68,7 @@ def _padded(value: int, format: str) -> str:
 
 @lru_cache(maxsize=1024)
 def _without_text(format: str) -> str | None:
-    """The format, unless it spells out more than a unit: a format can hold any words, which nobody screens."""
+    """The format, unless it spells out more than a unit: words in a format would escape screening."""
     rest = _CODES.sub("", format)
     literals = "".join(re.findall(r'"[^"]*"|\\.', rest))
     codes = re.sub(r'"[^"]*"|\\.|[ymdhsYMDHS0]', "", rest)

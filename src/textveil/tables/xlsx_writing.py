@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
 from tempfile import TemporaryDirectory
+from traceback import walk_tb
 from typing import IO, Any
+from zipfile import ZipFile
 
 import polars as pl
 import xlsxwriter
@@ -82,12 +84,22 @@ class SheetWriter(TableWriter):
         try:
             self._book.close()
         except FileCreateError as error:
+            _close_archives(error.args[0])
             raise error.args[0] from None
 
     def _release(self) -> None:
         with suppress(OSError):
             self._sheet.row_data_fh.close()
         self._folder.cleanup()
+
+
+def _close_archives(error: OSError) -> None:
+    """XlsxWriter abandons its open ZipFile, which would print a traceback when it is collected."""
+    for frame, _ in walk_tb(error.__traceback__):
+        for value in list(frame.f_locals.values()):
+            if isinstance(value, ZipFile):
+                with suppress(OSError, ValueError):
+                    value.close()
 
 
 def _cells(column: pl.Series) -> list[Cell]:

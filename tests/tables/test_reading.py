@@ -1,0 +1,128 @@
+import io
+import sys
+
+import pytest
+
+from textveil.errors import TextveilError
+from textveil.tables import decoding, find_column, open_table, read_table
+
+CLEAN = 'id,text,zip\n1,"Café, très bon",00501\n2,"two\nlines",NA\n3,,02134\n'
+ROWS = [("1", "Café, très bon", "00501"), ("2", "two\nlines", "NA"), ("3", None, "02134")]
+SEMICOLONS = 'id;text;zip\n1;Café, très bon;00501\n2;"two\nlines";NA\n3;;02134\n'
+
+
+@pytest.fixture
+def read(tmp_path):
+    def call(content, name="in.csv", **options):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_table(path, **{"expect": ["text"], **options})
+
+    return call
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.rstrip(),
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace("\n", "\r\n").replace("two\r", "two"),
+        CLEAN.replace("\n2", "\n\n,,\n2") + "\n\n",
+        CLEAN.replace("\n", ",,\n").replace("two,,", "two"),
+        "Reviews of March\n\n" + CLEAN,
+        "Reviews,,\nExported,2024-03-01,\n" + CLEAN,
+        SEMICOLONS,
+        "sep=;\n" + SEMICOLONS,
+        SEMICOLONS.replace(";", "\t"),
+    ],
+)
+def test_files_as_people_save_them(read, content):
+    frame = read(content, "IN.CSV")
+    assert (frame.columns, frame.rows()) == (["id", "text", "zip"], ROWS)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "texts"),
+    [
+        ("a.csv", 'text\nwell, fine\n\n"a, b"\n\n', ["well, fine", None, "a, b"]),
+        ("a.csv", ",text\n0,good\n1,bad\n", ["good", "bad"]),
+        ("a.tsv", 'id\ttext\n1\t"Hi" she said\n2\t5" nail\n', ['"Hi" she said', '5" nail']),
+        ("a.tsv", 'id\ttext\n1\t"Hi\n2\tthere\n', ['"Hi', "there"]),
+        ("a.txt", "one\r\n\r\ntwo\u2028three", ["one", "", "two\u2028three"]),
+        ("a.jsonl", '{"text": 1.10}\n\n{"id": 2}\n{"text": "a"}', ["1.10", None, "a"]),
+    ],
+)
+def test_texts(read, name, content, texts):
+    assert read(content, name)["text"].to_list() == texts
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.csv", "id,text\n1,a\n2,secret,b\n", "Line 3 .* 3 cells"),
+        ("a.csv", "id,text,x\n1,a,b\n2,secret\n", "Line 3 .* 2 cells"),
+        ("a.csv", "id,text,x\n1,a,b\n2,secret, more,\n", "Line 3 .* 4 cells"),
+        ("a.csv", "id,text,\n1,a,\n2,b,secret\n", "Line 3 .* no name"),
+        ("a.csv", "text,secret,secret\na,b,c\n", "same name"),
+        ("a.csv", 'id,text\n1,"secret\n2,b\n', "line 2 .* unbalanced"),
+        ("a.csv", 'id,text\n1,"secret\n2,"b"\n', "line 2 .* unbalanced"),
+        ("a.tsv", 'id\ttext\n1\t"secret\n2\tb"\n', "both readings"),
+        ("a.csv", "secret\ngreat\nawful\n", "may be data"),
+        ("a.csv", "1,secret film\n2,bad film\n", "may be data"),
+        ("a.csv", "secret@example.org,text\nb,c\n", "may be data"),
+        ("a.csv", "id,I kept this secret from all of them.\n1,b\n", "may be data"),
+        ("a.csv", "", "empty"),
+        ("a.csv", "text\ncafé secret\n".encode() + b"\xe9\n", "Line 3 .* --encoding"),
+        ("a.jsonl", '{"text": "a"}\n{"secret": 1, "secret": 2}\n', "Line 2 .* duplicate"),
+        ("a.jsonl", '{"text": secret}\n', "Line 1 .* not valid JSON"),
+        ("a.jsonl", '{"text": "secret \\ud83d"}\n', "half of a character"),
+        ("a.parquet", "secret", "not Parquet"),
+        ("a.xlsx", "secret", "not an xlsx"),
+    ],
+)
+def test_refusals_name_the_cause_and_quote_nothing(read, name, content, cause):
+    with pytest.raises(TextveilError, match=cause) as error:
+        read(content, name)
+    assert "secret" not in str(error.value)
+
+
+def test_header_row_is_the_users_word(read):
+    assert read("title\n2019,2020\na,b\n", header_row=2).to_dicts() == [{"2019": "a", "2020": "b"}]
+
+
+@pytest.mark.parametrize("size", [5, 16, 33])
+def test_block_boundaries_change_nothing(read, monkeypatch, size):
+    monkeypatch.setattr(decoding, "BATCH_BYTES", size)
+    assert read(CLEAN + CLEAN.partition("\n")[2] * 3).rows() == ROWS * 4
+
+
+def test_a_book_in_one_cell(read):
+    book = "It was a dark, stormy night.\n" * 120_000
+    assert read(f'id,text\n1,"{book}"\n2,end\n')["text"].to_list() == [book, "end"]
+
+
+def test_a_late_key_is_a_column_from_the_start(tmp_path):
+    path = tmp_path / "a.jsonl"
+    path.write_text(f'{{"text": "{"a" * 800_000}"}}\n' * 3 + '{"text": "b", "late": ["x"]}\n')
+    with open_table(path) as table:
+        assert table.columns == ["text", "late"]
+        first, last = table.batches()
+        assert first.schema == last.schema
+        assert table.strings(last, "late").to_list() == [None, '["x"]']
+        with pytest.raises(TextveilError, match="lists"):
+            table.texts(last, "late")
+
+
+def test_standard_input(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(CLEAN.encode())))
+    assert read_table(None, format="csv").rows() == ROWS
+
+
+def test_find_column():
+    assert find_column(["id", "Text "], "text") == "Text "
+    assert find_column(["Text", "text"], "text") == "text"
+    with pytest.raises(TextveilError, match="could mean"):
+        find_column(["Text", "text"], "TEXT")

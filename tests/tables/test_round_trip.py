@@ -1,0 +1,115 @@
+from datetime import date, datetime
+from decimal import Decimal
+from pathlib import Path
+
+import openpyxl
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from textveil.errors import TextveilError
+from textveil.tables import FORMATS, format_of, open_table, read_table, write_table
+
+TEXTS = st.text(st.sampled_from(',;"\t\r\n =<&\\') | st.characters(codec="utf-8"), min_size=1, max_size=12)
+
+
+def convert(source, target):
+    with open_table(source, expect=["text"]) as table, write_table(target, format_of(target)) as writer:
+        for batch in table.batches():
+            writer.write(batch[list(range(len(batch)))])
+    return target
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@settings(derandomize=True, database=None, deadline=None, max_examples=30)
+@given(texts=st.lists(st.none() | TEXTS, max_size=5))
+def test_texts_come_back(tmp_path_factory, format, texts):
+    path = tmp_path_factory.mktemp("trip") / f"a.{format}"
+    columns = {"id": [f"00{index}" for index in range(len(texts))], "text": texts}
+    if format == "txt":
+        columns = {"text": ["a" + (text or "").replace("\r", "").replace("\n", "") for text in texts]}
+    frame = pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
+    with write_table(path, format) as writer:
+        writer.write(frame)
+    if texts or format != "jsonl":
+        assert read_table(path, expect=["text"]).to_dict(as_series=False) == columns
+    else:
+        assert path.read_bytes() == b""
+
+
+def test_json_keeps_types_digits_and_missing_keys(tmp_path):
+    lines = (
+        '{"text": "é", "n": 123456789012345678901234567890, "x": 1.10, "deep": {"a": [0.10, null]}}\n'
+        '{"text": null, "n": "7", "x": null, "ok": true}\n'
+    )
+    (tmp_path / "a.jsonl").write_bytes(lines.encode())
+    assert convert(tmp_path / "a.jsonl", tmp_path / "b.jsonl").read_bytes() == lines.encode()
+
+
+def test_parquet_keeps_types_and_loses_metadata_and_unused_categories(tmp_path):
+    table = pa.table(
+        {
+            "text": ["a"],
+            "small": pa.array([1], pa.int8()),
+            "price": [Decimal("1.10")],
+            "day": [date(2024, 3, 1)],
+            "tags": [["x"]],
+            "raw": [b"\xff"],
+            "group": pa.DictionaryArray.from_arrays(pa.array([0], pa.int32()), ["used", "secret"]),
+        }
+    )
+    schema = table.schema.set(0, table.field(0).with_metadata({"k": "secret"})).with_metadata({"k": "secret"})
+    pq.write_table(table.cast(schema), tmp_path / "a.parquet")
+    result = pq.read_table(convert(tmp_path / "a.parquet", tmp_path / "b.parquet"))
+    assert (result.schema.types, result.to_pylist()) == (table.schema.types, table.to_pylist())
+    assert not result.schema.metadata
+    assert not result.field(0).metadata
+    assert result["group"].chunk(0).dictionary.to_pylist() == ["used"]
+
+
+def test_xlsx_keeps_numbers_dates_and_zeros_and_nothing_else(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["secret title"], [], ["text", "zip", "day", "n"], ["a", 501, date(2024, 3, 1), 1.5]):
+        book.active.append(row)
+    book.active["B4"].number_format = "00000"
+    book.active["D4"].number_format = '0.0 "secret"'
+    book.create_sheet("Other").append(["secret"])
+    book.save(tmp_path / "a.xlsx")
+    [sheet] = openpyxl.load_workbook(convert(tmp_path / "a.xlsx", tmp_path / "b.xlsx"))
+    assert list(sheet.values) == [("text", "zip", "day", "n"), ("a", 501, datetime(2024, 3, 1), 1.5)]
+    assert (sheet["B2"].number_format, sheet["D2"].number_format) == ("00000", "General")
+    as_csv = convert(tmp_path / "a.xlsx", tmp_path / "b.csv").read_text()
+    assert as_csv == "text,zip,day,n\na,00501,2024-03-01,1.5\n"
+
+
+def test_xlsx_strings_stay_strings(tmp_path):
+    texts = ["=1+1", "{=A1}", "https://example.org", "<r><t>x</t></r>", "007"]
+    with write_table(tmp_path / "a.xlsx", "xlsx") as writer:
+        writer.write(pl.DataFrame({"text": texts}))
+    written = openpyxl.load_workbook(tmp_path / "a.xlsx").active["A"][1:]
+    assert [(cell.value, cell.data_type) for cell in written] == [(text, "s") for text in texts]
+
+
+@pytest.mark.parametrize(
+    ("format", "columns", "cause"),
+    [
+        ("txt", {"a": [1], "b": [2]}, "one column"),
+        ("txt", {"a": ["x\ny"]}, "line break"),
+        ("xlsx", {"a": ["x" * 32_768]}, "32,767"),
+        ("csv", {"a": [[b"x"]]}, "binary"),
+        ("jsonl", {"a": [float("nan")]}, "NaN"),
+    ],
+)
+def test_a_lossy_output_is_refused(tmp_path, format, columns, cause):
+    with pytest.raises(TextveilError, match=cause), write_table(tmp_path / "out", format) as writer:
+        writer.write(pl.DataFrame(columns))
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_full_disk_is_an_error(format):
+    with pytest.raises(OSError, match="space"), write_table(Path("/dev/full"), format) as writer:
+        writer.write(pl.DataFrame({"text": ["a"]}))
