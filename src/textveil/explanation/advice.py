@@ -104,7 +104,7 @@ def advise(
 
 _SYNTHETIC = "These thresholds come from simulated participants. They say nothing about real people."
 _TEXT_ADVICE = (
-    "Do not pass this ε to `textveil privatize`. Its ε is local and per word, and the two cannot be compared. "
+    "Do not pass this ε to `textveil privatize`. Its ε is local and per word, so the two are not comparable. "
     "For a release of text, choose by measured risk. "
 )
 _TEXT_RISK = "This command starts from the accepted risk, which is strict: it may be out of reach."

@@ -71,7 +71,7 @@ _OVERCLAIMS = {
 TOPICS = {
     "strength": (
         "How strong the protection is, as odds such as '39 out of 100'.",
-        r"\d (out of|in) \d|(epsilon|ε)\W+(\w+ ){0,2}\d|\d ?% (chance|risk|more likely)",
+        r"\d{1,9} (out of|in) \d|(epsilon|ε)\W+(\w+ ){0,2}\d|\d{1,9} ?% (chance|risk|more likely)",
     ),
     "choice": (
         "What changes if the person takes part, compared with staying out or answering otherwise.",

@@ -36,8 +36,8 @@ def verdict(subject: Subject, scenario: Scenario) -> str:
         return f"The guarantee is very weak. It promises almost nothing: {guess} could be near certain."
     return {
         "strong": f"The guarantee is strong. The release can improve {guess}, but it leaves much doubt.",
-        "moderate": f"The guarantee is moderate. The release can make {guess} much better, but not sure.",
-        "weak": f"The guarantee is weak. The release could make {guess} a confident one.",
+        "moderate": f"The guarantee is moderate. The release can greatly improve {guess}. Doubt remains.",
+        "weak": f"The guarantee is weak. With the release, {guess} could be right nearly every time.",
     }[subject.strength]
 
 
@@ -70,7 +70,7 @@ def process(subject: Subject, scenario: Scenario, model: Model) -> str:
     if subject.is_text:
         return (
             f"{collector} keeps {data}. Before sharing it, a program replaces words at random. "
-            "A word may stay the same, or turn into one with a similar meaning."
+            "A word may stay the same, or turn into another, often with a similar meaning."
         )
     return (
         f"{collector} collects and keeps {data}. Before it publishes a result, it adds random noise. "
@@ -92,7 +92,7 @@ def label(
     subject: Subject, scenario: Scenario, model: Model, setting: Setting, releases: int
 ) -> dict[str, str]:
     if subject.is_text:
-        unit = "All the texts of one person." if subject.unit == "person" else "One text."
+        unit = "All the texts of one person. For each text:" if subject.unit == "person" else "One text."
         unit += f" {_closed(subject.neighbours)}" if subject.neighbours and subject.curve else ""
         exposed = " ".join(map(_closed, subject.exposed)) or "That your text is there."
     else:

@@ -56,22 +56,11 @@ def _block(block: Block) -> Markup:
 
 
 def _plot(curve: Curve) -> Markup:
-    from textveil.report.plots import embed, figure
-
+    """Drawn as plain SVG, since loading Matplotlib would take longer than all the rest of `explain`."""
     # Points crowd towards 0, where a weak guarantee's curve falls steeply.
-    alphas = sorted({(step / 100) ** 3 for step in range(101)} | {max(curve.error(), 1e-9)})
-    with figure(4.6, 4.0) as drawn:
-        axes = drawn.subplots()
-        axes.plot([0, 1], [1, 0], linestyle="--", color="#555555", label="Perfect privacy")
-        misses = [curve.miss_rate(alpha) for alpha in alphas]
-        axes.plot(alphas, misses, linewidth=2.5, label="This guarantee", clip_on=False, zorder=3)
-        axes.set(xlabel="False alarms", ylabel="Misses, at least", xlim=(0, 1), ylim=(0, 1))
-        axes.legend()
-        return embed(
-            drawn,
-            "Trade-off curve of an attacker's misses against false alarms. The two are equal at "
-            f"{out_of_100(curve.error())}. Perfect privacy would give 50.",
-        )
+    alphas = sorted({(step / 60) ** 3 for step in range(61)} | {curve.error()})
+    points = " ".join(f"{100 * alpha:.2f},{100 * curve.power(alpha):.2f}" for alpha in alphas)
+    return Markup(render("notice_curve.html", points=points, equal=out_of_100(curve.error())))
 
 
 def _dots(probability: float) -> list[str]:

@@ -118,10 +118,10 @@ def _odds(told: Explanation, odds: Odds) -> Section:
         for level in subject.levels
     ]
     blocks += [
-        f"{basis} They are per {subject.unit}. A real reader may do much worse, which only a test can show.",
+        f"{basis} They are per {subject.unit}. A real reader may learn much less. Only a test can tell.",
         Table(
-            "Out of 100 releases, how many point at you, by how much you would change",
-            ["Unit", "ε", "If untrue", "If true"],
+            "Releases out of 100 that point at you, if the secret lies in a word, a text, or all your texts",
+            ["Unit", "ε", "If you left it out", "If you wrote it"],
             rows,
         ),
     ]
