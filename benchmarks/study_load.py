@@ -146,9 +146,7 @@ async def run(design: Path, count: int, pace: float) -> bool:
     print(f"Killed after {before.total():,} acknowledged answers, of which {lost_in_crash} were lost")
     print(f"Requests repeated: {sum(person.retries for person in people):,}")
     print(f"At the end: {stored.total():,} stored, {lost} lost, {surplus} doubled or changed")
-    print(
-        f"Wait for a reply: median {np.median(waits):.0f} ms, 99th percentile {np.quantile(waits, 0.99):.0f} ms"
-    )
+    print(f"Wait for a reply: median {np.median(waits):.0f} ms, longest {waits.max():.0f} ms")
     return not (lost_in_crash or lost or surplus) and stored.total() == sum(person.steps for person in people)
 
 

@@ -6,7 +6,7 @@ import pytest
 from study.helpers import Visitor
 
 from textveil import TextveilError, study
-from textveil.study.analysis.numbers import parse_numbers
+from textveil.study.analysis.numbers import decimal_mark, parse_numbers
 
 pytestmark = pytest.mark.filterwarnings("ignore::textveil.TextveilWarning")
 
@@ -135,9 +135,9 @@ def test_the_database_and_its_export_give_the_same_results(short_design, start, 
 
 def test_a_file_from_a_german_spreadsheet_gives_the_same_thresholds(trials, clean, tmp_path):
     saved = trials.with_columns(
-        pl.col("people").map_elements(lambda people: f"{people:,}".replace(",", "."), pl.String),
+        pl.col("people", "rt_ms").map_elements(lambda count: f"{count:,}".replace(",", "."), pl.String),
         pl.col("response").replace({"share": "Share ", "dont_share": "Don’t share"}),
-    ).rename({"epsilon": "Epsilon"})
+    ).rename({"epsilon": "Epsilon", "rt_ms": "RT ms"})
     saved.write_csv(
         tmp_path / "trials.csv", separator=";", decimal_comma=True, include_bom=True, line_terminator="\r\n"
     )
@@ -220,12 +220,13 @@ def test_faulty_trials_get_a_message_that_names_the_cause(tmp_path, rows, messag
         (["1,000", "10 000", "1e5", "1'000'000", "1000.0"], True, [1e3, 1e4, 1e5, 1e6, 1e3]),
         (["1.000", "1.000.000"], True, [1e3, 1e6]),
         (["1.000", "5"], True, [None, 5]),
-        (["0,5", "1,234", "1.234,5"], False, [0.5, 1.234, 1234.5]),
-        (["1,234", "0.5", "1,234.5", "1.234"], False, [None, 0.5, 1234.5, 1.234]),
+        (["0,5", "1,234", "1.234,5", "1.234"], False, [0.5, 1.234, 1234.5, 1234]),
+        (["1,234", "7", "1.234"], False, [None, 7, 1.234]),
+        (["1,234", "0.5", "1,234.5", "1.234"], False, [1234, 0.5, 1234.5, 1.234]),
     ],
 )
 def test_numbers_are_read_as_typed_and_never_guessed(cells, whole, numbers):
-    assert parse_numbers(pl.Series(cells), whole=whole).to_list() == numbers
+    assert parse_numbers(pl.Series(cells), decimal_mark([pl.Series(cells)]), whole=whole).to_list() == numbers
 
 
 @pytest.mark.parametrize(

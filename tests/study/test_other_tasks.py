@@ -136,7 +136,9 @@ def test_judgements_stand_beside_the_audits_measures(judgement, start, cli, tmp_
 
     for _ in range(4):
         Visitor(client).finish(judge)
-    result = cli("study", "analyse", judgement, "--json", "--report", tmp_path / "r.html")
+    result = cli(
+        "study", "analyse", judgement, "--json", "--measures", "jaccard,bleu", "--report", tmp_path / "r.html"
+    )
     document = json.loads(result.out)
     example, unchanged = document["releases"]
     assert (unchanged["pick"]["mean"], unchanged["rate"]["mean"], unchanged["measures"]["jaccard"]) == (

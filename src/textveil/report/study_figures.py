@@ -89,7 +89,7 @@ def _rates(caption: str, groups: dict[str, Document]) -> Captioned:
             axes.plot(*_points(row), marker=marker, markersize=4)[0]
             for row, marker in zip(groups.values(), cycle(_MARKERS))
         ]
-        axes.legend(lines, list(groups), loc="lower right")
+        axes.legend(lines, list(groups), loc="best")
         return _captioned(axes, caption)
 
 
@@ -115,7 +115,7 @@ def _curves(caption: str, groups: dict[str, Document]) -> Captioned:
                 axes.axvline(row["epsilon"], color=colour, linestyle="--", linewidth=1)
             if row["low"] is not None:
                 axes.axvspan(row["low"], row["high"], color=colour, alpha=0.12, linewidth=0)
-        axes.legend(handles, labels, loc="lower right")
+        axes.legend(handles, labels, loc="best")
         return _captioned(axes, caption)
 
 

@@ -175,17 +175,13 @@ def sample_tables(document: Document) -> list[Table]:
 
 
 def arms_table(document: Document) -> Table:
-    return Table(
-        ["Arm", "People", *OUTCOMES.values()],
-        [
-            [
-                arm["arm"] + (" (control)" if arm["control"] else ""),
-                f"{arm['participants']:,}",
-                *(figure(arm["means"][name], ".0%" if name == "willing" else ".2f") for name in OUTCOMES),
-            ]
-            for arm in document["arms"]
-        ],
-    )
+    arms = document["arms"]
+    rows = [
+        [label, *(figure(arm["means"][name], ".0%" if name == "willing" else ".2f") for arm in arms)]
+        for name, label in OUTCOMES.items()
+    ]
+    sizes = ["Participants", *(f"{arm['participants']:,}" for arm in arms)]
+    return Table(["", *(arm["arm"] for arm in arms)], [sizes, *rows])
 
 
 def questions_table(document: Document) -> Table:

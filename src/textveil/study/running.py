@@ -147,9 +147,9 @@ class RunningStudy:
                 if answer.step < done:
                     continue
                 if answer.step > done or answer.step >= len(plan):
-                    raise TextveilError("The answers are out of order.")
+                    raise TextveilError("The answers are out of order. Please reload the page.")
                 if not self.materials.pages[plan[done]].accepts(answer.value):
-                    raise TextveilError("An answer does not fit its question.")
+                    raise TextveilError("An answer does not fit its question. Please reload the page.")
                 row = [participant["id"], done, plan[done], json.dumps(answer.value), answer.rt_ms]
                 database.execute("INSERT INTO answers VALUES (?, ?, ?, ?, ?)", row)
                 done += 1

@@ -175,6 +175,7 @@ def simulate(
 )
 @click.option("--exclude-flagged", is_flag=True, help="Leave out people who rushed or failed a check.")
 @click.option("--include-unfinished", is_flag=True, help="Count people who have not finished.")
+@click.option("--measures", metavar="NAME,...", help="The audit's measures to set beside human judgements.")
 @click.option(
     "--column", "columns", multiple=True, callback=_pairs, metavar="OURS=THEIRS", help="Map a column."
 )
@@ -201,6 +202,7 @@ def analyse(
     too_fast: float,
     exclude_flagged: bool,
     include_unfinished: bool,
+    measures: str | None,
     **layout: Any,
 ) -> None:
     """Analyse a study file's answers, a database, or files or folders of trials.
@@ -228,6 +230,7 @@ def analyse(
         too_fast_ms=too_fast,
         exclude_flagged=exclude_flagged,
         include_unfinished=include_unfinished,
+        measures=measures.replace(",", " ").split() if measures else None,
         seed=seed,
     )
     if report:

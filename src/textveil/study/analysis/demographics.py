@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from textveil.errors import TextveilError
-from textveil.study.analysis.numbers import cell_text, floats, number, parse_numbers
+from textveil.study.analysis.numbers import cell_text, decimal_mark, floats, number, parse_numbers
 from textveil.study.side_tables import read_side_table
 from textveil.tables.table import fold
 
@@ -75,7 +75,8 @@ def describe_sample(sample: pl.DataFrame, scales: Sequence[str]) -> dict[str, An
 
 
 def _as_numbers(column: pl.Series) -> pl.Series | None:
-    values = column if column.dtype.is_numeric() else parse_numbers(column.cast(pl.String))
+    text = column.cast(pl.String)
+    values = column if column.dtype.is_numeric() else parse_numbers(text, decimal_mark([text]))
     return values if values.count() >= 0.9 * column.count() and values.count() else None
 
 

@@ -35,13 +35,15 @@ def analyse(
     too_fast_ms: float = 200,
     exclude_flagged: bool = False,
     include_unfinished: bool = False,
+    measures: Sequence[str] | None = None,
     seed: int = 0,
 ) -> dict[str, Any]:
     """Analyse a study, and return the document that `textveil study analyse --json` prints.
 
     `source` is a study file, its database, one or more trials files or folders, or a table of trials.
     `demographics` are tables with a row a participant, such as Prolific's export. `lapse` is the rate of
-    slips at each end of the curves, or "fit". The bootstrap is seeded, so a rerun gives the same intervals.
+    slips at each end of the curves, or "fit". `measures` names the audit's measures to set beside human
+    judgements. The bootstrap is seeded, so a rerun gives the same intervals.
     """
     if lapse != "fit" and not (isinstance(lapse, int | float) and 0 <= lapse <= MAX_LAPSE):
         raise TextveilError(f'The lapse rate must be from 0 to {MAX_LAPSE}, or "fit".')
@@ -54,6 +56,8 @@ def analyse(
     task = records.design.task if records else "acceptance"
     if task != "acceptance" and (lapse or exclude_flagged):
         raise TextveilError("A lapse rate and flags apply to the acceptance task only.")
+    if task != "judgement" and measures:
+        raise TextveilError("Measures apply to the judgement task only.")
     if not include_unfinished:
         responses = _finished(responses, notes)
     quality: dict[str, Any] = {}
@@ -78,7 +82,12 @@ def analyse(
         results = analyse_explanations(responses, records.design.explanation)
     elif records and records.design.judgement:
         results = analyse_judgements(
-            responses, records.design.judgement, records.materials, resamples=resamples, chance=chance
+            responses,
+            records.design.judgement,
+            records.materials,
+            measures=measures or None,
+            resamples=resamples,
+            chance=chance,
         )
     else:
         results = analyse_trials(

@@ -1,5 +1,6 @@
 """Human judgements of privatised texts, beside the audit's measures of the same texts."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,11 +18,12 @@ def analyse_judgements(
     design: Judgement,
     materials: Materials,
     *,
+    measures: Sequence[str] | None,
     resamples: int,
     chance: np.random.Generator,
 ) -> dict[str, Any]:
     """Texts are named by their file's entry and row. None is quoted."""
-    texts, measures = _measured_texts(responses, materials)
+    texts, measures = _measured_texts(responses, materials, measures)
     return {
         "chance": 1 / design.candidates,
         "top_rating": len(design.rate.labels),
@@ -49,7 +51,9 @@ def analyse_judgements(
     }
 
 
-def _measured_texts(responses: pl.DataFrame, materials: Materials) -> tuple[pl.DataFrame, list[str]]:
+def _measured_texts(
+    responses: pl.DataFrame, materials: Materials, names: Sequence[str] | None
+) -> tuple[pl.DataFrame, list[str]]:
     """A row for each judged text, with its mean judgements and its measures; and the measures' names."""
     from textveil.auditing.measures import per_text_measures
 
@@ -67,7 +71,9 @@ def _measured_texts(responses: pl.DataFrame, materials: Materials) -> tuple[pl.D
         if page.role in _KINDS
     }
     pairs = [facts[key] for key in judged.select("texts", "row").rows()]
-    measures = per_text_measures([pair["original"] for pair in pairs], [pair["private"] for pair in pairs])
+    measures = per_text_measures(
+        [pair["original"] for pair in pairs], [pair["private"] for pair in pairs], names=names
+    )
     columns = [pl.Series(name, values, pl.Float64).fill_nan(None) for name, values in measures.items()]
     return judged.with_columns(columns), list(measures)
 

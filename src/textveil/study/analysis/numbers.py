@@ -1,6 +1,7 @@
 """Numbers on their way in from a table's cells, and on their way out to JSON."""
 
 import math
+from collections.abc import Iterable
 from typing import Any, SupportsFloat
 
 import numpy as np
@@ -14,29 +15,35 @@ _MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "undefined"]
 
 def cell_text(column: pl.Series) -> pl.Series:
     """Trimmed text, with null for the ways in which R, PsychoPy and jsPsych write a missing value."""
-    text = column.cast(pl.String, strict=False).str.strip_chars()
+    text = column.cast(pl.String, strict=False).str.normalize("NFKC").str.strip_chars()
     return text.set(text.str.to_lowercase().is_in(_MISSING).fill_null(False), None)
 
 
-def parse_numbers(text: pl.Series, *, whole: bool = False) -> pl.Series:
-    """Null where a cell is no number, or could be read in two ways, as 1,234 can.
+def decimal_mark(columns: Iterable[pl.Series]) -> str | None:
+    """The mark that a table's numbers leave no doubt about, as 0,5 and 1.000.000 do for the comma."""
+    cells = pl.concat([column.unique() for column in columns])
+    found = [
+        mark
+        for mark, other in (",.", ".,")
+        if cells.str.contains(
+            rf"^(0[{mark}]\d+|[\d{other}]+[{mark}](\d\d?|\d{{4,}})|\d+([{other}]\d{{3}}){{2,}})$"
+        ).any()
+    ]
+    return found[0] if len(found) == 1 else None
 
-    `whole` says that these are counts, in which a comma before three digits can only group thousands.
+
+def parse_numbers(text: pl.Series, mark: str | None, *, whole: bool = False) -> pl.Series:
+    """Null where a cell is no number, or could be read in two ways, as 1,234 can if `mark` is unknown.
+
+    `whole` says that these are counts, in which 1,000 is a thousand unless the comma is the decimal mark.
     """
     text = text.str.replace_all(r"[\s'’_]", "").str.replace("−", "-")
-    unclear = text.str.contains(r"^[1-9]\d{0,2}\.\d{3}$" if whole else r"^[1-9]\d{0,2},\d{3}$")
-    commas_group = text.str.contains(r"^[1-9]\d{0,2}(,\d{3})+(\.\d+)?$")
-    dots_group = text.str.contains(r"^[1-9]\d{0,2}((\.\d{3})+,\d+|(\.\d{3}){2,})$")
-    if whole:
-        # A cell such as 1.000.000 settles what 1.000 means.
-        settled = dots_group.any()
-        dots_group |= unclear & settled
-    else:
-        # So does 0,5 for 1,234.
-        settled = (text.str.contains(r"^\d+,\d+$") & ~unclear).any()
-        commas_group &= ~unclear
+    one_comma, one_dot = (text.str.contains(rf"^[1-9]\d{{0,2}}[{sign}]\d{{3}}$") for sign in ",.")
+    commas_group = text.str.contains(r"^[1-9]\d{0,2}(,\d{3})+(\.\d+)?$") & (mark != ",")
+    dots_group = text.str.contains(r"^[1-9]\d{0,2}(\.\d{3})+(,\d+)?$") & (mark == ",")
+    unclear = (one_comma if mark == "," else one_dot) if whole else one_comma & (mark is None)
     plain = (
-        pl.when(unclear & (not settled))
+        pl.when(unclear)
         .then(None)
         .when(commas_group)
         .then(text.str.replace_all(",", ""))

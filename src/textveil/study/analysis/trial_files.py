@@ -1,5 +1,6 @@
 """Trials from files: textveil's own, or the exports of PsychoPy, Pavlovia and jsPsych."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Literal
 import polars as pl
 
 from textveil.errors import TextveilError
-from textveil.study.analysis.numbers import cell_text, parse_numbers
+from textveil.study.analysis.numbers import cell_text, decimal_mark, parse_numbers
 from textveil.tables import find_column, read_table
 from textveil.tables.table import fold
 
@@ -98,7 +99,8 @@ def _read(path: Path, layout: Layout) -> pl.DataFrame:
 
 
 def _pick_trials(table: pl.DataFrame, source: str, layout: Layout, *, is_one_of_many: bool) -> pl.DataFrame:
-    present = set(map(fold, table.columns))
+    # "RT ms" and "Web-Use Skill" are our own columns too.
+    present = {re.sub(r"\W+", "_", fold(column)).strip("_"): column for column in table.columns}
 
     def cells(column: str, advice: str = "") -> pl.Series:
         try:
@@ -115,7 +117,9 @@ def _pick_trials(table: pl.DataFrame, source: str, layout: Layout, *, is_one_of_
             advice = (
                 f" Name the right one with --column {name}=NAME, or give a value with --set {name}=VALUE."
             )
-            chosen[name] = cells(layout.columns.get(name, name), advice)
+            chosen[name] = cells(
+                layout.columns.get(name, name if name in table else present.get(name, name)), advice
+            )
     # An experiment's export also has rows for its instructions and questionnaires. They have no ε.
     is_trial = chosen["epsilon"].is_not_null()
     if "epsilon" not in layout.columns:
@@ -142,7 +146,8 @@ def _convert(cells: pl.DataFrame, source: str, layout: Layout) -> pl.DataFrame:
         zip(_answer_key(pl.Series([layout.share, layout.dont_share])), ["share", "dont_share"], strict=True)
     )
     responses = _answer_key(cells["response"]).replace_strict(codes, default=None, return_dtype=pl.String)
-    people, epsilon = parse_numbers(cells["people"], whole=True), parse_numbers(cells["epsilon"])
+    mark = decimal_mark(cells[name] for name in ("people", "epsilon", "rt_ms", *SCORES) if name in cells)
+    people, epsilon = parse_numbers(cells["people"], mark, whole=True), parse_numbers(cells["epsilon"], mark)
     columns = [
         checked("participant", cells["participant"], "filled in"),
         checked("scenario", cells["scenario"], "filled in"),
@@ -168,7 +173,7 @@ def _convert(cells: pl.DataFrame, source: str, layout: Layout) -> pl.DataFrame:
             )
             columns.append(checked(name, truths, "true or false"))
         elif name in cells:
-            values = checked(name, parse_numbers(cells[name]), "a number, written like 1234.5")
+            values = checked(name, parse_numbers(cells[name], mark), "a number, written like 1234.5")
             columns.append(values * 1000 if name == "rt_ms" and in_seconds else values)
     return pl.DataFrame(columns)
 

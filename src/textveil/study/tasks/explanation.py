@@ -67,12 +67,19 @@ def _pages(
         for expectation in content.expectations
     }
     feedback = Question(id="feedback", text=design.feedback, required=False)
-    return [
+    pages = [
         page(freedom, decision),
         quiz(_risk_statements(words, content)),
         quiz(expectations),
         page("", [_rating("understanding", design.understanding), feedback]),
     ]
+    # On a phone the pages' first screens would otherwise look the same.
+    for number, each in enumerate(pages, 1):
+        each.note = (
+            f"Part {number} of {len(pages)}."
+            + (number > 1) * " The description is the same, with new questions below."
+        )
+    return pages
 
 
 def _risk_statements(words: Scenario, content: ArmContent) -> dict[str, tuple[str, bool]]:

@@ -119,6 +119,8 @@ export class Outbox {
         this.#keep(this.#waiting.filter((answer) => answer.step >= this.receipt.stored));
       }
     } catch (refusal) {
+      // These would be refused for ever. Without them, a reload resumes at the server's own step.
+      if ([400, 413, 422].includes(refusal.status)) this.discard();
       this.#onRefusal(refusal);
     }
     this.#sending = null;
