@@ -25,6 +25,8 @@ def read_json(path: str | PathLike[str], kind: str, known_format: int) -> dict[s
     content = _read(path, kind, megabytes=50)
     try:
         stored = json.loads(content)
+    except json.JSONDecodeError as error:
+        raise TextveilError(f"The {kind} {path} is not valid JSON, at line {error.lineno}.") from None
     except (ValueError, RecursionError):
         stored = None
     if not isinstance(stored, dict):
@@ -35,7 +37,7 @@ def read_json(path: str | PathLike[str], kind: str, known_format: int) -> dict[s
 
 def check_format(found: object, known: int, path: str | PathLike[str], kind: str) -> None:
     if not isinstance(found, int) or found < 1:
-        raise TextveilError(f'{path} is not a textveil {kind}: its "format" should be {known}.')
+        raise TextveilError(f'{path} is not a textveil {kind}: "format" must be the integer {known}.')
     if found > known:
         raise TextveilError(
             f"{path} has {kind} format {found}, and this version reads {known}. Upgrade textveil."

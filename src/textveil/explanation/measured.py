@@ -38,7 +38,7 @@ def load_measured(path: str | PathLike[str], subject: Subject) -> Measured:
     results, not_run = stored.get("attacks"), stored.get("skipped", {})
     if not (isinstance(results, dict) and isinstance(not_run, dict)):
         raise TextveilError(f"{path} lists no attacks. Give the output of `textveil audit --json`.")
-    skipped = {one_line(name): one_line(reason) for name, reason in not_run.items()}
+    skipped = {one_line(name): one_line(reason or "no reason given") for name, reason in not_run.items()}
     attacks = []
     for key, result in results.items():
         name = one_line(key)

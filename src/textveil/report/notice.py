@@ -58,7 +58,7 @@ def _block(block: Block) -> Markup:
 def _plot(curve: Curve) -> Markup:
     """Drawn as plain SVG, since loading Matplotlib would take longer than all the rest of `explain`."""
     # Points crowd towards 0, where a weak guarantee's curve falls steeply.
-    alphas = sorted({(step / 60) ** 3 for step in range(61)} | {curve.error()})
+    alphas = sorted({(step / 40) ** 3 for step in range(41)} | {curve.error()})
     points = " ".join(f"{100 * alpha:.2f},{100 * curve.power(alpha):.2f}" for alpha in alphas)
     return Markup(render("notice_curve.html", points=points, equal=out_of_100(curve.error())))
 
