@@ -3,6 +3,7 @@
 Only safetensors weights are read, and a model's own code is never run.
 """
 
+import hashlib
 import re
 import warnings
 from collections.abc import Iterator, Sequence
@@ -13,6 +14,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from textveil import cache
 from textveil.arrays import Vectors, blocks
 from textveil.errors import TextveilError, require_extra
 from textveil.hub import model_file
@@ -57,6 +59,17 @@ class Model(NamedTuple):
         )["input_ids"]
         return ids
 
+    def padded(self, rows: Sequence[Sequence[int]]) -> tuple[Any, Any]:
+        """Rows of ids as one tensor on the model's device, and another that is 1 where there is a piece."""
+        import torch
+
+        lengths = np.array([len(row) for row in rows])
+        present = np.arange(lengths.max()) < lengths[:, None]
+        ids = np.full(present.shape, self.tokenizer.pad_token_id or 0, np.int64)
+        ids[present] = np.concatenate(rows)
+        device = self.network.device
+        return torch.as_tensor(ids, device=device), torch.as_tensor(present, device=device).long()
+
     def frame(self) -> tuple[list[int], list[int]]:
         """The special ids that go before and after one text."""
         encoded = self.tokenizer("a")
@@ -98,6 +111,21 @@ def model_folder(model: str) -> Path:
     return folder
 
 
+def weights_sha256(model: str) -> str:
+    """The hash of a model's weights file, or of its shards end to end."""
+    files = sorted(model_folder(model).glob("model*.safetensors"))
+
+    def compute() -> str:
+        state = hashlib.sha256()
+        for file in files:
+            with file.open("rb") as weights:
+                hashlib.file_digest(weights, lambda: state)
+        return state.hexdigest()
+
+    identity = [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    return str(cache.cached_json(cache.cache_path("weights", cache.digest(identity)), compute))
+
+
 def load(name: str, kind: Kind, device: str | None = None) -> Model:
     """The tokenizer and network of a Hugging Face model or a model folder, in 32-bit floats."""
     device = choose_device(device)
@@ -125,18 +153,9 @@ def sentence_vectors(texts: Sequence[str], model: str = SENTENCE_MODEL, device: 
 
 def piece_sums(model: Model, rows: Sequence[Sequence[int]]) -> Vectors:
     """The sum of an encoder's states over each of some framed rows, in one padded batch."""
-    import torch
-
-    lengths = np.array([len(row) for row in rows])
-    present = np.arange(lengths.max()) < lengths[:, None]
-    ids = np.full(present.shape, model.tokenizer.pad_token_id or 0)
-    ids[present] = np.concatenate(rows)
-    with torch.inference_mode():
-        inputs, mask = (
-            torch.as_tensor(array, device=model.network.device).long() for array in (ids, present)
-        )
-        states = model.network(input_ids=inputs, attention_mask=mask).last_hidden_state
-        sums: Vectors = (states.float() * mask[..., None]).sum(dim=1).cpu().numpy()
+    ids, present = model.padded(rows)
+    states = model.network(input_ids=ids, attention_mask=present).last_hidden_state
+    sums: Vectors = (states * present[..., None]).sum(dim=1).cpu().numpy()
     return sums
 
 

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from textveil.allocation import tagger
+from textveil.allocation import neural, tagger
 from textveil.allocation.scoring import POS_WEIGHTS, Scorer, Scoring
 from textveil.arrays import Bools, Floats, blocks, starts
 from textveil.errors import TextveilError
@@ -19,7 +19,10 @@ _SMOOTHING = 1e-3
 class Scores:
     """Raw scores for a batch. `unmasked` maps its tokens with no masks. Punctuation scores zero."""
 
-    def __init__(self, tokens: Tokens, unmasked: Mapped, lexicon: Lexicon, scoring: Scoring) -> None:
+    def __init__(
+        self, tokens: Tokens, unmasked: Mapped, lexicon: Lexicon, scoring: Scoring, device: str | None = None
+    ) -> None:
+        self._device = device
         self._tokens, self._mapped, self._lexicon, self._scoring = tokens, unmasked, lexicon, scoring
         self.marks: Bools = ~tokens.flat.str.contains(r"^[^\p{P}]|\w\w").to_numpy()
 
@@ -39,6 +42,8 @@ class Scores:
                 }
                 tags = tagger.parts_of_speech(self._tokens, self._lexicon.language)
                 return tags.replace_strict(weights, default=weights["other"]).to_numpy().astype(np.float64)
+            case "entity" if self._scoring.neural:
+                return neural.entities(self._tokens, self._lexicon.language, self._device).astype(np.float64)
             case "entity":
                 return tagger.entities(self._tokens, self._lexicon.language).astype(np.float64)
             case "sentence-difference":
@@ -55,6 +60,8 @@ class Scores:
     @cached_property
     def _cosines(self) -> tuple[Floats, Floats]:
         """The cosine between a text's vector and that of the text without each word, and each word's own."""
+        if self._scoring.neural:
+            return neural.cosines(self._tokens, self._lexicon.language, self._device)
         from scipy.sparse import csr_array
 
         vectors, words, lengths = self._lexicon.vectors, self._mapped.words, self._tokens.lengths

@@ -44,6 +44,7 @@ def budget_flags(allocate: str) -> Callable[[F], F]:
         click.option(
             "--neural-scorers", is_flag=True, help="Score with a sentence encoder and an entity model."
         ),
+        click.option("--device", metavar="NAME", help="cpu, cuda, cuda:N or mps.  [default: a GPU if any]"),
     )
 
 
@@ -51,6 +52,9 @@ def lexicon_flags() -> Callable[[F], F]:
     return _together(
         click.option(
             "--vectors", metavar="MODEL_OR_FILE", help="A model, or a GloVe, word2vec or fastText file."
+        ),
+        click.option(
+            "--encode-words", is_flag=True, default=None, help="Better vectors for rare words. Built once."
         ),
         click.option(
             "--language", default="en", metavar="CODE", show_default=True, help="The texts' language."
@@ -72,8 +76,8 @@ def mechanism_flags() -> Callable[[F], F]:
             default="crowd",
             show_default=True,
             metavar="NAME",
-            help="crowd, cmp, mahalanobis, vickrey, vickrey-mahalanobis, santext, santext-plus, custext, tem "
-            "or diffractor.",
+            help="crowd, cmp, mahalanobis, vickrey, vickrey-mahalanobis, santext, santext-plus, custext, "
+            "tem, diffractor, dp-mlm or dp-prompt.",
         ),
         click.option("--param", multiple=True, metavar="NAME=VALUE", help="A parameter of the mechanism."),
     )

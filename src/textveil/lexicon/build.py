@@ -1,8 +1,9 @@
 """Chooses a vocabulary from public sources and gives each word a vector."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -29,6 +30,7 @@ class Built:
     spellings: list[str]
     subwords: Subwords | None = None
     candidates: NDArray[np.int32] | None = None
+    tables: dict[str, NDArray[Any]] = field(default_factory=dict)
 
 
 def from_model(model: str, language: str, size: int = MODEL_WORDS) -> Built:
@@ -85,6 +87,14 @@ def from_file(path: Path, language: str) -> Built:
         words, [found[word] for word in words], [frequency[word] for word in words], language=language
     )
     return Built(lexicon, _english_spellings(words) if language == "en" else words)
+
+
+def common_words(language: str, size: int) -> tuple[list[str], list[str], list[float]]:
+    """The commonest public words that may be output, with their spellings and frequencies."""
+    frequencies = languages.word_frequencies(language)
+    words = _usable(sorted(frequencies, key=lambda word: -frequencies[word])[: 2 * size], language)[:size]
+    spellings = _english_spellings(words) if language == "en" else words
+    return words, spellings, [frequencies[word] for word in words]
 
 
 def _usable(words: Iterable[str], language: str) -> list[str]:

@@ -50,11 +50,20 @@ class Lexicon:
         self.frequencies: Floats = counts / counts.sum()
 
     @staticmethod
-    def load(vectors: str | PathLike[str] | None = None, *, language: str = "en") -> "Lexicon":
-        """The lexicon of a Hugging Face model, a model folder or a vector file. Built once, then cached."""
+    def load(
+        vectors: str | PathLike[str] | None = None,
+        *,
+        language: str = "en",
+        encode_words: bool = False,
+        device: str | None = None,
+    ) -> "Lexicon":
+        """The lexicon of a Hugging Face model, a model folder or a vector file. Built once, then cached.
+
+        `encode_words` runs every word through the whole model, on `device`, which suits rare words better.
+        """
         from textveil.lexicon.store import load_lexicon
 
-        return load_lexicon(vectors, language)
+        return load_lexicon(vectors, language, bool(encode_words), device)
 
     def __len__(self) -> int:
         return len(self.words)

@@ -20,16 +20,25 @@ if TYPE_CHECKING:
 
 ENGLISH_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+# Ends the source of a lexicon whose words went through the whole model.
+ENCODED = " (encoded words)"
 _VECTOR_FILE = re.compile(r".*\.(txt|vec|bin|gz|zip)", re.IGNORECASE)
 
 
-def load_lexicon(vectors: str | PathLike[str] | None, language: str) -> Lexicon:
+def load_lexicon(
+    vectors: str | PathLike[str] | None, language: str, encode_words: bool = False, device: str | None = None
+) -> Lexicon:
     language = checked_language(language)
     source = fspath(vectors) if vectors else ENGLISH_MODEL if language == "en" else MULTILINGUAL_MODEL
+    # A receipt's source is enough to build its lexicon again.
+    source, encode_words = source.removesuffix(ENCODED), encode_words or source.endswith(ENCODED)
     path = Path(source)
     if not path.exists() and _VECTOR_FILE.fullmatch(source):
         raise TextveilError(f"There is no vector file {source}.")
-    return _load(source, language, cache.cache_path("sources", cache.digest(_identity(source), language)))
+    if encode_words and path.is_file():
+        raise TextveilError("--encode-words needs a sentence model, and --vectors names a file.")
+    key = cache.digest(_identity(source), language, *["encoded"] * encode_words)
+    return _load(source, language, cache.cache_path("sources", key), encode_words, device)
 
 
 def stored_lexicon(sha256: str) -> Lexicon | None:
@@ -52,16 +61,19 @@ def stored_lexicon(sha256: str) -> Lexicon | None:
 
 
 @lru_cache(maxsize=4)
-def _load(source: str, language: str, pointer: Path) -> Lexicon:
+def _load(source: str, language: str, pointer: Path, encode_words: bool, device: str | None) -> Lexicon:
     lexicon = stored_lexicon(str(cache.read_json(pointer)))
     if lexicon is None:
-        from textveil.lexicon import build
+        from textveil.lexicon import build, encoded
 
         path = Path(source)
         # A local path is the user's business: receipts name only the file.
         name = path.resolve().name if path.exists() else source
         announce(f"Building the lexicon from {name}, once.")
-        built = build.from_file(path, language) if path.is_file() else build.from_model(source, language)
+        if encode_words:
+            built, name = encoded.from_encoder(source, language, device), name + ENCODED
+        else:
+            built = build.from_file(path, language) if path.is_file() else build.from_model(source, language)
         lexicon = _store(built, name)
         prepare_rare_words(lexicon)
         cache.write_json(pointer, lexicon.sha256)
@@ -74,6 +86,7 @@ def _store(built: "Built", source: str) -> Lexicon:
     arrays: dict[str, NDArray[Any]] = {"vectors": lexicon.vectors, "frequencies": lexicon.frequencies}
     if built.subwords and built.candidates is not None:
         arrays |= {"pieces": built.subwords.table, "candidates": built.candidates}
+    arrays |= built.tables
     for name, array in arrays.items():
         cache.write_array(folder / f"{name}.npy", array)
     about = {

@@ -4,45 +4,60 @@ import heapq
 from collections.abc import Sequence
 
 import numpy as np
+import polars as pl
 
-from textveil.arrays import Bools, Ints
+from textveil.arrays import Ints
 from textveil.lexicon.languages import word_frequencies
 from textveil.lexicon.lexicon import Lexicon
 from textveil.lexicon.subwords import Subwords, nearest_words
+from textveil.lexicon.word_index import WordIndex
 
 _PREPARED_WORDS = 200_000
 # Fewer tokens than this are searched sooner than the prepared answers are loaded.
 _WORTH_LOADING = 200
 
 
-def nearest_by_subwords(lexicon: Lexicon, tokens: Sequence[str]) -> tuple[Ints, Bools]:
-    """The word nearest to each token, and whether there is one. Vector files have no subwords."""
-    if not tokens or not lexicon._memo.get("tokenizer"):
-        return np.zeros(len(tokens), np.int64), np.zeros(len(tokens), bool)
-    prepared = prepare_rare_words(lexicon) if len(tokens) >= _WORTH_LOADING else {}
-    nearest = np.array([prepared.get(token, -1) for token in tokens])
+def nearest_by_subwords(lexicon: Lexicon, tokens: pl.Series) -> Ints:
+    """The word nearest to each token, or -1. Vector files have no subwords."""
+    nearest = np.full(len(tokens), -1)
+    if len(tokens) >= _WORTH_LOADING and (prepared := prepare_rare_words(lexicon)):
+        places = prepared[0].find(tokens)
+        nearest = np.where(places < 0, -1, prepared[1][places])
     others = np.flatnonzero(nearest < 0)
-    nearest[others] = _search(lexicon, [tokens[place] for place in others.tolist()])
-    return nearest, nearest >= 0
+    if others.size and lexicon._memo.get("tokenizer"):
+        nearest[others] = _search(lexicon, tokens.gather(others).to_list())
+    return nearest
 
 
-def prepare_rare_words(lexicon: Lexicon) -> dict[str, int]:
-    """The search's answers for the public words that just missed the lexicon. Built once."""
+def prepare_rare_words(lexicon: Lexicon) -> tuple[WordIndex, Ints] | None:
+    """The public words that just missed the lexicon, and the search's answer for each. Built once."""
 
     def list_words() -> np.typing.NDArray[np.uint8]:
         frequencies = word_frequencies(lexicon.language)
         common = heapq.nlargest(_PREPARED_WORDS, frequencies, key=frequencies.__getitem__)
         return np.frombuffer("\n".join(word for word in common if word not in lexicon.ids).encode(), np.uint8)
 
-    def load() -> dict[str, int]:
-        words = lexicon._table("rare-words", list_words).tobytes().decode().split("\n")
-        answers = lexicon._table("rare-nearest", lambda: _search(lexicon, words))
-        return dict(zip(words, answers.tolist(), strict=True))
+    def load() -> tuple[WordIndex, Ints]:
+        words = (
+            pl.Series([lexicon._table("rare-words", list_words).tobytes().decode()]).str.split("\n").explode()
+        )
+        return WordIndex(words), lexicon._table("rare-nearest", lambda: _search(lexicon, words.to_list()))
 
-    return lexicon._remember("rare", load) if lexicon._memo.get("tokenizer") else {}
+    return lexicon._remember("rare", load) if lexicon._memo.get("tokenizer") else None
 
 
 def _search(lexicon: Lexicon, tokens: Sequence[str]) -> Ints:
     memo = lexicon._memo
     subwords = lexicon._remember("subwords", lambda: Subwords(memo["tokenizer"], memo["pieces"]))
-    return nearest_words(subwords, memo["candidates"], lexicon.vectors, tokens)[0]
+    nearest = nearest_words(subwords, memo["candidates"], memo.get("piece-means", lexicon.vectors), tokens)
+    if "encoded-words" not in memo:
+        return nearest
+    encoded = lexicon._remember("encoded", lambda: _encoded_answers(lexicon))
+    pairs = zip(tokens, nearest.tolist(), strict=True)
+    return np.array([encoded.get(token.lower(), found) for token, found in pairs], np.int64)
+
+
+def _encoded_answers(lexicon: Lexicon) -> dict[str, int]:
+    """A sentence model's answers, which are better than the subwords'."""
+    words = lexicon._memo["encoded-words"].tobytes().decode().split()
+    return dict(zip(words, lexicon._memo["encoded-nearest"].tolist(), strict=True))

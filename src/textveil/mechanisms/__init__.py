@@ -5,6 +5,8 @@ from textveil.mechanisms.base import Mechanism
 from textveil.mechanisms.crowd import Crowd
 from textveil.mechanisms.custext import CusText
 from textveil.mechanisms.diffractor import Diffractor
+from textveil.mechanisms.dp_mlm import DPMLM
+from textveil.mechanisms.dp_prompt import DPPrompt
 from textveil.mechanisms.santext import SanText, SanTextPlus
 from textveil.mechanisms.tem import TEM
 from textveil.mechanisms.vector_noise import CMP, Mahalanobis, Vickrey, VickreyMahalanobis
@@ -12,9 +14,11 @@ from textveil.randomness import Noise
 
 __all__ = [
     "CMP",
+    "DPMLM",
     "TEM",
     "Crowd",
     "CusText",
+    "DPPrompt",
     "Diffractor",
     "Guarantee",
     "Mahalanobis",

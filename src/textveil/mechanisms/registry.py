@@ -8,6 +8,8 @@ from textveil.mechanisms.base import Mechanism
 from textveil.mechanisms.crowd import Crowd
 from textveil.mechanisms.custext import CusText
 from textveil.mechanisms.diffractor import Diffractor
+from textveil.mechanisms.dp_mlm import DPMLM
+from textveil.mechanisms.dp_prompt import DPPrompt
 from textveil.mechanisms.santext import SanText, SanTextPlus
 from textveil.mechanisms.tem import TEM
 from textveil.mechanisms.vector_noise import CMP, Mahalanobis, Vickrey, VickreyMahalanobis
@@ -27,12 +29,14 @@ MECHANISMS: dict[str, type[Mechanism]] = {
         Diffractor,
     )
 }
+# The word-level ones above, and those in which a language model reads the whole text.
+BUILT_IN = MECHANISMS | {kind.name: kind for kind in (DPMLM, DPPrompt)}
 
 
 def by_name(name: str, parameters: Mapping[str, Any] | None = None) -> Mechanism:
-    kind = MECHANISMS.get(name.strip().lower().replace("_", "-"))
+    kind = BUILT_IN.get(name.strip().lower().replace("_", "-"))
     if kind is None:
-        raise TextveilError(f"There is no such mechanism. Choose from: {', '.join(MECHANISMS)}.")
+        raise TextveilError(f"There is no such mechanism. Choose from: {', '.join(BUILT_IN)}.")
     known, given = kind().parameters(), dict(parameters or {})
     if unknown := sorted(given.keys() - known.keys()):
         offer = f"It has: {', '.join(known)}." if known else "It has none."

@@ -9,7 +9,7 @@ from textveil.arrays import Floats, Ints
 from textveil.errors import TextveilError
 from textveil.guarantee import Guarantee, Kind
 from textveil.lexicon.lexicon import Lexicon
-from textveil.mechanisms.registry import MECHANISMS
+from textveil.mechanisms.registry import BUILT_IN
 from textveil.release.planning import splits_by_reading, text_budgets
 from textveil.release.receipt import Promise
 from textveil.release.settings import Settings
@@ -20,6 +20,8 @@ _REPEATS = "Text that is repeated in k rows, or released again, costs k times as
 _READS_TEXT = (
     "The budget was placed by reading the text, so changing one word can cost the whole text's total."
 )
+_MODEL_READS = "A language model read each text, so changing one word can cost the whole text's total."
+_CAPPED = "Every text is charged for the cap of {:,} tokens, however short its output is."
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Accountant:
         self._settings, self._lexicon = settings, lexicon
         self._charged: dict[int, _Cost] = {}
         self._worst_row = 0.0
-        self._smallest = self._cost(settings.length or 1)
+        self._smallest = self._cost(settings.length or settings.cap or 1)
         if settings.length is not None and self._smallest.guarantee.epsilon is None:
             raise TextveilError(
                 f"--length needs a pure bound, and {settings.mechanism.name} has none with these settings."
@@ -66,7 +68,10 @@ class Accountant:
         guarantees = [cost.guarantee for cost in costs]
         bounded = not seeded and all(guarantee.epsilon is not None for guarantee in guarantees)
         notes = [note for guarantee in guarantees for note in guarantee.notes]
-        notes += [_FOREIGN] * (type(settings.mechanism) not in MECHANISMS.values())
+        notes += [_FOREIGN] * (type(settings.mechanism) not in BUILT_IN.values())
+        notes += [_MODEL_READS] * bool(settings.in_context) + [_CAPPED.format(settings.cap or 0)] * bool(
+            settings.cap
+        )
         notes += [_READS_TEXT] * (bounded and settings.allocate != "even") + [_REPEATS] * bounded
         kind = "none" if seeded else self._kind(guarantees)
         exposed = [
@@ -93,7 +98,8 @@ class Accountant:
             return _Cost(guarantee, guarantee.epsilon or 0, guarantee.epsilon or 0)
         guarantee = settings.mechanism.guarantee(self._lexicon, settings.epsilon or total / count)
         word = guarantee.epsilon or 0
-        return _Cost(guarantee, word if settings.allocate == "even" else word * count, word * count)
+        alone = settings.allocate == "even" and not settings.in_context
+        return _Cost(guarantee, word if alone else word * count, word * count)
 
     def _kind(self, guarantees: list[Guarantee]) -> Kind:
         order: list[Kind] = ["pure", "metric", "partial", "none"]
@@ -106,6 +112,8 @@ class Accountant:
     def _neighbours(self) -> str:
         if self._settings.length is not None:
             return "One row's text is replaced by any other text, of any length, or by none."
+        if self._settings.cap:
+            return "One row's text, if it is not empty, is replaced by any other such text, of any length."
         same = (
             "the same number of words"
             + ", and the same kept words in the same places" * self._settings.keeps_words
@@ -117,7 +125,9 @@ class Accountant:
     def _exposed_shape(self) -> list[str]:
         settings = self._settings
         exposed = ["That each row is present, and the order of the rows."]
-        if settings.length is None:
+        if settings.cap:
+            exposed.append("Which texts are empty or missing.")
+        elif settings.length is None:
             exposed.append("Each text's word count, and which texts are empty or missing.")
         if settings.keep_stopwords:
             exposed.append("Kept stop words and their positions, including negations and pronouns.")

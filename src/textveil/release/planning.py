@@ -54,6 +54,8 @@ class Planner:
             mapped, lengths = self.mapper(read().flat), read().lengths
         paid = ~mapped.kept
         covered = row_sums(paid, lengths).astype(np.int64) if settings.keeps_words else lengths
+        if settings.cap:
+            covered = np.minimum(covered, 1) * settings.cap
         totals = text_budgets(settings, covered)
 
         if not splits_by_reading(settings):
@@ -70,14 +72,17 @@ class Planner:
         if settings.allocate == "protect":
             epsilon[paid] = split.protect(scores[paid], marks[paid], covered, totals)
         else:
-            counts = np.full(len(covered), settings.focus or np.floor(totals / _EPSILON_WORTH_SPENDING + 0.5))
+            enough = (
+                settings.in_context.epsilon_worth_spending if settings.in_context else _EPSILON_WORTH_SPENDING
+            )
+            counts = np.full(len(covered), settings.focus or np.floor(totals / enough + 0.5))
             worth = _worth_keeping(tokens, scores, mapped.masked, marks)
             epsilon[paid] = split.preserve(worth[paid], covered, totals, counts.astype(np.int64))
         return Plan(read, lengths, mapped, epsilon, covered, scores, raw)
 
     def _score(self, tokens: Tokens) -> tuple[dict[str, Floats], Floats, Bools]:
         scoring = self._settings.scoring
-        scores = Scores(tokens, self._unmasked(tokens.flat), self._lexicon, scoring)
+        scores = Scores(tokens, self._unmasked(tokens.flat), self._lexicon, scoring, self._settings.device)
         raw = scores.raw()
         return raw, split.combine(raw, scoring.active_weights(), tokens.lengths), scores.marks
 

@@ -12,6 +12,7 @@ from textveil.arrays import Floats, Ints
 from textveil.mechanisms.base import perturb
 from textveil.randomness import Noise, new_key
 from textveil.release.accounting import Accountant
+from textveil.release.context import InContext
 from textveil.release.planning import Plan, Planner
 from textveil.release.receipt import Output, Receipt
 from textveil.release.settings import Settings
@@ -35,10 +36,12 @@ class Rewritten:
 class Run:
     def __init__(self, settings: Settings, seed: int | str | None) -> None:
         self.settings = settings
-        self.lexicon = settings.load_lexicon()
+        self._model = InContext(settings, settings.in_context) if settings.in_context else None
+        self.lexicon = self._model.lexicon if self._model else settings.load_lexicon()
         self._accountant = Accountant(settings, self.lexicon)
         self._planner = Planner(settings, self.lexicon)
-        spellings, ids = self.lexicon._spellings, self.lexicon.ids
+        outputs = self._model.vocabulary if self._model else self.lexicon
+        spellings, ids = outputs._spellings, outputs.ids
         kept = [spellings[ids[word]] if word in ids else word for word in self._planner.mapper.kept_words]
         self._spell = Speller([*spellings, *kept], spaced=settings.length is not None)
         self._key, self._seeded = new_key(seed), seed is not None
@@ -60,7 +63,11 @@ class Run:
         # The identity's length keeps it apart from the text.
         rows = identities.str.len_bytes().cast(pl.String) + ":" + identities + texts.fill_null("")
         messages = rows.cast(pl.Binary).to_list()
-        copies = [self._draw(plan, messages, column, copy) for copy in range(self.settings.copies)]
+        noises = (self._noise(plan, messages, column, copy) for copy in range(self.settings.copies))
+        if self._model:
+            copies = [self._spell(*drawn) for drawn in self._model.draw(plan, list(noises))]
+        else:
+            copies = [self._draw(plan, noise) for noise in noises]
         if self.settings.length is None and texts.has_nulls():
             copies = [
                 copy.zip_with(texts.is_not_null(), pl.Series([None], dtype=pl.String)) for copy in copies
@@ -94,16 +101,18 @@ class Run:
 
     def unknown_warning(self) -> str | None:
         """A statistic of the private input: for the terminal, never for the receipt."""
-        if self._unknown <= _UNKNOWN_SHARE_TO_WARN * self._words or self._words < 10:
+        if self._model or self._unknown <= _UNKNOWN_SHARE_TO_WARN * self._words or self._words < 10:
             return None
         return (
             f"{self._unknown / self._words:.0%} of the words are unknown to the lexicon. They are protected, "
             "but their meaning is mostly lost. Check --language and --vectors."
         )
 
-    def _draw(self, plan: Plan, messages: list[bytes], column: str, copy: int) -> pl.Series:
+    def _noise(self, plan: Plan, messages: list[bytes], column: str, copy: int) -> Noise:
         context = json.dumps([self._context, column, copy]).encode()
-        noise = Noise.for_rows(self._key, context, messages, plan.covered)
+        return Noise.for_rows(self._key, context, messages, plan.covered)
+
+    def _draw(self, plan: Plan, noise: Noise) -> pl.Series:
         words, mechanism = plan.mapped.words, self.settings.mechanism
         if self.settings.keeps_words:
             paid = ~plan.mapped.kept
@@ -115,10 +124,14 @@ class Run:
 
     def _describe_mechanism(self) -> dict[str, Any]:
         mechanism, lexicon = self.settings.mechanism, self.lexicon
-        return {
+        common = {
             "name": mechanism.name,
             "parameters": json.loads(json.dumps(mechanism.parameters(), default=_plain)),
             "version": __version__,
+        }
+        if self._model:
+            return common | self._model.describe()
+        return common | {
             "lexicon": {
                 "source": lexicon.source,
                 "language": lexicon.language,

@@ -15,7 +15,9 @@ from textveil.lexicon.lexicon import Lexicon
 from textveil.lexicon.masks import checked_masks
 from textveil.lexicon.word_lists import word_lists
 from textveil.mechanisms.base import Mechanism, check_choice, check_count
+from textveil.mechanisms.context import ContextMechanism
 from textveil.mechanisms.registry import by_name
+from textveil.models import choose_device
 from textveil.tokens import fold, tokenize
 
 MAX_COPIES = 1000
@@ -42,6 +44,8 @@ class Options(TypedDict, total=False):
     keep: Iterable[str]
     keep_stopwords: bool
     copies: int
+    encode_words: bool
+    device: str | None
 
 
 class Settings:
@@ -61,7 +65,12 @@ class Settings:
         vectors = options.get("vectors")
         self.language = checked_language(options.get("language", getattr(vectors, "language", "en")))
         self._vectors = vectors
+        self.encode_words, self.device = bool(options.get("encode_words")), options.get("device")
+        self.in_context = self.mechanism if isinstance(self.mechanism, ContextMechanism) else None
+        # The draws that any text is charged for, where they do not follow its words.
+        self.cap = self.in_context._cap if self.in_context else None
         self._check(options)
+        self._check_neural()
 
     @property
     def keeps_words(self) -> bool:
@@ -69,7 +78,9 @@ class Settings:
 
     def load_lexicon(self) -> Lexicon:
         if not isinstance(self._vectors, Lexicon):
-            return Lexicon.load(self._vectors, language=self.language)
+            return Lexicon.load(
+                self._vectors, language=self.language, encode_words=self.encode_words, device=self.device
+            )
         if self._vectors.language != self.language:
             raise TextveilError("That lexicon is for another language.")
         return self._vectors
@@ -112,6 +123,22 @@ class Settings:
             raise TextveilError(
                 f"There is no list of stop words for '{self.language}'. Give your own with --keep."
             )
+
+    def _check_neural(self) -> None:
+        name = self.mechanism.name
+        if self.cap and (self.allocate != "even" or self.keeps_words or self.length is not None):
+            raise TextveilError(
+                f"{name} writes a new text and not one word for each word, so --allocate, --length and "
+                "kept words do not apply to it. Set its length with --param max_tokens=N."
+            )
+        if self.in_context and self.allocate == "even" and (self._vectors is not None or self.encode_words):
+            raise TextveilError(f"{name} uses no word vectors. Choose its model with --param model=NAME.")
+        if self.encode_words and isinstance(self._vectors, Lexicon):
+            raise TextveilError("That lexicon is built already. Give encode_words to Lexicon.load.")
+        if self.device is not None:
+            if not (self.in_context or self.scoring.neural or self.encode_words):
+                raise TextveilError("--device places a neural model, and these settings use none.")
+            choose_device(self.device)
 
 
 def _checked_budget(epsilon: object, text_epsilon: object) -> tuple[float | None, float | None]:

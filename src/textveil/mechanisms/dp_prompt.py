@@ -1,0 +1,102 @@
+"""dp-prompt: a sequence-to-sequence model paraphrases the text (Utpala, Hooker and Chen 2023).
+
+Every token is drawn from the model's clipped logits, with no top-k or top-p, so it is pure ε between
+any two texts. With a public cap of L tokens the paraphrase is pure L·ε. The cap is charged even when
+the model stops early, because where it stops depends on the text.
+
+A draw is among the tokens that continue a whole public word. The tokens already drawn decide which
+those are, and the text has no say in it.
+"""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from textveil import models
+from textveil.arrays import Floats, Ints
+from textveil.errors import TextveilError
+from textveil.mechanisms.base import check_count
+from textveil.mechanisms.context import Clipping, ContextMechanism, Passage, Rewriter
+from textveil.neural.public_text import public_texts
+from textveil.neural.vocabulary import output_words
+from textveil.neural.word_tree import Draft, WordTree
+
+if TYPE_CHECKING:
+    from textveil.neural.paraphrasing import Answers
+
+_FLAN_T5 = "google/flan-t5-base"
+_MOST_PIECES_A_WORD = 6
+_CALIBRATION_STEPS = 8
+
+
+@dataclass(frozen=True, kw_only=True)
+class DPPrompt(ContextMechanism):
+    """`max_tokens` is the cap, in the model's own tokens. ε is for each of them."""
+
+    name: ClassVar[str] = "dp-prompt"
+    batch_words: ClassVar[int] = 4000
+    published_bounds: ClassVar[dict[str, Clipping]] = {_FLAN_T5: Clipping(-19.2271, 7.4832)}
+    model: str | os.PathLike[str] = _FLAN_T5
+    max_tokens: int = 40
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_count("max_tokens", self.max_tokens, 1, 500)
+
+    @property
+    def _cap(self) -> int:
+        return int(self.max_tokens)
+
+    def _load(self, language: str, device: str | None) -> Rewriter:
+        return _TokenByToken(self, language, device)
+
+
+class _TokenByToken(Rewriter):
+    def __init__(self, mechanism: DPPrompt, language: str, device: str | None) -> None:
+        model = models.load(os.fspath(mechanism.model), "seq2seq", device)
+        from textveil.neural.paraphrasing import Paraphraser
+
+        if model.tokenizer.eos_token_id is None:
+            raise TextveilError("That model's tokenizer has no token that ends a text.")
+        vocabulary = output_words(model, language, _MOST_PIECES_A_WORD)
+        self.vocabulary, self._cap = vocabulary.lexicon, mechanism._cap
+        self._tree = WordTree(vocabulary.forms, model.tokenizer.eos_token_id)
+        self._paraphraser = Paraphraser(model, self._tree.pieces, fast=mechanism.precision == "fast")
+        self.clipping = mechanism._clipping(language, lambda: np.vstack(list(self._public_logits())))
+
+    def rewrite(self, passages: Sequence[Passage], report: Callable[[float], None]) -> list[list[Ints]]:
+        rewritten: dict[int, list[Ints]] = {}
+        for numbers, answers in self._paraphraser.batches([passage.words for passage in passages]):
+            batch = [passages[number] for number in numbers]
+            copies = [self._write(answers, batch, copy) for copy in range(len(batch[0].noise))]
+            rewritten |= {
+                number: [copy[row] for copy in copies] for row, number in enumerate(numbers.tolist())
+            }
+            report(len(rewritten))
+        return [rewritten[number] for number in range(len(passages))]
+
+    def _write(self, answers: "Answers", batch: list[Passage], copy: int) -> list[Ints]:
+        drafts = [Draft(self._tree) for _ in batch]
+        chosen = np.zeros(len(batch), np.int64)
+        for step in range(self._cap):
+            logits = answers.extend(self._tree.pieces[chosen]) if step else answers.begin()
+            draw = slice(step, step + 1)
+            for row, (draft, passage) in enumerate(zip(drafts, batch, strict=True)):
+                if not draft.stopped:
+                    allowed = np.flatnonzero(draft.allowed())
+                    log_weights = self.clipping.log_weights(logits[row, allowed][None], passage.epsilon[draw])
+                    chosen[row] = allowed[passage.noise[copy][draw].choose(log_weights)[0]]
+                    draft.add(int(chosen[row]))
+            if all(draft.stopped for draft in drafts):
+                break
+        return [np.array(draft.words(), np.int64) for draft in drafts]
+
+    def _public_logits(self) -> Iterator[Floats]:
+        for numbers, answers in self._paraphraser.batches(public_texts(self.vocabulary)):
+            logits = answers.begin()
+            for _ in range(_CALIBRATION_STEPS):
+                yield logits[: len(numbers)]
+                logits = answers.extend(self._tree.pieces[logits.argmax(axis=1)])
