@@ -112,7 +112,7 @@ def test_intervals_cover_the_published_thresholds():
     """A small version of benchmarks/study_recovery.py.
 
     If intervals cover 93% or more, and even if a study's cells all miss together, 11 misses' worth in 40
-    studies has a chance under 1 in 10,000. Resampling trials instead of people covers about 65%, and fails.
+    studies has a chance under 1 in 10,000. Resampling trials, not people, covers about 60% and fails.
     """
     truth = {
         (row.scenario, row.people): row.epsilon
@@ -131,7 +131,7 @@ def test_intervals_cover_the_published_thresholds():
 
 
 def test_the_sample_size_gives_the_wanted_precision():
-    """Over 30 seeds the widest half-width had a standard deviation near 0.015, so ±0.06 is 4 of them."""
+    """Over 30 seeds the widest half-width was 0.234, with SD 0.013: a false alarm about 1 time in 2,000."""
     needed = study.sample_size(0.25, seed=0)["participants"]
     rows = study.analyse(study.simulate(participants=needed, seed=0))["thresholds"]
     assert max((row["high"] - row["low"]) / 2 for row in rows) == pytest.approx(0.25, abs=0.06)
