@@ -18,6 +18,7 @@ _SMALL_LEXICON = {
     **{"doctor": (4, 0.6), "water": (4.4, 0.4), "music": (6, -0.7), "table": (9, 0.2), "window": (13, 1)},
     **{"garden": (19, -1), "letter": (26, 0)},
 }
+_ROW_PAIRS = [(0, 1), (22, 23), (23, 24), (22, 24), (22, 26)]
 
 
 def text_probes() -> dict[str, list[Pair]]:
@@ -47,10 +48,26 @@ def all_pairs(texts: Iterable[str]) -> list[Pair]:
     return list(combinations(texts, 2))
 
 
-def small_lexicon(epsilon: float) -> Lexicon:
-    """On twelve words every output is seen often, so a slightly wrong sampler shows.
+def sampler_probes(epsilon: float) -> dict[str, tuple[Lexicon, list[Pair]]]:
+    """On a few words every output is seen often, so a slightly wrong sampler shows.
 
     Distances shrink as ε grows, which keeps the losses of a metric claim within reach of a sample.
     """
+    small, row = small_lexicon(epsilon), _row_lexicon(epsilon)
+    return {
+        "small lexicon": (small, all_pairs(small.words)),
+        "words in a row": (row, [(row.words[first], row.words[second]) for first, second in _ROW_PAIRS]),
+    }
+
+
+def small_lexicon(epsilon: float) -> Lexicon:
     vectors = np.array(list(_SMALL_LEXICON.values())) / epsilon
     return Lexicon(list(_SMALL_LEXICON), vectors, 1 / np.arange(3, 3 + len(vectors)))
+
+
+def _row_lexicon(epsilon: float) -> Lexicon:
+    """Evenly spaced on one axis of four, which shows noise of the wrong shape and steps at a cut-off."""
+    words = [f"word{first}{second}" for first in "abcdef" for second in "abcdefgh"]
+    vectors = np.zeros((len(words), 4))
+    vectors[:, 0] = np.arange(len(words)) * 0.6 / epsilon
+    return Lexicon(words, vectors)

@@ -16,13 +16,15 @@ from textveil.lexicon.geometry import euclidean_diameter
 from textveil.lexicon.lexicon import Lexicon
 from textveil.lexicon.mapping import Mapper
 from textveil.mechanisms import CusText, SanTextPlus
-from textveil.mechanisms.registry import MECHANISMS
+from textveil.mechanisms.registry import BUILT_IN
 from textveil.release.receipt import Promise
 from textveil.release.settings import Options, Settings
 from textveil.release.texts import privatize
 from textveil.tokens import fold, tokenize
 from textveil.verification.events import Pair
 from textveil.verification.metrics import Metric
+
+_OF_THE_LEXICON = ("keep", "language", "encode_words", "device")
 
 
 class Subject(Protocol):
@@ -43,14 +45,14 @@ class Pipeline:
         self._options, self._settings = options, Settings(options)
         settings, self._receipts = self._settings, dict[int, Promise]()
         mechanism, lexicon = settings.mechanism, settings.load_lexicon()
-        self.lexicon, self._claimed = lexicon, claim
+        self.word_level, self._claimed = settings.in_context is None, claim
         self._epsilon = settings.epsilon or settings.text_epsilon or 0.0
         self._mapper = Mapper(lexicon, settings.masks, settings.keep, settings.keep_stopwords)
         stated = self._receipt("cat")
         even = settings.allocate == "even" and settings.length is None
         partly = even and stated.kind == "partial" and isinstance(mechanism, CusText | SanTextPlus)
         if claim is None and stated.epsilon_per_word is None and not partly:
-            if type(mechanism) in MECHANISMS.values():
+            if type(mechanism) in BUILT_IN.values():
                 raise TextveilError(
                     f"{mechanism.name} states no guarantee with these settings. To test one, give --claim."
                 )
@@ -65,7 +67,7 @@ class Pipeline:
 
     def on(self, lexicon: Lexicon) -> "Pipeline | None":
         """The same mechanism and claim on another lexicon, if it works on that."""
-        kept = {name: value for name, value in self._options.items() if name not in ("keep", "language")}
+        kept = {name: value for name, value in self._options.items() if name not in _OF_THE_LEXICON}
         try:
             return Pipeline(cast("Options", kept | {"vectors": lexicon}), self._claimed)
         except Exception:
@@ -89,7 +91,8 @@ class Pipeline:
             limit = self._epsilon * (1 if per_text else changed)
         if self.metric is None:
             return limit
-        each = self._epsilon / (max(int((~first.kept).sum()), 1) if per_text else 1)
+        paid = self._settings.length or max(int((~first.kept).sum()), 1)
+        each = self._epsilon / (paid if per_text else 1)
         moved = [(a, b) for a, b in zip(first.words.tolist(), second.words.tolist(), strict=True) if a != b]
         return min(limit, each * sum(float(self.metric.row(a, each)[b]) for a, b in moved))
 

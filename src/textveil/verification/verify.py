@@ -12,7 +12,7 @@ from textveil.release.settings import Options
 from textveil.verification.checks import MIN_SAMPLES, Checker
 from textveil.verification.events import Pair
 from textveil.verification.loading import importable, start
-from textveil.verification.probes import all_pairs, small_lexicon, text_probes
+from textveil.verification.probes import sampler_probes, text_probes
 from textveil.verification.results import Check, Verification
 from textveil.verification.subjects import Function, Pipeline, Subject, word_count
 
@@ -62,16 +62,16 @@ def verify(
         families = text_probes() | ({"your pairs": own_pairs} if own_pairs else {})
         if tested.metric and (close := tested.metric.close_pairs(epsilon)):
             families["close words"] = close
-        small = tested.on(small_lexicon(epsilon)) if isinstance(tested, Pipeline) else None
+        samplers = sampler_probes(epsilon) if isinstance(tested, Pipeline) and tested.word_level else {}
         # Bonferroni: the chance of any false alarm is shared among the checks and the test for replay.
-        alpha = (1 - confidence) / (len(families) + (small is not None) + 1)
+        alpha = (1 - confidence) / (len(families) + len(samplers) + 1)
         checker = Checker(tested, epsilon, alpha, samples)
         work = [(checker, name, family) for name, family in families.items()]
-        if small is not None:
-            sampler = Checker(small, epsilon, alpha, samples, checker.skipped)
-            work.append((sampler, "small lexicon", all_pairs(small.lexicon.words)))
-        elif isinstance(tested, Pipeline):
-            checker.skipped["small lexicon"] = "The mechanism does not run on another lexicon."
+        for name, (lexicon, family) in samplers.items():
+            if isinstance(tested, Pipeline) and (moved := tested.on(lexicon)):
+                work.append((Checker(moved, epsilon, alpha, samples, checker.skipped), name, family))
+            else:
+                checker.skipped[name] = "The mechanism does not run on another lexicon."
         replayed = checker.replays(restart)
         checks = [] if replayed else _run(work, checker.skipped)
 

@@ -9,9 +9,10 @@ from importlib.resources import files
 
 import numpy as np
 
-from textveil.arrays import Floats, blocks
+from textveil.arrays import Floats
 from textveil.cache import digest
 from textveil.lexicon.lexicon import Lexicon
+from textveil.lexicon.subwords import Subwords
 
 CATEGORIES = ("health", "money", "politics", "religion", "sexuality", "identity", "place")
 # A term's row has a column for each category as a clear cue, then as an ambiguous one, then the context's.
@@ -20,11 +21,11 @@ PERSONAL, EVERYDAY, _HARMLESS = range(2 * len(CATEGORIES), 2 * len(CATEGORIES) +
 _COLUMNS = _HARMLESS + 1
 
 # An unlisted word counts as the nearest listed one: not below the first cosine, fully above the second.
-_UNRELATED, _SYNONYMOUS = 0.5, 0.75
+_UNRELATED, _SYNONYMOUS = 0.4, 0.65
 _MEDICAL = re.compile(
     r"[a-z]{2,}(?:itis|osis|iasis|omas?|a?emia|ectomy|otomy|ostomy|oscopy|plasty|pathy|algia|plegia|plasia|uria"
-    r"|rrho?ea|pnea|penia|trophy|cillin|mycin|cycline|floxacin|statin|azole|azepam|oxetine|olol|opril|sartan"
-    r"|dipine|[iu]mab|tinib|codone|[io]sone|ovir|caine|profen|pentin|zepine|apine|pram|triptyline)"
+    r"|centesis|cytes?|phobia|rrho?ea|pnea|penia|trophy|cillin|mycin|cycline|floxacin|statin|azole|azepam|oxetine|olol|opril|sartan"
+    r"|tonia|taxel|platin|rubicin|pedis|ptysis|phagia|kinesia|lepsy|dipine|[iu]mab|tinib|codone|[io]sone|ovir|caine|profen|pentin|zepine|apine|pram|triptyline)"
     r"|(?:cardio|gastro|neuro|hepat|nephr|osteo|onco|ha?emat|carcino|immuno|dermat|arthr|thromb|hyperten"
     r"|hypothy|hyperthy|hypogly|hypergly|bronch|myel|lymph)[a-z]{3,}"
 )
@@ -80,12 +81,13 @@ def _plural(term: str) -> str:
 
 
 def _related(lexicon: Lexicon, listed: dict[str, Floats]) -> Floats:
-    known = [term for term in listed if term in lexicon.ids and term.isalpha() and len(term) > 3]
-    anchors = lexicon.vectors[[lexicon.ids[term] for term in known]]
-    rows = np.array([listed[term] for term in known])
-    related = np.empty((len(lexicon), _COLUMNS))
-    for block in blocks(len(lexicon), 4096):
-        cosines = lexicon.vectors[block] @ anchors.T
-        closeness = np.clip((cosines.max(axis=1) - _UNRELATED) / (_SYNONYMOUS - _UNRELATED), 0, 1)
-        related[block] = rows[cosines.argmax(axis=1)] * closeness[:, None]
+    # A word of several pieces lies near its spelling, not its meaning: "allergy" would pass for "all".
+    pieces = Subwords(lexicon._memo["tokenizer"], lexicon._memo["pieces"]).split(lexicon.words)[1]
+    whole = (pieces == 1) & np.array([len(word) > 3 and word.isalpha() for word in lexicon.words])
+    anchors = [word for word in np.flatnonzero(whole).tolist() if lexicon.words[word] in listed]
+    rows = np.array([listed[lexicon.words[word]] for word in anchors])
+    cosines = lexicon.vectors[whole] @ lexicon.vectors[anchors].T
+    closeness = np.clip((cosines.max(axis=1) - _UNRELATED) / (_SYNONYMOUS - _UNRELATED), 0, 1)
+    related = np.zeros((len(lexicon), _COLUMNS))
+    related[whole] = rows[cosines.argmax(axis=1)] * closeness[:, None]
     return related

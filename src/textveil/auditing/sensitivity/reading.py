@@ -12,7 +12,8 @@ from textveil.lexicon.languages import LANGUAGES
 # The columns of a term's row.
 _ENGLISH, _FOREIGN, _UNKNOWN, _OPAQUE = range(4)
 _LATIN = re.compile(r"[a-z\u00df-\u024f\u1e00-\u1eff'’]+")
-_OTHER_SCRIPT = re.compile(r"[^\W\d_a-z\u00aa-\u024f\u1e00-\u1eff]{2}|[\u3040-\u9fff\uac00-\ud7af]")
+_NOT_LATIN = r"[^\W\d_a-z\u00aa-\u02ff\u1e00-\u1eff]"
+_OTHER_SCRIPT = re.compile(rf"{_NOT_LATIN}[^\W\d_]|[a-z]{_NOT_LATIN}|[\u3040-\u9fff\uac00-\ud7af]")
 _LONGEST_WORD = 40
 # A word is foreign if it is this many times commoner in another language, and not common in English.
 _FOREIGN_RATIO, _COMMON_IN_ENGLISH = 12, 2e-5

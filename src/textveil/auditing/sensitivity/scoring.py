@@ -12,6 +12,7 @@ from textveil.arrays import Bools, Floats, Ints, positions, starts
 from textveil.auditing.sensitivity.cues import AMBIGUOUS, CATEGORIES, CLEAR, EVERYDAY, PERSONAL, load_cues
 from textveil.auditing.sensitivity.reading import legibility, unreadable
 from textveil.auditing.sensitivity.terms import find_terms
+from textveil.auditing.sensitivity.topics import topic_scores
 from textveil.release.texts import as_column
 
 FORMAT = 1
@@ -90,15 +91,17 @@ def joined(parts: Sequence[Sensitivity]) -> Sensitivity:
     )
 
 
-def scan(texts: str | Iterable[str | None]) -> Sensitivity:
+def scan(texts: str | Iterable[str | None], *, neural: bool = False) -> Sensitivity:
     """Score the sensitivity of a string, a list, or a pandas or Polars column of English texts.
+
+    `neural` adds a sentence encoder's opinion, which finds more and is much slower.
 
     textveil.scan(["chicken breast recipe", "melanoma breast cancer"]).impact
     """
-    return score_texts(as_column(texts))
+    return score_texts(as_column(texts), neural=neural)
 
 
-def score_texts(texts: Sequence[str | None] | pl.Series) -> Sensitivity:
+def score_texts(texts: Sequence[str | None] | pl.Series, *, neural: bool = False) -> Sensitivity:
     """A text's scores depend on that text alone. An empty or missing one scores 0."""
     column = as_column(texts).fill_null("")
     scores, unread = np.zeros((len(column), len(CATEGORIES))), np.zeros(len(column), bool)
@@ -106,6 +109,8 @@ def score_texts(texts: Sequence[str | None] | pl.Series) -> Sensitivity:
     cuts = [0, *(np.flatnonzero(np.diff(batch)) + 1).tolist(), len(column)]
     for rows in map(slice, cuts, cuts[1:]):
         scores[rows], unread[rows] = _score_batch(column[rows])
+        if neural:
+            scores[rows] = np.maximum(scores[rows], topic_scores(column[rows].to_list()))
     impact = np.where(unread, 1.0, scores.max(axis=1))
     return Sensitivity(impact, dict(zip(CATEGORIES, scores.T, strict=True)), unread)
 
@@ -113,7 +118,7 @@ def score_texts(texts: Sequence[str | None] | pl.Series) -> Sensitivity:
 def _score_batch(texts: pl.Series) -> tuple[Floats, Bools]:
     cues = load_cues()
     scores, unread = np.zeros((len(texts), len(CATEGORIES))), np.zeros(len(texts), bool)
-    terms = find_terms(texts, cues.phrases, list(cues.listed))
+    terms = find_terms(texts, cues)
     if not len(terms.flat):
         return scores, unread
     distinct = terms.flat.unique().sort()

@@ -3,10 +3,13 @@
 import numpy as np
 import polars as pl
 
+from textveil.auditing.sensitivity.cues import Cues
 from textveil.lexicon.masks import find_masks
 from textveil.tokens import Tokens, fold, for_each_distinct, tokenize
 
 _LONGEST_PHRASE = 3
+# After a first name, a word that is rarer than these is taken for a surname.
+_COMMON_WORDS = 15_000
 _TAGS = {"addresses": "<contact>", "urls": "<url>", "names": "<name>", "places": "<place>"}
 _STREETS = (
     *("street", "st", "road", "rd", "avenue", "ave", "lane", "boulevard", "blvd", "terrace", "crescent"),
@@ -15,11 +18,11 @@ _STREETS = (
 # These name a street only with a capital.
 _CAPITALISED_STREETS = ("Drive", "Close", "Court", "Way", "Place", "Square", "Gardens")
 # Seven digits or more that are not an amount, a decimal or a range of years.
-_LONG_NUMBER = r"^[+(]?[A-Za-z]{0,4}(?:[ ()./-]{0,2}[0-9]){7,}\w*$"
+_LONG_NUMBER = r"^[+(]?[A-Za-z]{0,4}(?:[\s()./-]{0,2}[0-9]){7,}\w*$"
 _NOT_AN_IDENTIFIER = r"^[0-9]+\.[0-9]+$|^[12][0-9]{3}[-/][12][0-9]{3}$|^[0-9]+0000$"
 
 
-def find_terms(texts: pl.Series, phrases: list[str], cue_words: list[str]) -> Tokens:
+def find_terms(texts: pl.Series, cues: Cues) -> Tokens:
     """One term for each token. The tokens that a phrase has taken in become empty."""
     tokens = tokenize(texts)
     if not len(tokens.flat):
@@ -33,10 +36,10 @@ def find_terms(texts: pl.Series, phrases: list[str], cue_words: list[str]) -> To
         }
     )
     # "Christian" and "Faith" are cues before they are names.
-    term = pl.when(pl.col("word").is_in(cue_words)).then("word").otherwise(pl.coalesce("tag", "word"))
-    frame = frame.with_columns(term=pl.coalesce(_shape(), term))
+    term = pl.when(pl.col("word").is_in(list(cues.listed))).then("word").otherwise(pl.coalesce("tag", "word"))
+    frame = frame.with_columns(term=pl.coalesce(_shape(cues.lexicon.words[:_COMMON_WORDS]), term))
     for length in range(_LONGEST_PHRASE, 1, -1):
-        frame = _join_phrases(frame, length, phrases)
+        frame = _join_phrases(frame, length, cues.phrases)
     return Tokens(frame["term"], tokens.lengths)
 
 
@@ -51,7 +54,7 @@ def _beside(column: str, steps: int) -> pl.Expr:
     return pl.when(pl.col("row").shift(-steps) == pl.col("row")).then(pl.col(column).shift(-steps))
 
 
-def _shape() -> pl.Expr:
+def _shape(common: list[str]) -> pl.Expr:
     token, word = pl.col("token"), pl.col("word")
     street = word.is_in(_STREETS) | token.is_in(_CAPITALISED_STREETS)
     numbered = pl.any_horizontal(
@@ -70,6 +73,7 @@ def _shape() -> pl.Expr:
     surname = (_beside("tag", 1) == "<name>") | (
         token.str.contains(r"^\p{Lu}") & _beside("token", 1).str.contains(r"^\p{Lu}\p{Ll}")
     )
+    surname |= _beside("word", 1).str.contains(r"^\p{L}{3,}$") & ~_beside("word", 1).is_in(common)
     return (
         pl.when(street & numbered & named)
         .then(pl.lit("<street-address>"))

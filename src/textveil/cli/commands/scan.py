@@ -17,9 +17,10 @@ if TYPE_CHECKING:
 @click.option(
     "--top", type=click.IntRange(0), default=10, show_default=True, metavar="N", help="Rows to list."
 )
+@click.option("--neural", is_flag=True, help="Ask a sentence encoder too. It finds more, and is much slower.")
 @flag_sets.reading_flags()
 @json_option
-def command(source: Path, column: str | None, top: int, as_json: bool, **flags: Any) -> None:
+def command(source: Path, column: str | None, top: int, neural: bool, as_json: bool, **flags: Any) -> None:
     """Score the English texts of IN for health, money, politics, religion, sexuality, identity and place.
 
     IN is CSV, TSV, JSON Lines, Parquet, xlsx or plain text, or - for standard input. The output names rows
@@ -28,7 +29,7 @@ def command(source: Path, column: str | None, top: int, as_json: bool, **flags: 
     from textveil.auditing.sensitivity.files import scan_file
 
     path = None if source == Path("-") else source
-    result, notices = scan_file(path, column, flag_sets.reading_options(flags))
+    result, notices = scan_file(path, column, flag_sets.reading_options(flags), neural=neural)
     for notice in notices:
         announce(f"Note: {notice}")
     if as_json:

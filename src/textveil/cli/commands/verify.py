@@ -43,7 +43,8 @@ def command(subject: str, param: tuple[str, ...], as_json: bool, **flags: Any) -
     from textveil.verification.verify import verify
 
     own = {name: flags.pop(name) for name in _OWN_FLAGS}
-    options = flag_sets.release_options(flags | {"keep_stopwords": flags["keep_stopwords"] or None})
+    # A switch that is off was not given, and a function must not be given the settings of privatize.
+    options = flag_sets.release_options({name: value for name, value in flags.items() if value is not False})
     # What the user's code prints must not get into the JSON.
     with redirect_stdout(sys.stderr):
         result = verify(subject, parameters=flag_sets._assignments("--param", param), **own, **options)
@@ -59,7 +60,7 @@ def _paragraphs(result: "Verification") -> list[str]:
     if result.replayed:
         replay = (
             "REFUTED: the noise repeats. Two fresh starts gave the same outputs in the same order, so anyone "
-            "who can run the mechanism can confirm a guess at its input, whatever ε is. Remove the fixed seed."
+            "who can run the mechanism can confirm a guess at its input, whatever ε is. Remove the seed."
         )
         return [heading, _wrap(replay)]
     bound = f"With {result.confidence * 100:g}% confidence, the true ε is at least {result.lower_bound:.2f}."
@@ -82,15 +83,16 @@ def _paragraphs(result: "Verification") -> list[str]:
 def _evidence(check: "Check") -> str:
     first, second = (repr(text if len(text) <= 50 else f"…{text[-30:]}") for text in check.inputs)
     return (
-        f"{check.name.capitalize()}: {check.event} in {check.hits[0]:,} of {check.samples:,} runs on {first}, "
-        f"and in {check.hits[1]:,} on {second}. The claim allows a ratio of e^{check.allowed_loss:.3g}."
+        f"{check.name.capitalize()}: {check.event} in {check.hits[0]:,} of {check.samples:,} runs "
+        f"on {first}, and in {check.hits[1]:,} on {second}. "
+        f"The claim allows a ratio of e^{check.allowed_loss:.3g}."
     )
 
 
 def _limits(result: "Verification") -> str:
     text = (
         "Not refuted is not proof: other inputs and rarer outputs may break the claim. This sample could not "
-        f"have refuted any ε above {result.refutable_epsilon:.2f}, even for a mechanism that copies its input."
+        f"have refuted any ε above {result.refutable_epsilon:.2f}, even of a mechanism that copies its input."
     )
     weak = [check for check in result.checks if check.refutable_epsilon <= result.epsilon]
     needed = [check.samples_needed for check in weak if check.samples_needed]
