@@ -13,7 +13,9 @@ from textveil.version import __version__
 if TYPE_CHECKING:
     from textveil import mechanisms, study
     from textveil.allocation.scoring import Scoring
+    from textveil.auditing.result import Audit
     from textveil.auditing.sensitivity.scoring import scan
+    from textveil.auditing.workflow import audit
     from textveil.explanation.advice import advise
     from textveil.explanation.explanation import explain
     from textveil.lexicon.lexicon import Lexicon
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
     from textveil.verification.verify import verify
 
 _HOMES: dict[str, str] = {
+    "audit": "textveil.auditing.workflow",
+    "Audit": "textveil.auditing.result",
     "advise": "textveil.explanation.advice",
     "explain": "textveil.explanation.explanation",
     "privatize": "textveil.release.texts",
@@ -38,6 +42,7 @@ _HOMES: dict[str, str] = {
 }
 
 __all__ = [
+    "Audit",
     "Lexicon",
     "Receipt",
     "Release",
@@ -46,6 +51,7 @@ __all__ = [
     "TextveilWarning",
     "__version__",
     "advise",
+    "audit",
     "budget",
     "explain",
     "mechanisms",
