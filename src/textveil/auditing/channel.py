@@ -1,7 +1,7 @@
 """A mechanism's whole channel, small enough to keep: P(y|x) ≈ excess[x, y] + level[x]·background[y].
 
-Where the mechanism has a closed form, one pass over its rows also gives the exact Bayes guesses, N_w
-and S_w. Elsewhere the channel is estimated from draws. It is public, so it is cached.
+Where the mechanism has a closed form, one pass over its rows also gives the exact Bayes guesses.
+Elsewhere the channel is estimated from draws. It is public, so it is cached.
 """
 
 from contextlib import suppress
@@ -24,13 +24,12 @@ from textveil.progress import progress
 from textveil.randomness import Noise
 from textveil.version import __version__
 
-ETA = 0.05
 ESTIMATING_DRAWS = 20_000
 _LISTED = 256
 _NEGLIGIBLE = 1e-7
 _FREQUENCY_BANDS = (100, 1000, 5000)
 _CACHED_CHANNELS = 8
-_PARTS = ("values", "outputs", "counts", "background", "best", "expected", "n_w", "s_w")
+_PARTS = ("values", "outputs", "counts", "background", "best", "expected")
 
 _Arrays = dict[str, NDArray[Any]]
 
@@ -41,8 +40,6 @@ class Closed:
 
     best: Ints
     expected: float
-    n_w: Floats
-    s_w: Floats
 
 
 class Channel:
@@ -51,11 +48,7 @@ class Channel:
         bounds = np.append(0, arrays["counts"].cumsum()).astype(np.int32)
         self.excess = csr_array((arrays["values"], arrays["outputs"], bounds), shape=(len(prior),) * 2)
         self.level: Floats = np.maximum(1 - self.excess.sum(axis=1, dtype=np.float64), _NEGLIGIBLE)
-        self.closed = (
-            Closed(arrays["best"], float(arrays["expected"][0]), arrays["n_w"], arrays["s_w"])
-            if len(arrays["best"])
-            else None
-        )
+        self.closed = Closed(arrays["best"], float(arrays["expected"][0])) if len(arrays["best"]) else None
 
     @cached_property
     def marginal(self) -> Floats:
@@ -119,13 +112,6 @@ def channel_of(mechanism: Mechanism, lexicon: Lexicon, epsilon: float) -> Channe
     return Channel(_build(mechanism, lexicon, epsilon), lexicon.frequencies)
 
 
-def support_size(row: Floats) -> int:
-    """S_w: the fewest outputs that together have probability at least 1 − η."""
-    large = row[row > 1 / len(row)]
-    ordered = np.sort(large if large.sum() >= 1 - ETA else row)[::-1]
-    return int(ordered.cumsum().searchsorted(1 - ETA - 1e-12)) + 1
-
-
 @lru_cache(maxsize=4)
 def _built_in(mechanism: Mechanism, lexicon: Lexicon, epsilon: float) -> Channel:
     if lexicon._folder is None:
@@ -161,7 +147,6 @@ def _build(mechanism: Mechanism, lexicon: Lexicon, epsilon: float) -> _Arrays:
 def _from_rows(mechanism: Mechanism, lexicon: Lexicon, epsilon: float, background: Floats) -> _Arrays:
     count, prior = len(lexicon), lexicon.frequencies
     best, joint = np.zeros(count, np.int64), np.zeros(count)
-    n_w, s_w = np.empty(count), np.empty(count)
     values, outputs = [], []
     some = slice(None, None, count // 300 + 1)
     with progress("Reading the mechanism's channel, once", count) as report:
@@ -172,7 +157,6 @@ def _from_rows(mechanism: Mechanism, lexicon: Lexicon, epsilon: float, backgroun
             for word, (row, level) in enumerate(zip(rows, levels, strict=True), block.start):
                 better = np.flatnonzero(row * prior[word] > joint)
                 best[better], joint[better] = word, row[better] * prior[word]
-                n_w[word], s_w[word] = row[word], support_size(row)
                 listed = np.flatnonzero(row > background * (1.2 * level))
                 listed = listed[row[listed] > _NEGLIGIBLE]
                 excess = row[listed] - level * background[listed]
@@ -183,7 +167,7 @@ def _from_rows(mechanism: Mechanism, lexicon: Lexicon, epsilon: float, backgroun
                 values.append(excess.astype(np.float32))
             report(block.stop)
     counts, expected = np.array([len(listed) for listed in outputs]), np.array([joint.sum()])
-    parts = (np.concatenate(values), np.concatenate(outputs), counts, background, best, expected, n_w, s_w)
+    parts = (np.concatenate(values), np.concatenate(outputs), counts, background, best, expected)
     return dict(zip(_PARTS, parts, strict=True))
 
 
@@ -212,4 +196,4 @@ def _from_draws(mechanism: Mechanism, lexicon: Lexicon, epsilon: float) -> _Arra
     matrix.eliminate_zeros()
     matrix.sort_indices()
     listed = (matrix.data, matrix.indices, np.diff(matrix.indptr), np.full(count, 1 / count))
-    return dict(zip(_PARTS, (*listed, *[np.empty(0)] * 4), strict=True))
+    return dict(zip(_PARTS, (*listed, *[np.empty(0)] * 2), strict=True))

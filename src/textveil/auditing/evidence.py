@@ -106,7 +106,7 @@ class Evidence:
 
     @cached_property
     def outputs(self) -> list[Words]:
-        return [self._words(texts, released=self._word_by_word) for texts in self.releases]
+        return [self._words(texts, released=self.receipt is not None) for texts in self.releases]
 
     @cached_property
     def aligned(self) -> bool:
@@ -146,18 +146,19 @@ class Evidence:
         return known
 
     def other_words(self) -> dict[str, int]:
-        """The words seen so far that the lexicon lacks, with their codes."""
+        """The words of both sides that the lexicon lacks, with their codes."""
+        _ = self.truth, self.outputs
         return dict(self._other_words)
 
     def check_word_counts(self) -> None:
-        """A receipt's hash covers only the output. Against the wrong originals, any output would look safe."""
+        """A receipt's hash covers only the output. Against the wrong originals, it would look safe."""
         if self._word_by_word and self.receipt and not self.receipt.settings.get("length"):
             before = tokenize(pl.Series(self.originals, dtype=pl.String)).lengths
             after = tokenize(pl.Series(self.releases[0], dtype=pl.String), released=True).lengths
             if np.mean(before == after) < _ALIGNED_SHARE:
                 raise TextveilError(
-                    f"The release keeps word counts, but {np.count_nonzero(before != after):,} of {len(self):,} "
-                    "texts differ from their originals in that. These are other originals, or in another order."
+                    f"The release keeps word counts, but {np.sum(before != after):,} of {len(self):,} texts "
+                    "differ from their originals in that. These are other originals, or in another order."
                 )
 
     @property

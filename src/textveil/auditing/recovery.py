@@ -60,7 +60,7 @@ def bayes_guesses(evidence: Evidence) -> Ints:
 
 
 def copied(evidence: Evidence, outputs: Ints) -> Bools:
-    """Where an attacker takes the output for a kept word: outside the lexicon, or always the same stop word."""
+    """Where the output looks like a kept word: outside the lexicon, or always the same stop word."""
     count = len(evidence.lexicon)
     kept = evidence.knowledge.kept[np.minimum(outputs[0], count - 1)] & (outputs == outputs[0]).all(axis=0)
     found: Bools = kept | (outputs >= count).any(axis=0)

@@ -1,0 +1,121 @@
+"""Word recovery with a masked language model, which reads the words on both sides. Needs the neural extra."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import numpy as np
+
+from textveil.arrays import Floats, Ints, blocks, row_sums, starts
+from textveil.auditing.evidence import Evidence
+from textveil.auditing.outcome import Outcome, Skipped, mean_summary
+from textveil.auditing.recovery import bayes_guesses, copied, score_guesses
+from textveil.lexicon.lexicon import Lexicon
+from textveil.models import Model, load, public_name
+from textveil.progress import progress
+
+ENGLISH_MODEL = "distilbert/distilbert-base-uncased"
+MULTILINGUAL_MODEL = "google-bert/bert-base-multilingual-cased"
+# One pass masks every fourth word of a passage, so four passes do the work of one for each word.
+_STRIDE, _PASSAGE = 4, 48
+_MAX_PIECES = 8
+# The context is itself noisy, so the model's prior is mixed with the frequencies. Tuned on training data.
+_TRUST = 0.8
+
+
+def masked(evidence: Evidence, model: str | None = None, device: str | None = None) -> Outcome:
+    """Masked-token inference (Yue et al. 2021): hide each private word, and take the model's guess for it."""
+    name, output = model or default_model(evidence.lexicon), evidence.outputs[0]
+    guesses = output.codes.copy()
+    words = output.tokens.to_list()
+    for places, prior in _priors(evidence.lexicon, words, output.lengths, name, device):
+        guesses[places] = prior.argmax(axis=1)
+    return score_guesses(evidence, guesses, has_prior=True, model=public_name(name), texts=len(evidence))
+
+
+def contextual(evidence: Evidence, model: str | None = None, device: str | None = None) -> Outcome:
+    """argmax over x of P(x|context)·Π P(y|x), where the context is the other words as `bayes` reads them."""
+    lexicon, knowledge, output = evidence.lexicon, evidence.knowledge, evidence.outputs[0]
+    name, outputs, first = (
+        model or default_model(lexicon),
+        evidence.stacked_outputs(),
+        bayes_guesses(evidence),
+    )
+    if not len(first):
+        raise Skipped("the private texts have no words")
+    spellings = lexicon._spellings
+    words = [
+        spellings[code] if code < len(lexicon) else t for code, t in zip(first, output.tokens, strict=True)
+    ]
+    guesses, levels, kept = first.copy(), evidence.levels.repeat(output.lengths), copied(evidence, outputs)
+    for places, prior in _priors(lexicon, words, output.lengths, name, device):
+        places, prior = places[~kept[places]], prior[~kept[places]]
+        for channel, some in knowledge.channels(levels[places]):
+            mixed = _TRUST * prior[some] + (1 - _TRUST) * lexicon.frequencies
+            posterior = np.log(mixed) + channel.log_likelihoods(outputs[:, places[some]])
+            guesses[places[some]] = posterior.argmax(axis=1)
+
+    outcome = score_guesses(evidence, guesses, has_prior=True, model=public_name(name), texts=len(evidence))
+    without, lengths = score_guesses(evidence, first, has_prior=True), evidence.truth.lengths
+    assert outcome.recovered is not None and without.recovered is not None
+    gains = row_sums(outcome.recovered, lengths) - row_sums(without.recovered, lengths)
+    outcome.summary["bayes_on_same_texts"] = without.summary["success"]
+    outcome.summary["gain_over_bayes"] = mean_summary(gains, lengths)
+    return outcome
+
+
+def default_model(lexicon: Lexicon) -> str:
+    return ENGLISH_MODEL if lexicon.language == "en" else MULTILINGUAL_MODEL
+
+
+def _priors(
+    lexicon: Lexicon, words: list[str], lengths: Ints, name: str, device: str | None
+) -> Iterator[tuple[Ints, Floats]]:
+    """Some places, and for each the model's distribution over the lexicon with that word masked."""
+    model = load(name, "masked", device)
+    single, piece_ids = _single_pieces(lexicon, name, device)
+    # One mask cannot stand for a word of several pieces, so those words keep their frequencies.
+    share = lexicon.frequencies[single].sum()
+    pieces = [ids[:_MAX_PIECES] for ids in model.pieces([" " + word for word in words])]
+    with progress("Reading the context", len(words)) as report:
+        for start, length in zip(starts(lengths).tolist(), lengths.tolist(), strict=True):
+            for passage in blocks(length, min(_PASSAGE, (model.window - 2) // _MAX_PIECES)):
+                places = np.arange(start + passage.start, start + passage.stop)
+                prior = np.tile(lexicon.frequencies, (len(places), 1))
+                prior[:, single] = share * _fill_masks(model, [pieces[place] for place in places], piece_ids)
+                yield places, prior
+                report(places[-1] + 1)
+
+
+def _fill_masks(model: Model, words: list[list[int]], choices: Ints) -> Floats:
+    import torch
+
+    before, after = model.frame()
+    rows, cells = [], np.empty((2, len(words)), np.int64)
+    for phase in range(min(_STRIDE, len(words))):
+        row = list(before)
+        for place, ids in enumerate(words):
+            if place % _STRIDE == phase:
+                cells[:, place] = phase, len(row)
+            row += [model.tokenizer.mask_token_id] if place % _STRIDE == phase else ids
+        rows.append(row + after)
+    padded = model.tokenizer.pad({"input_ids": rows}, return_tensors="pt", verbose=False).to(
+        model.network.device
+    )
+    # Predicting every piece's vocabulary would cost more than the rest of the model.
+    hook = model.network.get_output_embeddings().register_forward_pre_hook(
+        lambda _, inputs: (inputs[0][cells[0], cells[1]],)
+    )
+    with hook, torch.inference_mode():
+        chances: Floats = model.network(**padded).logits[:, choices].softmax(dim=1).cpu().numpy()
+    return chances
+
+
+@lru_cache(maxsize=2)
+def _single_pieces(lexicon: Lexicon, name: str, device: str | None) -> tuple[Ints, Ints]:
+    """The words of the lexicon that are one piece to the model, and those pieces."""
+    model = load(name, "masked", device)
+    owners: dict[int, int] = {}
+    for word, ids in enumerate(model.pieces([" " + word for word in lexicon._spellings])):
+        if len(ids) == 1 and ids[0] != model.tokenizer.unk_token_id:
+            owners.setdefault(ids[0], word)
+    return np.array(list(owners.values()), np.int64), np.array(list(owners), np.int64)

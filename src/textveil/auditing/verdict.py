@@ -1,0 +1,112 @@
+"""An audit's findings in plain words. They hold no private text."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from textveil.auditing.outcome import Summary
+from textveil.auditing.risk import one_in
+
+_WORD_ATTACKS = {
+    "nearest": "Reading the output as it stands",
+    "bayes": "An attacker who knows the mechanism",
+    "learned": "An attacker who has seen half of the pairs",
+    "masked": "A language model alone",
+    "contextual": "An attacker with the mechanism and a language model",
+}
+_HEADLINES = {
+    "exposed": "EXPOSED. At least one attack does far better than guessing.",
+    "leaks": "LEAKS. Some attacks do better than guessing, though none by much.",
+    "inconclusive": "INCONCLUSIVE. There is too little text to tell whether the attacks work.",
+    "at baseline": "AT BASELINE. No attack that ran did better than guessing. That is no proof of safety.",
+    "untested": "UNTESTED. No attack ran, so nothing is known about what is hidden.",
+}
+
+
+def verdict(attacks: Mapping[str, Summary], risk: Summary) -> Summary:
+    """`level` is the worst status of any attack, on all words or on content words."""
+    statuses = {part["status"] for one in attacks.values() for part in (one, one.get("content", one))}
+    level = next((level for level in _HEADLINES if level in statuses), "untested")
+    findings = [_FINDINGS[name](attacks[name]) for name in _FINDINGS if name in attacks]
+    if recovering := [name for name in _WORD_ATTACKS if name in attacks]:
+        best = max(recovering, key=lambda name: attacks[name]["success"])
+        findings.insert(0, _words(best, attacks[best]))
+    if risk:
+        findings.append(_risk(risk))
+    return {"level": level, "headline": _HEADLINES[level], "findings": findings}
+
+
+def percent(share: float) -> str:
+    """Never rounded to nothing, nor to everything."""
+    if 0 < share < 0.0005 or 0.9995 <= share < 1:
+        return "<0.1%" if share < 0.5 else ">99.9%"
+    return f"{share:.1%}" if 0 < share < 0.1 or 0.99 < share < 1 else f"{share:.0%}"
+
+
+def chance(risk: float) -> str:
+    """As "about 1 in N", except where that would round a risk such as 0.6 up to "1 in 1"."""
+    if risk > 0.5:
+        return f"about {round(10 * risk)} in 10" if risk < 0.95 else "about 1 in 1"
+    return f"about 1 in {count:,}" if (count := one_in(risk)) else "none measured"
+
+
+def _words(name: str, found: Summary) -> str:
+    groups = [
+        f"{percent(found[group]['success'])} of {group} words"
+        for group in ("content", "rare")
+        if group in found
+    ]
+    detail = f": {' and '.join(groups)}" if groups else ""
+    return (
+        f"{_WORD_ATTACKS[name]} recovers {percent(found['success'])} of the words ({_guess(found)}){detail}."
+    )
+
+
+def _guess(found: Summary) -> str:
+    return f"guessing: {percent(found['baseline'])}"
+
+
+def _linkage(found: Summary) -> str:
+    blind = "word counts alone" if found["method"] == "likelihood" else "guessing"
+    return (
+        f"Someone who holds {found['candidates']:,} candidate texts picks the right original "
+        f"{percent(found['success'])} of the time ({blind}: {percent(found['baseline'])})."
+    )
+
+
+def _membership(found: Summary) -> str:
+    return (
+        f"Someone who holds a text can confirm that it is in the release "
+        f"{percent(found['tpr_at_1pct_fpr']['success'])} of the time, with 1% false alarms."
+    )
+
+
+def _label(subject: str, found: Summary) -> str:
+    return (
+        f"The {subject} is predicted for {percent(found['success'])} of the texts "
+        f"({_guess(found)}; from the originals: {percent(found['on_originals'])})."
+    )
+
+
+def _identifiers(found: Summary) -> str:
+    kind = "annotated identifiers" if found["source"] == "annotated" else "detected names, places and numbers"
+    return (
+        f"Of {found['count']:,} {kind}, {percent(found['success'])} survive or are recovered whole "
+        f"({_guess(found)})."
+    )
+
+
+def _risk(risk: Summary) -> str:
+    size = chance(risk["risk"]) if risk["one_in"] else f"at most {chance(risk['high'])}"
+    return (
+        f"The risk for a text is {size}: {percent(risk['probability'])} chance of an attack (assumed) × "
+        f"{percent(risk['vulnerability'])} success ({risk['attack']}) × {risk['impact']:.2f} mean impact."
+    )
+
+
+_FINDINGS: dict[str, Callable[[Summary], str]] = {
+    "identifiers": _identifiers,
+    "linkage": _linkage,
+    "membership": _membership,
+    "authorship": partial(_label, "author"),
+    "attribute": partial(_label, "attribute"),
+}

@@ -1,0 +1,65 @@
+import io
+import threading
+import zipfile
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+import textveil
+from textveil import wordnet
+
+
+@pytest.fixture
+def nowhere(monkeypatch, tmp_path):
+    monkeypatch.setattr(wordnet, "_SYSTEM_FOLDERS", ())
+    monkeypatch.setattr(wordnet, "cache_path", lambda name: tmp_path / "cache" / name)
+    monkeypatch.delenv("TEXTVEIL_WORDNET", raising=False)
+
+
+@pytest.fixture
+def archive_server(monkeypatch, nowhere):
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            server.requests += 1
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(server.body)
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.requests = 0
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setattr(wordnet, "_URL", f"http://127.0.0.1:{server.server_port}/wordnet.zip")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        yield server
+        server.shutdown()
+
+
+def test_one_announced_download(archive_server, tmp_path, capsys):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name in ("LICENSE", "README", *wordnet._FILES):
+            archive.writestr(f"wordnet/{name}", name)
+    archive_server.body = packed.getvalue()
+    assert wordnet.find_wordnet() == wordnet.find_wordnet() == tmp_path / "cache" / "wordnet"
+    assert (wordnet.find_wordnet() / "data.noun").read_text() == "data.noun"
+    assert archive_server.requests == capsys.readouterr().err.count("Downloading WordNet") == 1
+
+
+def test_a_failed_download_leaves_nothing_and_skips_meteor(archive_server, tmp_path):
+    archive_server.body = b"<html>Sign in</html>"
+    found = textveil.audit(["a b"], ["a c"], only="jaccard,meteor")
+    assert "--wordnet" in found.skipped["meteor"] and list(found.metrics) == ["jaccard"]
+    assert not (tmp_path / "cache").exists()
+
+
+def test_a_named_folder_without_lexnames(wordnet_folder, tmp_path):
+    reader = wordnet.load_wordnet(wordnet_folder)
+    assert [reader.synset(name).lexname() for name in ("dog.n.01", "rain.v.01")] == [
+        "noun.animal",
+        "verb.weather",
+    ]
+    with pytest.raises(textveil.TextveilError, match="not a WordNet folder"):
+        wordnet.find_wordnet(tmp_path)
