@@ -6,9 +6,10 @@ Only safetensors weights are read, and a model's own code is never run.
 import hashlib
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -52,12 +53,18 @@ class Model(NamedTuple):
 
     def pieces(self, texts: Sequence[str]) -> list[list[int]]:
         """Each text's ids, uncut and unframed. A typed "<mask>" or "</s>" stays text."""
-        if not len(texts):
-            return []
-        ids: list[list[int]] = self.tokenizer(
-            list(texts), add_special_tokens=False, split_special_tokens=True, verbose=False
-        )["input_ids"]
-        return ids
+        special = set(self.tokenizer.all_special_ids) - {self.tokenizer.unk_token_id}
+
+        def spelled_out(piece: int) -> Iterable[int]:
+            if piece not in special:
+                return [piece]
+            return chain(*self._split(list(self.tokenizer.convert_ids_to_tokens(piece))))
+
+        # A SentencePiece vocabulary lists its special tokens as ordinary pieces, and finds them regardless.
+        return [
+            ids if special.isdisjoint(ids) else list(chain(*map(spelled_out, ids)))
+            for ids in self._split(texts)
+        ]
 
     def padded(self, rows: Sequence[Sequence[int]]) -> tuple[Any, Any]:
         """Rows of ids as one tensor on the model's device, and another that is 1 where there is a piece."""
@@ -75,6 +82,10 @@ class Model(NamedTuple):
         encoded = self.tokenizer("a")
         inside = [place for place, part in enumerate(encoded.sequence_ids()) if part is not None]
         return encoded["input_ids"][: inside[0]], encoded["input_ids"][inside[-1] + 1 :]
+
+    def _split(self, texts: Sequence[str]) -> list[list[int]]:
+        options = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
+        return list(self.tokenizer(list(texts), **options)["input_ids"]) if len(texts) else []
 
 
 def choose_device(device: str | None = None) -> str:

@@ -54,7 +54,7 @@ class Passage:
 
 
 class Rewriter(ABC):
-    """A mechanism with its model loaded. It outputs ids of `vocabulary`."""
+    """A mechanism with its model loaded. It outputs ids of `vocabulary`, and keeps nothing of a text."""
 
     vocabulary: Lexicon
     clipping: Clipping

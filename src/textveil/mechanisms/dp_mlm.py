@@ -10,6 +10,7 @@ Each draw stays within e^(±ε/2) of uniform, so the total may be split by readi
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import ClassVar
 
 import numpy as np
@@ -46,12 +47,16 @@ class DPMLM(ContextMechanism):
         return Guarantee("pure", total)
 
     def _load(self, language: str, device: str | None) -> Rewriter:
-        return _WordByWord(self, language, device)
+        return _prepared(self, models.load(os.fspath(self.model), "masked", device), language)
+
+
+@lru_cache(maxsize=1)
+def _prepared(mechanism: DPMLM, model: models.Model, language: str) -> Rewriter:
+    return _WordByWord(mechanism, model, language)
 
 
 class _WordByWord(Rewriter):
-    def __init__(self, mechanism: DPMLM, language: str, device: str | None) -> None:
-        model = models.load(os.fspath(mechanism.model), "masked", device)
+    def __init__(self, mechanism: DPMLM, model: models.Model, language: str) -> None:
         from textveil.neural.masked import MaskFiller
 
         self._filler = MaskFiller(model, language, mechanism.spacing, fast=mechanism.precision == "fast")

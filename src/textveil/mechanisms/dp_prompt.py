@@ -11,6 +11,7 @@ those are, and the text has no say in it.
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -51,12 +52,16 @@ class DPPrompt(ContextMechanism):
         return int(self.max_tokens)
 
     def _load(self, language: str, device: str | None) -> Rewriter:
-        return _TokenByToken(self, language, device)
+        return _prepared(self, models.load(os.fspath(self.model), "seq2seq", device), language)
+
+
+@lru_cache(maxsize=1)
+def _prepared(mechanism: DPPrompt, model: models.Model, language: str) -> Rewriter:
+    return _TokenByToken(mechanism, model, language)
 
 
 class _TokenByToken(Rewriter):
-    def __init__(self, mechanism: DPPrompt, language: str, device: str | None) -> None:
-        model = models.load(os.fspath(mechanism.model), "seq2seq", device)
+    def __init__(self, mechanism: DPPrompt, model: models.Model, language: str) -> None:
         from textveil.neural.paraphrasing import Paraphraser
 
         if model.tokenizer.eos_token_id is None:

@@ -1,6 +1,7 @@
 """Runs a masked language model, doing the last work only where the masks are."""
 
 import copy
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -100,14 +101,14 @@ class _AnyModel:
         self._network = copy.deepcopy(network).to(half_type(network.device) if fast else torch.float32)
         self._network.base_model.register_forward_hook(self._keep_masks)
         self._columns = columns
-        self._masks: Tensor = None
+        self._current = threading.local()
 
     def __call__(self, batch: Batch) -> Tensor:
-        self._masks = batch.masks
+        self._current.masks = batch.masks
         inputs = {"input_ids": batch.ids, "attention_mask": batch.present.long()}
         if getattr(self._network.config, "type_vocab_size", 0) > 1:
             inputs["token_type_ids"] = batch.segments
         return self._network(**inputs).logits[0][:, self._columns].float()
 
     def _keep_masks(self, module: Any, inputs: Any, output: Any) -> None:
-        output.last_hidden_state = output.last_hidden_state.flatten(0, 1)[None, self._masks]
+        output.last_hidden_state = output.last_hidden_state.flatten(0, 1)[None, self._current.masks]

@@ -103,6 +103,6 @@ class Answers:
                 use_cache=True,
                 **{self._cache_name: self._cache},
             )
-            self._cache = output.get("cache", output.get("past_key_values"))
+            self._cache = next(output[name] for name in ("cache", "past_key_values") if name in output)
             logits = output.logits[:, 0].index_select(1, self._columns).float().cpu().numpy()
         return np.asarray(logits, np.float64)
