@@ -4,7 +4,7 @@ import inspect
 import math
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial
+from functools import lru_cache, partial
 from numbers import Number
 from typing import Any, Protocol, cast
 
@@ -151,6 +151,7 @@ def word_count(text: str) -> int:
     return len(_tokens(text))
 
 
+@lru_cache(maxsize=256)
 def _tokens(text: str) -> pl.Series:
     return tokenize(pl.Series([text], dtype=pl.String)).flat
 

@@ -39,7 +39,8 @@ def unreadable(counts: Floats) -> Bools:
     english, foreign, unknown, opaque = counts.T
     odd, words = foreign + unknown, np.maximum(english + foreign + unknown, 1)
     verdict: Bools = (opaque > 0) | (odd / words >= 0.5) | ((foreign >= 2) & (odd / words >= 0.25))
-    return verdict | ((foreign >= 1) & (odd / words >= 1 / 3)) | (foreign >= 4)
+    verdict |= ((foreign >= 1) & (odd / words >= 1 / 3)) | (foreign >= 4)
+    return verdict
 
 
 @cache
