@@ -6,6 +6,8 @@ import pytest
 
 import textveil
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*unknown to the lexicon")
+
 MARKUP = '<script>document.title="run"</script><img src=x onerror="document.title=1"> & my cancer {{7*7}}'
 
 

@@ -9,12 +9,13 @@ from os import PathLike
 import numpy as np
 import polars as pl
 
-from textveil.arrays import Floats, Ints, row_sums, starts
+from textveil.arrays import Floats, Ints
 from textveil.auditing import context, recovery
 from textveil.auditing.anonymity import anonymity
 from textveil.auditing.deniability import observed_survival, word_table
 from textveil.auditing.evidence import Evidence
-from textveil.auditing.identifiers import Span, identifiers, token_places
+from textveil.auditing.examples import most_exposed
+from textveil.auditing.identifiers import Span, identifiers
 from textveil.auditing.inference import infer_label
 from textveil.auditing.linkage import Encoder, Lineup, line_up, linkage
 from textveil.auditing.measures import MEASURES, NEURAL_MEASURES, per_text_measures, signature
@@ -28,12 +29,11 @@ from textveil.auditing.threat import ATTACKS, Threat
 from textveil.auditing.verdict import verdict
 from textveil.errors import TextveilError, has_extra
 from textveil.progress import announce, progress
-from textveil.wordnet import find_wordnet
+from textveil.wordnet import find_wordnet, load_wordnet
 
 PARTS = (*MEASURES, "n_w", *ATTACKS, "over_time", "anonymity")
 _NEURAL = (*NEURAL_MEASURES, "masked", "contextual")
 _ALIASES = {"s_w": "n_w", "author": "authorship", "rougel": "rouge"}
-_EXAMPLES = 20
 # A sample of long texts ends early, so that --sample bounds the work.
 _WORDS_A_SAMPLED_TEXT, _LEAST_SAMPLE = 30, 10
 
@@ -102,7 +102,7 @@ class Auditor:
             per_text = per_text.with_columns(
                 **parts, one_in=pl.Series(map(one_in, parts["risk"]), dtype=pl.Int64)
             )
-            examples = self._examples(parts)
+            examples = most_exposed(evidence, plan.rows, self._outcomes.values(), parts, self._sensitivity)
             highest = per_text[plan.rows.searchsorted([example.row for example in examples])]
             risk |= {"sensitivity": self._sensitivity.summary(), "highest": highest.to_dicts()}
         each = self._measured | {name: outcome.per_text for name, outcome in self._outcomes.items()}
@@ -152,11 +152,8 @@ class Auditor:
     def _measure(self, name: str) -> None:
         evidence, plan = self._evidence, self._plan
         rows = self._neural_rows(name) if name in NEURAL_MEASURES else np.arange(len(evidence))
-        if name == "meteor" and plan.wordnet is None:
-            try:
-                find_wordnet()
-            except TextveilError as error:
-                raise Skipped(str(error).rstrip(".")) from None
+        if name == "meteor" and self._wordnet_problem:
+            raise Skipped(self._wordnet_problem)
         originals = [evidence.originals[row] for row in rows] * len(evidence.releases)
         privates = [texts[row] for texts in evidence.releases for row in rows]
         models = {"model": plan.model, "bertscore_model": plan.bertscore_model}
@@ -250,13 +247,28 @@ class Auditor:
     def _lineup(self) -> Lineup:
         plan = self._plan
         encoder = Encoder(plan.model, plan.sample, plan.device) if plan.neural else None
-        lineup = line_up(self._evidence, plan.log, encoder)
+        # A thesaurus adds nothing where the channel is known.
+        evidence, wordnet = self._evidence, None
+        if not evidence.word_by_word and evidence.lexicon.language == "en":
+            if self._wordnet_problem:
+                self._skipped["linkage by synonyms"] = self._wordnet_problem
+            else:
+                wordnet = load_wordnet(plan.wordnet)
+        lineup = line_up(evidence, plan.log, encoder, wordnet=wordnet)
         if lineup.sampled:
             self._notes.append(
                 f"Linkage and membership compare every pair, so they sampled {len(lineup.rows):,} texts "
                 f"and {lineup.candidates:,} candidates. Among more candidates they would succeed less often."
             )
         return lineup
+
+    @cached_property
+    def _wordnet_problem(self) -> str | None:
+        try:
+            find_wordnet(self._plan.wordnet)
+        except TextveilError as error:
+            return str(error).rstrip(".")
+        return None
 
     @cached_property
     def _sensitivity(self) -> Sensitivity:
@@ -269,29 +281,3 @@ class Auditor:
         if len(self._evidence.releases) > 1:
             notes.append("Measures are means over a text's copies. Attacks use all of them together.")
         return notes
-
-    def _examples(self, risk: dict[str, Floats]) -> list[Example]:
-        """The texts at most risk. A word is marked if any attack recovered it."""
-        evidence = self._evidence
-        truth, content = evidence.truth, evidence.groups["content"]
-        masks = [outcome.recovered for outcome in self._outcomes.values() if outcome.recovered is not None]
-        recovered = np.any([np.zeros(len(truth.codes), bool), *masks], axis=0)
-        shown = row_sums(recovered & content, truth.lengths) / np.maximum(row_sums(content, truth.lengths), 1)
-        firsts, examples = starts(truth.lengths), []
-        for row in np.lexsort((-shown, -risk["risk"].round(2)))[:_EXAMPLES].tolist():
-            one, text, cursor, pieces = evidence.subset(np.array([row])), evidence.originals[row], 0, []
-            for token, start, found in zip(
-                one.truth.tokens, token_places(one), recovered[firsts[row] :], strict=False
-            ):
-                if found:
-                    pieces += [(text[cursor:start], False), (token, True)]
-                    cursor = start + len(token)
-            topics = [
-                name for name, scores in self._sensitivity.categories.items() if scores[row] >= SENSITIVE
-            ]
-            figures = {name: float(values[row]) for name, values in risk.items()}
-            pieces.append((text[cursor:], False))
-            examples.append(
-                Example(int(self._plan.rows[row]), pieces, one.releases[0][0], topics=topics, **figures)
-            )
-        return examples

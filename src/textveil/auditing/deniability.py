@@ -61,7 +61,8 @@ def word_table(evidence: Evidence, *, every_word: bool = False) -> tuple[pl.Data
         name: mean_summary(values[name]) | {"count": len(words), "settings": f"{settings[name]}; {scope}"}
         for name in names
     }
-    return pl.DataFrame({"word": [lexicon.words[word] for word in words], "count": counts, **values}), means
+    table = pl.DataFrame({"word": [lexicon.words[word] for word in words], "count": counts, **values})
+    return table.with_columns(content=np.isin(words, evidence.truth.codes[evidence.groups["content"]])), means
 
 
 def observed_survival(evidence: Evidence) -> Summary:

@@ -152,7 +152,7 @@ class Evidence:
 
     def check_word_counts(self) -> None:
         """A receipt's hash covers only the output. Against the wrong originals, it would look safe."""
-        if self._word_by_word and self.receipt and not self.receipt.settings.get("length"):
+        if self.word_by_word and self.receipt and not self.receipt.settings.get("length"):
             before = tokenize(pl.Series(self.originals, dtype=pl.String)).lengths
             after = tokenize(pl.Series(self.releases[0], dtype=pl.String), released=True).lengths
             if np.mean(before == after) < _ALIGNED_SHARE:
@@ -162,7 +162,8 @@ class Evidence:
                 )
 
     @property
-    def _word_by_word(self) -> bool:
+    def word_by_word(self) -> bool:
+        """Whether the receipt is of a mechanism that replaces each word by one of a lexicon."""
         return bool(self.receipt and self.receipt.mechanism.get("lexicon"))
 
     @cached_property
@@ -170,7 +171,7 @@ class Evidence:
         """Other tools often swap whatever stands between two spaces, and line up only when split there."""
         if self._whole is not self:
             return self._whole._by_whitespace
-        if self._word_by_word:
+        if self.word_by_word:
             return False
         sides = [pl.Series(texts, dtype=pl.String) for texts in (self.originals, self.releases[0])]
         ours, theirs = (

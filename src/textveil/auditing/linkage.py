@@ -4,9 +4,11 @@ Each way of ranking gives a matrix of scores, with a row for each private text a
 candidate. `releases` holds one list of private texts for each release, all in the same order.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -31,6 +33,7 @@ _CANDIDATES_A_TEXT, _NEURAL_WORDS = 10, 64
 _FREQUENT = 1e-3
 # How often the attacker expects a word to be unrelated to its input, beyond what the channel says.
 _DOUBT, _DOUBT_UNDER_PRIVATE_BUDGETS = 0.001, 0.5
+_SENSES = 8
 _PAIRS_AT_ONCE = 1_000_000
 
 Releases = Sequence[Sequence[str]]
@@ -64,7 +67,11 @@ class Lineup:
 
 
 def line_up(
-    evidence: Evidence, log: Sequence[str] = (), encoder: Encoder | None = None, pool: int = POOL
+    evidence: Evidence,
+    log: Sequence[str] = (),
+    encoder: Encoder | None = None,
+    pool: int = POOL,
+    wordnet: Any = None,
 ) -> Lineup:
     """The candidates are the sampled originals, and then the other texts of the attacker's `log`."""
     first_rows = {_gist(text): row for row, text in reversed(list(enumerate(evidence.originals)))}
@@ -84,6 +91,8 @@ def line_up(
         scores = likelihood_scores(part, candidates)
         # The word count is exposed, and rules candidates out by itself.
         rankings["likelihood"] = Ranking(scores, np.isfinite(scores).astype(np.float32))
+    if wordnet is not None:
+        rankings["synonyms"] = Ranking(synonym_scores(part.releases, candidates, wordnet))
     if encoder:
         releases = [texts[: encoder.sample] for texts in part.releases]
         few = candidates[: _CANDIDATES_A_TEXT * encoder.sample]
@@ -125,11 +134,20 @@ def rank_measures(scores: Vectors, truth: Ints) -> dict[str, Floats]:
 
 def overlap_scores(releases: Releases, candidates: Sequence[str]) -> Vectors:
     """The tf-idf cosine of shared words. A word also matches itself with one more letter."""
+    return _shared(releases, candidates, lambda word: [word, word[:-1]] if len(word) > 3 else [word])
+
+
+def synonym_scores(releases: Releases, candidates: Sequence[str], wordnet: Any) -> Vectors:
+    """The tf-idf cosine of shared WordNet senses, which sees through a thesaurus."""
+    senses = cache(lambda word: [word, *(sense.name() for sense in wordnet.synsets(word)[:_SENSES])])
+    return _shared(releases, candidates, senses)
+
+
+def _shared(releases: Releases, candidates: Sequence[str], expand: Callable[[str], list[str]]) -> Vectors:
     from sklearn.feature_extraction.text import TfidfVectorizer
 
     def features(text: str) -> list[str]:
-        words = plain_words(text) or ["\n"]
-        return words + [word[:-1] for word in words if len(word) > 3]
+        return [feature for word in plain_words(text) for feature in expand(word)] or [text.strip()]
 
     vectoriser = TfidfVectorizer(analyzer=features, sublinear_tf=True, dtype=np.float32)
     known = vectoriser.fit_transform(candidates).T.tocsr()

@@ -14,6 +14,7 @@ RESAMPLES = 1000
 _CLUSTERS = 1000
 _Z = 1.96
 # A lead counts when it is about three standard errors, as an audit makes a dozen comparisons.
+# Baselines are estimates too, so it must also be a percentage point, or double the baseline.
 _LEAD_IN_HALF_WIDTHS, _LEAST_LEAD = 1.5, 0.01
 # An attack exposes when it covers this share of the way from its baseline to certainty.
 _EXPOSING = 0.2
@@ -87,7 +88,7 @@ def wilson(share: float, count: int) -> tuple[float, float]:
 
 def judged(success: float, low: float, high: float, baseline: float) -> Summary:
     exposing = baseline + _EXPOSING * (1 - baseline)
-    if success - baseline > max(_LEAD_IN_HALF_WIDTHS * (success - low), _LEAST_LEAD):
+    if success - baseline > max(_LEAD_IN_HALF_WIDTHS * (success - low), min(_LEAST_LEAD, baseline)):
         status = "exposed" if success >= exposing else "leaks"
     else:
         status = "at baseline" if high < exposing else "inconclusive"

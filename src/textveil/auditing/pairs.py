@@ -141,7 +141,7 @@ def from_two_files(
         id = after.ids("id").name
         if id != after.column and not before.ids(id).equals(after.ids(id)[:: len(order) // len(firsts)]):
             raise TextveilError(
-                f'The ids in column "{id}" differ between the two files, row by row. Pair the rows by them with '
+                f'The ids in column "{id}" differ between the files, row by row. Pair the rows by them with '
                 f"--id {id}, or ignore them with --by-order."
             )
     copied = [

@@ -28,7 +28,7 @@ def nearest(evidence: Evidence) -> Outcome:
         trimmed[code] = lexicon.ids.get(word[:-1], others.get(word[:-1], code))
     table = neighbours(lexicon)
     next_nearest = np.append(table[:, 1], trimmed[len(lexicon) :])
-    ways = {
+    ways: dict[str, Ints] = {
         "the output itself": seen,
         "the output, trimmed": trimmed[seen],
         "the next nearest": next_nearest[seen],
@@ -52,7 +52,7 @@ def bayes(evidence: Evidence) -> Outcome:
 
 def bayes_guesses(evidence: Evidence) -> Ints:
     knowledge, outputs = evidence.knowledge, evidence.stacked_outputs()
-    guesses = outputs[0].copy()
+    guesses: Ints = outputs[0].copy()
     drawn = np.flatnonzero(~copied(evidence, outputs))
     for channel, places in knowledge.channels(evidence.levels.repeat(evidence.outputs[0].lengths)[drawn]):
         guesses[drawn[places]] = channel.decode(outputs[:, drawn[places]])

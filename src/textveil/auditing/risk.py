@@ -77,4 +77,4 @@ def proxies(measures: Mapping[str, Floats], outcomes: Mapping[str, Outcome]) -> 
 
 
 def _varies(values: Floats) -> bool:
-    return len(values) > 0 and np.count_nonzero(values != np.median(values)) >= _LEAST_TEXTS_TO_CORRELATE
+    return len(values) > 0 and int(np.sum(values != np.median(values))) >= _LEAST_TEXTS_TO_CORRELATE

@@ -60,7 +60,8 @@ def load_threat(source: str | PathLike[str]) -> Threat:
     known = [field.name for field in fields(Threat)]
     if unknown := [key for key in stored if key not in known]:
         raise TextveilError(f"{source} has the unknown key {unknown[0]!r}. The keys are {', '.join(known)}.")
-    stored = {"description": "The user's own threat model.", "least_impact": Threat.least_impact} | stored
+    stored.setdefault("description", "The user's own threat model.")
+    stored.setdefault("least_impact", Threat.least_impact)
     for key in ("probability", "least_impact"):
         if type(stored.get(key)) not in (int, float) or not 0 < stored[key] <= 1:
             raise TextveilError(f"In {source}, {key} must be a number above 0 and at most 1, without quotes.")
@@ -70,7 +71,8 @@ def load_threat(source: str | PathLike[str]) -> Threat:
     if not isinstance(attacks, list) or not attacks or not all(name in ATTACKS for name in attacks):
         raise TextveilError(f"In {source}, attacks must list one or more of: {', '.join(ATTACKS)}.")
     printable = "".join(char if char.isprintable() else " " for char in stored["description"])
-    return Threat(**stored | {"attacks": tuple(attacks), "description": " ".join(printable.split())})
+    stored.update(attacks=tuple(attacks), description=" ".join(printable.split()))
+    return Threat(**stored)
 
 
 def _read(path: Path) -> dict[str, Any]:

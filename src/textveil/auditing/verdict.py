@@ -16,8 +16,8 @@ _WORD_ATTACKS = {
 _HEADLINES = {
     "exposed": "EXPOSED. At least one attack does far better than guessing.",
     "leaks": "LEAKS. Some attacks do better than guessing, though none by much.",
-    "inconclusive": "INCONCLUSIVE. There is too little text to tell whether the attacks work.",
     "at baseline": "AT BASELINE. No attack that ran did better than guessing. That is no proof of safety.",
+    "inconclusive": "INCONCLUSIVE. There is too little text to tell whether the attacks work.",
     "untested": "UNTESTED. No attack ran, so nothing is known about what is hidden.",
 }
 
@@ -26,10 +26,15 @@ def verdict(attacks: Mapping[str, Summary], risk: Summary) -> Summary:
     """`level` is the worst status of any attack, on all words or on content words."""
     statuses = {part["status"] for one in attacks.values() for part in (one, one.get("content", one))}
     level = next((level for level in _HEADLINES if level in statuses), "untested")
+    unsure = [name for name, one in attacks.items() if one["status"] == "inconclusive"]
+    if level == "at baseline" and 2 * len(unsure) >= len(attacks):
+        level = "inconclusive"
     findings = [_FINDINGS[name](attacks[name]) for name in _FINDINGS if name in attacks]
     if recovering := [name for name in _WORD_ATTACKS if name in attacks]:
         best = max(recovering, key=lambda name: attacks[name]["success"])
         findings.insert(0, _words(best, attacks[best]))
+    if unsure:
+        findings.append(f"There is too little text to judge {', '.join(unsure)}.")
     if risk:
         findings.append(_risk(risk))
     return {"level": level, "headline": _HEADLINES[level], "findings": findings}
@@ -55,9 +60,9 @@ def _words(name: str, found: Summary) -> str:
         for group in ("content", "rare")
         if group in found
     ]
-    detail = f": {' and '.join(groups)}" if groups else ""
+    detail = f" That is {' and '.join(groups)}." if groups else ""
     return (
-        f"{_WORD_ATTACKS[name]} recovers {percent(found['success'])} of the words ({_guess(found)}){detail}."
+        f"{_WORD_ATTACKS[name]} recovers {percent(found['success'])} of the words ({_guess(found)}).{detail}"
     )
 
 

@@ -71,9 +71,13 @@ def _details(name: str, attack: Summary) -> Iterator[tuple[str, list[str], str]]
 
 
 def _most_surviving(found: Audit) -> list[Summary]:
-    """The longer words that come out as they went in most often. Short ones are mostly stop words."""
+    """The content words that come out as they went in most often."""
     if found.per_word.is_empty():
         return []
     survival = "n_w" if "n_w" in found.per_word.columns else "n_w_estimate"
-    longer = found.per_word.filter(found.per_word["word"].str.len_chars() > 5)
-    return longer.sort(survival, "count", descending=True).head(_WORDS_SHOWN).to_dicts()
+    return (
+        found.per_word.filter("content")
+        .sort(survival, "count", descending=True)
+        .head(_WORDS_SHOWN)
+        .to_dicts()
+    )

@@ -36,8 +36,8 @@ def further_findings(found: Audit) -> list[str]:
         first, last = (found.over_time["points"][place] for place in (0, -1))
         group = "content" if "content" in last else "words"
         findings.append(
-            f"Released {last['releases']} times, a text gives up {percent(last[group]['success'])} of its "
-            f"{'content ' * (group == 'content')}words, against {percent(first[group]['success'])} once."
+            f"In a sample, {last['releases']} releases of a text give up {percent(last[group]['success'])} "
+            f"of its {'content ' * (group == 'content')}words, and one {percent(first[group]['success'])}."
         )
     if groups := found.anonymity:
         findings.append(
