@@ -7,10 +7,10 @@ only once for each different one.
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, reduce
 
 import numpy as np
 import polars as pl
-import regex
 
 from textveil.arrays import Ints, row_sums, spans, starts
 
@@ -32,11 +32,22 @@ _WORD = r"\w+(?:\p{Cf}+\w+|['’](?:[^\P{L}sS]\w*|[sS]\w+))*"
 _CLITIC = r"['’][sS]\b"
 _EMOJI = r"\p{Extended_Pictographic}(?:[\ufe0f\p{Emoji_Modifier}]|\u200d\p{Extended_Pictographic})*"
 # An unbroken run this long is data, not words. Taking it whole also keeps the search linear.
-_BLOB = r"\S{256,}"
+_BLOB_LENGTH = 256
 
 _PLAIN = "|".join([_NUMBER, _WORD, _CLITIC, r"\.{2,}|-{2,}", _EMOJI, r"[^\s\p{C}]"])
-_RELEASED_TOKEN = regex.compile(_PLAIN)
-_TOKEN = regex.compile("|".join([_BLOB, ADDRESS, URL, _GROUPED_NUMBER, _PLAIN]))
+_TOKEN = "|".join([ADDRESS, URL, _GROUPED_NUMBER, _PLAIN])
+# Polars is slow with Unicode classes. On printable ASCII these mean the same, and are ten times faster.
+_ASCII_CLASSES = {
+    **{f"|{_EMOJI}": "", r"[^\s\p{C}]": "[!-~]", r"[^\P{L}sS]": "[A-RT-Za-rt-z]", r"\p{Cf}": r"\x00"},
+    **{
+        r"\w": "[0-9A-Za-z_]",
+        r"\d": "[0-9]",
+        r"\S": "[!-~]",
+        r"\s": " ",
+        r"\b": r"(?-u:\b)",
+        "(?i:": "(?i-u:",
+    },
+}
 _BETWEEN_DIGITS = r"([0-9)]) ([0-9(])"
 _PLAIN_MARKS = str.maketrans({"’": "'", "‘": "'", "`": "'", "−": "-", "‐": "-"} | dict.fromkeys("“”„«»", '"'))
 
@@ -51,13 +62,12 @@ class Tokens:
 
 def tokenize(texts: pl.Series, *, released: bool = False) -> Tokens:
     """A missing text has no tokens. In text that we `released`, neighbouring numbers are separate words."""
-    chunks, split = split_chunks(texts), _RELEASED_TOKEN.findall if released else chunk_tokens
+    chunks = split_chunks(texts)
     distinct, kinds = _dictionary(chunks.flat)
-    lists = [split(chunk) for chunk in distinct.to_list()]
-    sizes = np.fromiter(map(len, lists), np.int64, len(lists))
-    known = pl.Series([token for tokens in lists for token in tokens], dtype=pl.String)
-    flat = known.gather(spans(starts(sizes)[kinds], sizes[kinds]))
-    return Tokens(flat, row_sums(sizes[kinds], chunks.lengths).astype(np.int64))
+    known = chunk_tokens(distinct, released=released)
+    sizes = known.lengths[kinds]
+    flat = known.flat.gather(spans(starts(known.lengths)[kinds], sizes))
+    return Tokens(flat, row_sums(sizes, chunks.lengths).astype(np.int64))
 
 
 def split_chunks(texts: pl.Series) -> Tokens:
@@ -67,19 +77,36 @@ def split_chunks(texts: pl.Series) -> Tokens:
         # Matches cannot overlap, so "1 2 3" takes two passes.
         joined = texts.gather(rows).str.replace_all(_BETWEEN_DIGITS, "${1}" + _GAP + "${2}")
         texts = texts.clone().scatter(rows, joined.str.replace_all(_BETWEEN_DIGITS, "${1}" + _GAP + "${2}"))
-    lists = texts.str.split(" ")
+    return _flatten(texts.str.split(" "))
+
+
+def chunk_tokens(chunks: pl.Series, *, released: bool = False) -> Tokens:
+    pattern = _PLAIN if released else _TOKEN
+    simple = ~chunks.str.contains("[^!-~]").to_numpy() & (chunks.str.len_bytes().to_numpy() < _BLOB_LENGTH)
+    ascii_pattern = reduce(lambda text, change: text.replace(*change), _ASCII_CLASSES.items(), pattern)
+    if simple.all():
+        return _flatten(chunks.str.extract_all(ascii_pattern))
+    fast = _flatten(chunks.filter(simple).str.extract_all(ascii_pattern))
+    split = _splitter(pattern)
+    slow = [[chunk] if chunk.isalpha() else split(chunk) for chunk in chunks.filter(~simple).to_list()]
+    flat = pl.concat([fast.flat, pl.Series([token for tokens in slow for token in tokens], dtype=pl.String)])
+    lengths = np.concatenate([fast.lengths, np.fromiter(map(len, slow), np.int64, len(slow))])
+    moved_to = np.where(simple, simple.cumsum(), simple.sum() + (~simple).cumsum()) - 1
+    return Tokens(flat.gather(spans(starts(lengths)[moved_to], lengths[moved_to])), lengths[moved_to])
+
+
+@cache
+def _splitter(pattern: str) -> Callable[[str], list[str]]:
+    import regex
+
+    compiled = regex.compile(rf"\S{{{_BLOB_LENGTH},}}|{pattern}")
+    # Keeping the interpreter lock is much faster than passing it on for each short search.
+    return lambda chunk: compiled.findall(chunk, concurrent=False)
+
+
+def _flatten(lists: pl.Series) -> Tokens:
     lengths = lists.list.len().fill_null(0).to_numpy().astype(np.int64)
     return Tokens(lists.explode(empty_as_null=False, keep_nulls=False), lengths)
-
-
-def chunk_tokens(chunk: str) -> list[str]:
-    if chunk.isalpha():
-        return [chunk]
-    if chunk[:-1].isalpha() and chunk[-1] in ".,;:!?)" and len(chunk) < 256:
-        return [chunk[:-1], chunk[-1]]
-    # Holding on to the interpreter lock is much faster than passing it around for each short search.
-    tokens: list[str] = _TOKEN.findall(chunk, concurrent=False)
-    return tokens
 
 
 def fold(token: str) -> str:
@@ -91,6 +118,14 @@ def fold(token: str) -> str:
     if token.startswith(("..", "--")):
         return "..." if token[0] == "." else "—"
     return token.lower()
+
+
+def fold_all(tokens: pl.Series) -> pl.Series:
+    unusual = tokens.str.contains(r"[^!-~]|^[.-].").arg_true()
+    folded = tokens.str.to_lowercase()
+    return (
+        folded.scatter(unusual, list(map(fold, tokens.gather(unusual).to_list()))) if len(unusual) else folded
+    )
 
 
 def matches(tokens: pl.Series, pattern: str) -> pl.Series:

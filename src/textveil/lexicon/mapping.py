@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -10,14 +9,16 @@ import polars as pl
 from textveil.arrays import Bools, Ints
 from textveil.lexicon.chunk_memory import ChunkMemory, Codes
 from textveil.lexicon.lexicon import Lexicon
-from textveil.lexicon.masks import masker, placeholders
+from textveil.lexicon.masks import MASKS, mask_numbers, placeholders
 from textveil.lexicon.unknown_words import nearest_by_subwords
+from textveil.lexicon.word_index import WordIndex
 from textveil.lexicon.word_lists import word_lists
-from textveil.tokens import chunk_tokens, fold, split_chunks
+from textveil.tokens import chunk_tokens, fold_all, split_chunks
 
 _UNKNOWN, _MASKED, _KEPT = 1, 2, 4
 _FLAG_BITS = 3
 _ALIASES = {"n't": "not", "[": "(", "]": ")", "{": "(", "}": ")"}
+_MAY_HAVE_ALIAS = r"^n't$|^[\[\]{}]$|[ßς]"
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,14 +38,13 @@ class Mapper:
         self, lexicon: Lexicon, masks: Sequence[str], keep: Collection[str] = (), keep_stopwords: bool = False
     ) -> None:
         self.lexicon = lexicon
-        self._mask_of = masker(masks, lexicon.language)
-        self._keep = set(keep)
-        self.kept_words = sorted(
-            self._keep | (word_lists(lexicon.language).stopwords if keep_stopwords else set())
-        )
-        self._kept_ids = {word: len(lexicon) + place for place, word in enumerate(self.kept_words)}
+        self._masks = masks
+        self._index = lexicon._remember("index", lambda: WordIndex.of(lexicon.words))
+        self.kept_words = sorted({*keep, *(word_lists(lexicon.language).stopwords if keep_stopwords else ())})
+        self._kept_index = WordIndex.of(self.kept_words)
+        self._listed_by_user = np.array([word in keep for word in self.kept_words])
         self._placeholders = self._find_placeholders()
-        self.filler = self._placeholders["unknown"]
+        self.filler = int(self._placeholders[-1])
         self._chunks = ChunkMemory(self._resolve_chunks)
         self._tokens = ChunkMemory(self._resolve_tokens)
 
@@ -59,44 +59,38 @@ class Mapper:
         return _unpack(codes), np.diff(ends, prepend=0)
 
     def _resolve_chunks(self, chunks: pl.Series) -> tuple[Codes, Ints]:
-        lists = list(map(chunk_tokens, chunks.to_list()))
-        tokens = pl.Series(list(chain.from_iterable(lists)), dtype=pl.String)
-        return self._tokens.look_up(tokens)[0], np.fromiter(map(len, lists), np.int64, len(lists))
+        tokens = chunk_tokens(chunks)
+        return self._tokens.look_up(tokens.flat)[0], tokens.lengths
 
     def _resolve_tokens(self, tokens: pl.Series) -> tuple[Codes, Ints]:
-        spelled = tokens.to_list()
-        codes = np.fromiter(map(self._code, spelled), np.int32, len(spelled))
+        folded = fold_all(tokens)
+        known = self._index.find(folded)
+        for place in np.flatnonzero((known < 0) & folded.str.contains(_MAY_HAVE_ALIAS).to_numpy()).tolist():
+            known[place] = self.lexicon.ids.get(_ALIASES.get(folded[place]) or folded[place].casefold(), -1)
+        codes = np.where(known < 0, -1, known << _FLAG_BITS)
+        masks = mask_numbers(tokens, folded, self._masks, self.lexicon.language)
+        codes = np.where(masks < 0, codes, self._placeholders[masks] << _FLAG_BITS | _MASKED)
+        if self.kept_words:
+            # A word that the user listed is kept even if it is a name. A stop word is not: "Will" is masked.
+            kept = self._kept_index.find(folded)
+            stays = (kept >= 0) & ((masks < 0) | self._listed_by_user[kept])
+            codes = np.where(stays, (len(self.lexicon) + kept) << _FLAG_BITS | _KEPT, codes)
+
         unknown = np.flatnonzero(codes < 0)
         # A cased model reads the token as typed better than its folded form.
-        form = fold if self.lexicon.language == "en" else str
-        nearest, found = nearest_by_subwords(
-            self.lexicon, [form(spelled[place]) for place in unknown.tolist()]
-        )
-        codes[unknown] = np.where(found, nearest, self.filler) << _FLAG_BITS | _UNKNOWN
-        return codes, np.ones(len(codes), np.int64)
+        forms = folded if self.lexicon.language == "en" else tokens
+        nearest = nearest_by_subwords(self.lexicon, forms.gather(unknown))
+        codes[unknown] = np.where(nearest < 0, self.filler, nearest) << _FLAG_BITS | _UNKNOWN
+        return codes.astype(np.int32), np.ones(len(codes), np.int64)
 
-    def _code(self, token: str) -> int:
-        word = fold(token)
-        mask = self._mask_of(token, word)
-        # A word that the user listed is kept even if it is a name. A stop word is not: "Will" is masked.
-        if word in self._kept_ids and (mask is None or word in self._keep):
-            return self._kept_ids[word] << _FLAG_BITS | _KEPT
-        if mask:
-            return self._placeholders[mask] << _FLAG_BITS | _MASKED
-        ids = self.lexicon.ids
-        known = ids.get(word)
-        if known is None:
-            known = ids.get(_ALIASES.get(word) or word.casefold())
-        return -1 if known is None else known << _FLAG_BITS
-
-    def _find_placeholders(self) -> dict[str, int]:
-        """A lexicon that lacks a placeholder uses its nearest word, or else its commonest."""
-        ids, wanted = self.lexicon.ids, placeholders(self.lexicon.language)
-        commonest = next((place for place, word in enumerate(self.lexicon.words) if word.isalpha()), 0)
-        lacking = [word for word in wanted.values() if word not in ids]
-        nearest, found = nearest_by_subwords(self.lexicon, lacking)
-        substitutes = dict(zip(lacking, np.where(found, nearest, commonest).tolist(), strict=True))
-        return {mask: ids[word] if word in ids else substitutes[word] for mask, word in wanted.items()}
+    def _find_placeholders(self) -> Ints:
+        """The word for each of MASKS, then the filler. Failing that its nearest word, or the commonest."""
+        wanted = placeholders(self.lexicon.language)
+        words = pl.Series([wanted[name] for name in (*MASKS, "unknown")])
+        ids = self._index.find(words)
+        ids[ids < 0] = nearest_by_subwords(self.lexicon, words.filter(ids < 0))
+        ids[ids < 0] = next((place for place, word in enumerate(self.lexicon.words) if word.isalpha()), 0)
+        return ids
 
 
 def _unpack(codes: Codes) -> Mapped:

@@ -3,25 +3,21 @@
 A step that reads one token alone costs nothing under a pure guarantee.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Collection, Iterable
 
+import numpy as np
 import polars as pl
-import regex
 
+from textveil.arrays import Ints
 from textveil.errors import TextveilError
 from textveil.lexicon.word_lists import word_lists
-from textveil.tokens import ADDRESS, URL
 
 _ALWAYS = ("addresses", "urls", "long-numbers")
 MASKS = ("names", "places", "numbers", *_ALWAYS)
 DEFAULT_MASKS = ("names", *_ALWAYS)
-_PATTERNS = {
-    "addresses": regex.compile(ADDRESS),
-    "urls": regex.compile(URL),
-    "long-numbers": regex.compile(r"(?:\D*\d){5}"),
-    "numbers": regex.compile(r"\D*\d"),
-}
-_SEARCHED_CHARACTERS = 256
+_LONG_NUMBER_DIGITS = 5
+# The tokeniser leaves these inside a token only when it is a URL.
+_WITHIN_URL = r"://|.\.[A-Za-z]{2}|^[Ww]{3}\.."
 
 # For names, places, numbers, addresses and URLs, and last for a token that nothing is known about.
 _PLACEHOLDERS = {
@@ -54,29 +50,31 @@ def placeholders(language: str) -> dict[str, str]:
     return chosen | {"long-numbers": chosen["numbers"]}
 
 
-def masker(masks: Iterable[str], language: str) -> Callable[[str, str], str | None]:
-    """A function from a token and its folded form to the mask that applies, or None."""
-    wanted = set(masks)
-    listed = []
-    if wanted & {"names", "places"}:
-        lists = word_lists(language)
-        listed = [("names", lists.names, lists.capitalised_names)] * ("names" in wanted)
-        listed += [("places", lists.places, lists.capitalised_places)] * ("places" in wanted)
-    patterns = [(name, pattern) for name, pattern in _PATTERNS.items() if name in wanted]
-
-    def find(token: str, word: str) -> str | None:
-        if not token.isalpha():
-            for name, pattern in patterns:
-                if pattern.match(token, 0, _SEARCHED_CHARACTERS, concurrent=False):
-                    return name
-        for name, always, if_capitalised in listed:
-            if word in always or (word in if_capitalised and token[0].isupper()):
-                return name
-        return None
-
-    return find
+def mask_numbers(tokens: pl.Series, folded: pl.Series, masks: Collection[str], language: str) -> Ints:
+    """The place in MASKS of the mask that applies to each token, or -1. Later tests overrule earlier ones."""
+    found = np.full(len(tokens), -1)
+    if listed := [name for name in ("places", "names") if name in masks]:
+        capital = (tokens.str.head(1) != folded.str.head(1)).to_numpy()
+        for name in listed:
+            index, always = word_lists(language).index(name)
+            place = index.find(folded)
+            found[(place >= 0) & (capital | (place < always))] = MASKS.index(name)
+    # Only a token with something other than ASCII letters can be a number or an address.
+    rows = np.flatnonzero(tokens.str.contains("[^A-Za-z]").to_numpy())
+    others = tokens.gather(rows)
+    digits = others.str.count_matches(r"\d").to_numpy()
+    for name, hits in (
+        ("numbers", digits > 0),
+        ("long-numbers", digits >= _LONG_NUMBER_DIGITS),
+        ("urls", others.str.contains(_WITHIN_URL).to_numpy()),
+        ("addresses", others.str.contains("@.").to_numpy()),
+    ):
+        if name in masks:
+            found[rows[hits]] = MASKS.index(name)
+    return found
 
 
 def find_masks(tokens: pl.Series, folded: list[str], masks: Iterable[str], language: str) -> pl.Series:
-    """The mask that applies to each token, or null."""
-    return pl.Series(list(map(masker(masks, language), tokens.to_list(), folded)), dtype=pl.String)
+    """The name of the mask that applies to each token, or null."""
+    numbers = mask_numbers(tokens, pl.Series(folded, dtype=pl.String), tuple(masks), language)
+    return pl.Series([None, *MASKS]).gather(numbers + 1)

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from textveil.arrays import Bools, Ints, Vectors, blocks, positions, row_sums
+from textveil.arrays import Ints, Vectors, blocks, positions, row_sums
 from textveil.errors import TextveilError
 from textveil.hub import model_file
 from textveil.lexicon.geometry import Nearness, top_columns
 from textveil.progress import progress
 
 _TABLE_NAMES = ("word_embeddings.weight", "embed_tokens.weight", "wte.weight", "shared.weight", "embeddings")
-_CANDIDATES = 6
+_CANDIDATES = 4
 # No word is longer, and splitting a very long token would be slow.
 _MAX_CHARACTERS = 40
 
@@ -86,8 +86,8 @@ def candidate_table(subwords: Subwords, used: Ints, vectors: Vectors) -> NDArray
 
 def nearest_words(
     subwords: Subwords, candidates: NDArray[np.int32], vectors: Vectors, tokens: Sequence[str]
-) -> tuple[Ints, Bools]:
-    """The word nearest to each token, and whether one was found.
+) -> Ints:
+    """The word nearest to each token, or -1.
 
     Only the words near one of the token's pieces are compared, which is a hundred times faster
     than comparing all.
@@ -102,7 +102,7 @@ def nearest_words(
         by_merit = np.lexsort((-similarity.max(axis=1), owners))
         winners = by_merit[positions(lengths) == 0]
         nearest[block.start + owners[winners]] = best[winners]
-    return nearest, nearest >= 0
+    return nearest
 
 
 def _input_table(weights: Path) -> Vectors:

@@ -7,11 +7,13 @@ which of them are also ordinary words. Stop words are NLTK's, as bm25s ships the
 import pkgutil
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib import import_module
 
+import polars as pl
+
 from textveil.cache import cache_path, cached_json
+from textveil.lexicon.word_index import WordIndex
 from textveil.tokens import fold
 
 # Everyday first names that are also words, and that Faker's English lists lack.
@@ -47,22 +49,33 @@ _FAKER_CODES = {"nb": "no", "sh": "hr"}
 _PLACE_LISTS = re.compile(r"countries|states|provinces|regions|counties|cities|city_names|towns|cantons")
 
 
-@dataclass(frozen=True)
 class WordLists:
-    """Folded words. Those in a `capitalised` list are ordinary words too when in lower case."""
+    """Folded words of one language. Each list is unpacked when it is first needed."""
 
-    names: frozenset[str]
-    capitalised_names: frozenset[str]
-    places: frozenset[str]
-    capitalised_places: frozenset[str]
-    proper_nouns: frozenset[str]
-    stopwords: frozenset[str]
+    def __init__(self, stored: dict[str, str]) -> None:
+        self._stored = stored
+        self._indexes: dict[str, tuple[WordIndex, int]] = {}
+
+    @cached_property
+    def proper_nouns(self) -> frozenset[str]:
+        return frozenset(self._stored["proper_nouns"].split())
+
+    @cached_property
+    def stopwords(self) -> frozenset[str]:
+        return frozenset(self._stored["stopwords"].split())
+
+    def index(self, kind: str) -> tuple[WordIndex, int]:
+        """The "names" or "places". So many come first that count in any case. The rest need a capital."""
+        if kind not in self._indexes:
+            lists = [self._stored[kind], self._stored[f"capitalised_{kind}"]]
+            always, capitalised = (pl.Series([words]).str.split(" ").explode() for words in lists)
+            self._indexes[kind] = WordIndex(pl.concat([always, capitalised])), len(always)
+        return self._indexes[kind]
 
 
 @cache
 def word_lists(language: str) -> WordLists:
-    stored = cached_json(cache_path("lists", f"{language}.json"), lambda: _derive(language))
-    return WordLists(**{name: frozenset(words.split()) for name, words in stored.items()})
+    return WordLists(cached_json(cache_path("lists", f"{language}.json"), lambda: _derive(language)))
 
 
 @cache
@@ -88,6 +101,8 @@ def _derive(language: str) -> dict[str, str]:
         lists = _english(rank) | {"stopwords": stopwords | {"'s", "n't"}}
     else:
         lists = _other_language(language, rank) | {"stopwords": stopwords}
+    for kind in ("names", "places"):
+        lists[f"capitalised_{kind}"] -= lists[kind]
     return {name: " ".join(sorted(words)) for name, words in lists.items()}
 
 

@@ -22,6 +22,8 @@ _PHONE_NAME = r"(?i)phone|mobile|msisdn|(?:^|[^a-z])(?:tel|fax|cell)(?:$|[^a-z])
 _DIGITS = r"^\+?(?:[ ()./-]*[0-9]){7,15}(?:\.0)?$"
 # One long cell marks free text. Short ones do when they are many and varied, unlike labels.
 _LONG_TEXT = r"(?:\p{L}{2}\S*\s+(?:\S+\s+)*?){6}\p{L}{2}|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{12}"
+# A stray quote can swallow whole rows into one cell.
+_SEVERAL_LINES = r"\S\s*\n\s*\S"
 _SHORT_TEXT = r"\p{L}\S*\s+\S+\s+\S*\p{L}"
 _SHORT_TEXT_SHARE, _LABELS_AT_MOST = 0.25, 50
 
@@ -94,7 +96,7 @@ class Screen:
             self._refuse("e-mail addresses")
         if cells.str.contains(_PHONE).any():
             self._refuse("phone numbers")
-        if cells.str.contains(_LONG_TEXT).any():
+        if cells.str.contains(f"{_LONG_TEXT}|{_SEVERAL_LINES}").any():
             self._refuse("free text")
         phrases = cells.filter(cells.str.contains(_SHORT_TEXT))
         self._phrases += len(phrases)
