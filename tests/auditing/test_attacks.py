@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -110,6 +111,14 @@ def test_every_kind_of_release_is_attacked(reviews, tiny, options, note):
     assert "bayes" in found.attacks and found.over_time
     assert note is None or any(note in line for line in found.notes)
     json.dumps(found.to_dict(), allow_nan=False)
+
+
+def test_a_mechanism_without_a_channel_gets_the_other_attacks(reviews, small):
+    private, receipt = textveil.privatize(reviews[:50], epsilon=12, vectors=small, seed=0)
+    receipt = replace(receipt, mechanism={"name": "dp-prompt", "parameters": {}})
+    found = audit(reviews[:50], private, small, FAST + ",over_time", receipt=receipt)
+    assert all("channel" in found.skipped[name] for name in ("bayes", "n_w", "over_time"))
+    assert found.attacks["linkage"]["status"] == "exposed"
 
 
 def test_a_masked_name_is_not_counted_as_recovered(small):

@@ -1,6 +1,7 @@
 import json
 import shutil
 
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -130,6 +131,23 @@ def test_a_receipt_of_other_texts_is_refused(tiny):
     private, receipt = textveil.privatize(["one two", "three"], epsilon=3, vectors=tiny)
     with pytest.raises(textveil.TextveilError, match="other private texts"):
         textveil.audit(["one two", "three"], [private[0], "xyzzy"], receipt=receipt)
+
+
+def test_a_text_in_place_of_a_path_is_not_quoted():
+    with pytest.raises(textveil.TextveilError, match="in a list") as refused:
+        textveil.audit("my diagnosis", "your diagnosis")
+    assert "diagnosis" not in str(refused.value)
+
+
+def test_odd_texts_and_missing_labels(tiny):
+    texts = ["😀 hi\0 there", "x" * 5000, None, "a\u200bb\r\nring +44 20 7946 0958 or bob@example.org"]
+    labels = pd.Series([1, None, 2, 2], dtype="Int64")
+    found = textveil.audit(texts, texts, attribute=labels, only="nearest,identifiers,attribute", vectors=tiny)
+    assert (found.attacks["identifiers"]["count"], found.attacks["identifiers"]["success"]) == (2, 1)
+    assert {"".join(piece for piece, _ in example.pieces) for example in found._examples} == set(texts) - {
+        None
+    }
+    assert "at least 20" in found.skipped["attribute"]
 
 
 def test_a_lexicon_that_is_not_cached_is_asked_for(cli, files, monkeypatch):

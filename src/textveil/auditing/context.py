@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from threading import get_ident
 
 import numpy as np
 
@@ -101,9 +102,10 @@ def _fill_masks(model: Model, words: list[list[int]], choices: Ints) -> Floats:
     padded = model.tokenizer.pad({"input_ids": rows}, return_tensors="pt", verbose=False).to(
         model.network.device
     )
-    # Predicting every piece's vocabulary would cost more than the rest of the model.
+    # Predicting a word at every place would be wasted work. Other threads may share the model.
+    owner = get_ident()
     hook = model.network.get_output_embeddings().register_forward_pre_hook(
-        lambda _, inputs: (inputs[0][cells[0], cells[1]],)
+        lambda _, inputs: (inputs[0][cells[0], cells[1]],) if get_ident() == owner else None
     )
     with hook, torch.inference_mode():
         chances: Floats = model.network(**padded).logits[:, choices].softmax(dim=1).cpu().numpy()

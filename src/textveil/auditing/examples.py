@@ -43,6 +43,6 @@ def _marked(one: Evidence, recovered: Bools) -> list[tuple[str, bool]]:
     text, cursor, pieces = one.originals[0], 0, []
     for token, start, found in zip(one.truth.tokens, token_places(one), recovered, strict=False):
         if found:
-            pieces += [(text[cursor:start], False), (token, True)]
+            pieces += [(text[cursor:start], False), (text[start : start + len(token)], True)]
             cursor = start + len(token)
     return [*pieces, (text[cursor:], False)]

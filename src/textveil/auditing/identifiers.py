@@ -108,8 +108,11 @@ def identifiers(
 
 def token_places(evidence: Evidence) -> Ints:
     """Where each token of the originals starts in its text."""
-    tokens, places = iter(evidence.truth.tokens.to_list()), []
-    for text, length in zip(evidence.originals, evidence.truth.lengths.tolist(), strict=True):
+    # A telephone number's token may have another kind of space than its text.
+    sides = (pl.Series(evidence.originals, dtype=pl.String), evidence.truth.tokens)
+    texts, flat = (side.str.replace_all(r"\s", " ") for side in sides)
+    tokens, places = iter(flat), []
+    for text, length in zip(texts, evidence.truth.lengths.tolist(), strict=True):
         cursor = 0
         for _, token in zip(range(length), tokens, strict=False):
             places.append(start := text.index(token, cursor))

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 
 import numpy as np
+import polars as pl
 
 from textveil.arrays import Floats
 from textveil.auditing.outcome import Outcome, Skipped, Summary
@@ -64,15 +65,15 @@ def one_in(risk: float) -> int | None:
 
 def proxies(measures: Mapping[str, Floats], outcomes: Mapping[str, Outcome]) -> dict[str, Summary]:
     """Is a measure a good indicator of an attack's success? Spearman's ρ over texts, where both vary."""
-    from scipy.stats import spearmanr
-
     table: dict[str, Summary] = {}
     for measure, values in measures.items():
         for attack, outcome in outcomes.items():
             both = np.isfinite(values + outcome.per_text)
             sides = values[both], outcome.per_text[both]
             if all(map(_varies, sides)):
-                table.setdefault(measure, {})[attack] = float(spearmanr(*sides).statistic)
+                table.setdefault(measure, {})[attack] = float(
+                    np.corrcoef([pl.Series(side).rank() for side in sides])[0, 1]
+                )
     return table
 
 

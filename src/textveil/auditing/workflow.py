@@ -1,5 +1,6 @@
 """`textveil.audit`: takes files or texts in whatever form, checks them, and hands them to the auditor."""
 
+import os
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -78,8 +79,14 @@ def audit(
         find_wordnet(wordnet)
     if neural and device is not None:
         choose_device(device)
+    # A text that was passed in place of a path must not be quoted in the error.
+    if any(isinstance(side, str) and not os.path.lexists(side) for side in (original, private)):
+        raise TextveilError(
+            "A string is taken as a path, and there is no such file. Put a single text in a list."
+        )
     if isinstance(private, Release):
         private, receipt = private.texts, private.receipt if receipt in (None, True) else receipt
+        private = [private] if isinstance(private, str) else private
     given = Receipt.load(receipt) if isinstance(receipt, str | PathLike) else receipt or None
     known = given if isinstance(given, Receipt) else None
 
@@ -173,7 +180,11 @@ def _labels(given: str | Iterable[Any] | None, name: str, pairs: Pairs) -> pl.Se
         return None
     if isinstance(given, str):
         return _column(given, pairs)
-    labels = [None if label is None or label != label else str(label) for label in given]
+    # These are how Python, NumPy and pandas print a missing value.
+    labels = [
+        None if str(label) in ("None", "nan", "<NA>", "NaT") and not isinstance(label, str) else str(label)
+        for label in given
+    ]
     _check_length(name, len(labels), pairs)
     return pl.Series(labels, dtype=pl.String)
 
