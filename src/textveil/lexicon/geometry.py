@@ -111,7 +111,7 @@ def nearest_free(lexicon: Lexicon, word: int, free: Bools, count: int) -> Ints:
     """The `count` nearest words that are still free, or all of them if fewer are."""
     listed: Ints = neighbours(lexicon)[word].astype(np.int64)
     listed = listed[free[listed]]
-    if len(listed) >= count:
+    if len(listed) >= count or not free.any():
         return listed[:count]
     candidates = np.flatnonzero(free)
     scores = Nearness.of(lexicon).scores(lexicon.vectors[[word]])[:, candidates]

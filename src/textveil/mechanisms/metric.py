@@ -103,5 +103,6 @@ def _radii(lexicon: Lexicon, innermost: np.typing.NDArray[np.int32]) -> Floats:
     exact = np.column_stack(
         [geometry.distances(lexicon, words, column.astype(np.int64)) for column in innermost.T]
     )
-    radii: Floats = np.sqrt(np.maximum(exact**2 - geometry.Nearness.of(lexicon).slack, 0))
+    # Never below the nearest word's distance: at a huge ε, every proposal would then be rejected.
+    radii: Floats = np.sqrt(np.maximum(exact**2 - geometry.Nearness.of(lexicon).slack, exact[:, :1] ** 2))
     return radii
