@@ -4,7 +4,7 @@ import inspect
 import math
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from numbers import Number
 from typing import Any, Protocol, cast
 
@@ -47,7 +47,8 @@ class Pipeline:
         mechanism, lexicon = settings.mechanism, settings.load_lexicon()
         self.word_level, self._claimed = settings.in_context is None, claim
         self._epsilon = settings.epsilon or settings.text_epsilon or 0.0
-        self._mapper = Mapper(lexicon, settings.masks, settings.keep, settings.keep_stopwords)
+        mapper = Mapper(lexicon, settings.masks, settings.keep, settings.keep_stopwords)
+        self._mapped = cache(lambda text: mapper(_tokens(text)))
         stated = self._receipt("cat")
         even = settings.allocate == "even" and settings.length is None
         partly = even and stated.kind == "partial" and isinstance(mechanism, CusText | SanTextPlus)
@@ -79,7 +80,7 @@ class Pipeline:
         return outputs
 
     def allowed(self, pair: Pair) -> float:
-        first, second = (self._mapper(_tokens(text)) for text in pair)
+        first, second = (self._mapped(text) for text in pair)
         if np.any((first.words != second.words) & (first.kept | second.kept)):
             return math.inf
         limit, changed, per_text = math.inf, _changed(pair), self._settings.text_epsilon is not None
@@ -98,7 +99,7 @@ class Pipeline:
 
     def _receipt(self, text: str) -> Promise:
         """A receipt depends only on the number of words that are covered, so one text stands for all."""
-        covered = int((~self._mapper(_tokens(text)).kept).sum())
+        covered = int((~self._mapped(text).kept).sum())
         if covered not in self._receipts:
             with warnings.catch_warnings(action="ignore", category=TextveilWarning):
                 self._receipts[covered] = privatize([text], **self._options).receipt.guarantee
