@@ -18,13 +18,14 @@ class Guarantee:
     """`epsilon` is the pure bound: no output is more than e^epsilon times likelier under one word
     than under another. `pure` and `metric` guarantees have one; `partial` and `none` do not.
 
-    `exposed` and `notes` are plain sentences for the receipt.
+    `exposed` and `notes` are plain sentences for the receipt. `metric` names a metric guarantee's distance.
     """
 
     kind: Kind
     epsilon: float | None = None
     exposed: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    metric: str = "distance"
 
     def __post_init__(self) -> None:
         if self.kind in ("pure", "metric"):

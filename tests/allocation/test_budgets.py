@@ -242,6 +242,24 @@ def test_a_lost_guarantee_is_on_the_receipt_and_the_terminal(cli, tmp_path, monk
     assert json.loads(cli("privatize", *flags, "--json").out)["guarantee"]["kind"] != "none"
 
 
+def test_choosing_words_keeps_a_pure_bound_but_drops_the_metric_claim():
+    options = {"epsilon": 2, "length": 2, "mechanism": "santext", "vectors": tiny_lexicon()}
+    even, chosen = (
+        privatize("the cat sat", allocate=how, **options).receipt.guarantee for how in ("even", "preserve")
+    )
+    assert (even.kind, chosen.kind) == ("metric", "pure")
+    assert ["e^(epsilon·d)" in str(promise.notes) for promise in (even, chosen)] == [True, False]
+    assert chosen.epsilon_per_word == chosen.epsilon_per_text == even.epsilon_per_text
+
+
+def test_preserve_has_its_own_defaults_for_crowd_and_yields_to_the_users(cli):
+    flags = ("--text", "hi", "--epsilon", 9, "--allocate", "preserve", "--param", "alpha=0.85", "--json")
+    assert json.loads(cli("privatize", *flags).out)["mechanism"]["parameters"] == {
+        "alpha": 0.85,
+        "lambda": 0.2,
+    }
+
+
 def test_the_receipt_does_not_depend_on_the_split():
     receipts = [
         privatize(text, text_epsilon=30, allocate="protect").receipt for text in ("a b c", "Ann has melanoma")

@@ -110,7 +110,8 @@ def release_options(flags: dict[str, Any]) -> "Options":
 
     options = {name: flags[name] for name in Options.__optional_keys__ if flags.get(name) is not None}
     if "mechanism" in options:
-        options["mechanism"] = by_name(flags["mechanism"], _assignments("--param", flags["param"]))
+        parameters = _assignments("--param", flags["param"])
+        options["mechanism"] = by_name(flags["mechanism"], parameters, options.get("allocate", "even"))
     if "keep" in options:
         options["keep"] = read_word_list(flags["keep"])
     if flags.get("weight") or flags.get("pos_weight") or flags.get("neural_scorers"):

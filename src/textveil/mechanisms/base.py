@@ -32,6 +32,8 @@ class Mechanism(ABC):
     # About how many words `sample` gets at once, and whether several threads may call it together.
     batch_words: ClassVar[int] = 100_000
     threaded: ClassVar[bool] = False
+    # Parameters that replace the usual defaults when it is chosen by name for `allocate="preserve"`.
+    _preserving_defaults: ClassVar[dict[str, Any]] = {}
 
     @abstractmethod
     def sample(self, lexicon: Lexicon, words: Ints, epsilon: Floats, noise: Noise) -> Ints:

@@ -38,6 +38,8 @@ class Crowd(Mechanism):
 
     name: ClassVar[str] = "crowd"
     threaded: ClassVar[bool] = True
+    # `preserve` sends only informative words, which are rare, so it needs smaller crowds.
+    _preserving_defaults: ClassVar[dict[str, float]] = {"alpha": 0.7, "lambda": 0.2}
     alpha: float = 0.85
     lambda_: float = 0.3
 

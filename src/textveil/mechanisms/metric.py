@@ -14,11 +14,7 @@ _BLOCK = 4096
 
 
 def metric_guarantee(epsilon: float, largest: float, metric: str, *notes: str) -> Guarantee:
-    note = (
-        f"Two words are told apart by at most a factor of e^(epsilon·d), where d is the {metric} "
-        "between the lexicon words that they map to. The pure bounds are for the two most distant words."
-    )
-    return Guarantee("metric", epsilon * largest, notes=(note, *notes))
+    return Guarantee("metric", epsilon * largest, notes=notes, metric=metric)
 
 
 def truncation(words: int, epsilon: Floats, beta: float) -> Floats:

@@ -33,11 +33,13 @@ MECHANISMS: dict[str, type[Mechanism]] = {
 BUILT_IN = MECHANISMS | {kind.name: kind for kind in (DPMLM, DPPrompt)}
 
 
-def by_name(name: str, parameters: Mapping[str, Any] | None = None) -> Mechanism:
+def by_name(name: str, parameters: Mapping[str, Any] | None = None, allocate: str = "even") -> Mechanism:
     kind = BUILT_IN.get(name.strip().lower().replace("_", "-"))
     if kind is None:
         raise TextveilError(f"There is no such mechanism. Choose from: {', '.join(BUILT_IN)}.")
     known, given = kind().parameters(), dict(parameters or {})
+    if allocate == "preserve":
+        given = kind._preserving_defaults | given
     if unknown := sorted(given.keys() - known.keys()):
         offer = f"It has: {', '.join(known)}." if known else "It has none."
         raise TextveilError(f"{kind.name} has no parameter {unknown[0]}. {offer}")

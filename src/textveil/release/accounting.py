@@ -20,6 +20,10 @@ _REPEATS = "Text that is repeated in k rows, or released again, costs k times as
 _READS_TEXT = (
     "The budget was placed by reading the text, so changing one word can cost the whole text's total."
 )
+_METRIC = (
+    "In one draw, two words are told apart by at most a factor of e^(epsilon·d), where d is the {} between "
+    "the lexicon words that they map to. The pure bounds are for the two most distant words."
+)
 _MODEL_READS = "A language model read each text, so changing one word can cost the whole text's total."
 _CAPPED = "Every text is charged for the cap of {:,} tokens, however short its output is."
 
@@ -53,9 +57,8 @@ class Accountant:
             counts, rows = np.unique(column, return_inverse=True)
             for count in set(counts.tolist()) - self._charged.keys() - {0}:
                 self._charged[count] = self._cost(count)
-            totals += np.array([self._charged[count].text if count else 0.0 for count in counts.tolist()])[
-                rows
-            ]
+            costs = [self._charged[count].text if count else 0.0 for count in counts.tolist()]
+            totals += np.array(costs)[rows]
         totals *= self._settings.copies
         self._worst_row = max(self._worst_row, totals.max(initial=0))
         return totals
@@ -69,10 +72,11 @@ class Accountant:
         bounded = not seeded and all(guarantee.epsilon is not None for guarantee in guarantees)
         notes = [note for guarantee in guarantees for note in guarantee.notes]
         notes += [_FOREIGN] * (type(settings.mechanism) not in BUILT_IN.values())
-        notes += [_MODEL_READS] * bool(settings.in_context) + [_CAPPED.format(settings.cap or 0)] * bool(
-            settings.cap
-        )
+        notes += [_MODEL_READS] * bool(settings.in_context)
+        notes += [_CAPPED.format(settings.cap)] if settings.cap else []
         notes += [_READS_TEXT] * (bounded and settings.allocate != "even") + [_REPEATS] * bounded
+        if settings.allocate == "even":
+            notes[:0] = [_METRIC.format(each.metric) for each in guarantees if each.kind == "metric"]
         kind = "none" if seeded else self._kind(guarantees)
         exposed = [
             *self._exposed_shape(),

@@ -17,6 +17,8 @@ from textveil.tokens import Tokens, tokenize
 
 # Under `preserve`, each chosen word gets about this much: enough for crowd to keep its meaning.
 _EPSILON_WORTH_SPENDING = 12
+# A word that the lexicon lacks loses much of its meaning before the mechanism even starts.
+_UNKNOWN_WORD_WORTH = 0.3
 
 
 @dataclass(frozen=True, repr=False)
@@ -76,7 +78,7 @@ class Planner:
                 settings.in_context.epsilon_worth_spending if settings.in_context else _EPSILON_WORTH_SPENDING
             )
             counts = np.full(len(covered), settings.focus or np.floor(totals / enough + 0.5))
-            worth = _worth_keeping(tokens, scores, mapped.masked, marks)
+            worth = _worth_keeping(tokens, scores, mapped, marks)
             epsilon[paid] = split.preserve(worth[paid], covered, totals, counts.astype(np.int64))
         return Plan(read, lengths, mapped, epsilon, covered, scores, raw)
 
@@ -90,7 +92,7 @@ class Planner:
         """Exactly `length` tokens a text, in their order: the first or the best, then a fixed word."""
         if self._settings.allocate == "preserve":
             _, scores, marks = self._score(tokens)
-            worth = _worth_keeping(tokens, scores, self.mapper(tokens.flat).masked, marks)
+            worth = _worth_keeping(tokens, scores, self.mapper(tokens.flat), marks)
             taken = split.best(worth, tokens.lengths, np.full(len(tokens.lengths), length))
         else:
             taken = positions(tokens.lengths) < length
@@ -111,10 +113,11 @@ def text_budgets(settings: Settings, covered: Ints) -> Floats:
     return settings.epsilon * covered.astype(np.float64)
 
 
-def _worth_keeping(tokens: Tokens, scores: Floats, masked: Bools, marks: Bools) -> Floats:
+def _worth_keeping(tokens: Tokens, scores: Floats, mapped: Mapped, marks: Bools) -> Floats:
     """Budget spent on a repeat, a placeholder or punctuation preserves little. Scores are at most 1."""
     rows = np.arange(len(tokens.lengths)).repeat(tokens.lengths)
     pairs = pl.DataFrame({"row": rows, "word": tokens.flat.str.to_lowercase()})
     first: Bools = pairs.select(pl.struct("row", "word").is_first_distinct()).to_series().to_numpy()
-    worth: Floats = scores - 2.0 * (~first | masked) - 4.0 * marks
+    worth: Floats = scores * np.where(mapped.unknown, _UNKNOWN_WORD_WORTH, 1)
+    worth -= 2.0 * (~first | mapped.masked) + 4.0 * marks
     return worth

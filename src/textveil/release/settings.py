@@ -54,8 +54,8 @@ class Settings:
             raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
         self.epsilon, self.text_epsilon = _checked_budget(options.get("epsilon"), options.get("text_epsilon"))
         mechanism = options.get("mechanism", "crowd")
-        self.mechanism = by_name(mechanism) if isinstance(mechanism, str) else mechanism
         self.allocate = options.get("allocate", "even")
+        self.mechanism = by_name(mechanism, None, self.allocate) if isinstance(mechanism, str) else mechanism
         self.length, self.focus = options.get("length"), options.get("focus")
         self.scoring = options.get("scoring") or Scoring()
         self.masks = checked_masks(options.get("mask"))

@@ -1,0 +1,82 @@
+"""The command line beside a plain Python loop, CSV to CSV, and its start-up. Whole processes are timed."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import corpus
+
+from textveil import Lexicon
+
+TEXTVEIL = [sys.executable, "-m", "textveil", "privatize"]
+SENTENCE = ["--text", "Dr Kowalczyk saw my mother at the clinic on Monday.", "--epsilon", "12"]
+PLAIN_LOOP = """
+import csv, json, sys
+words = json.load(open(sys.argv[1]))
+replacement = dict(zip(words, words[1:]))
+with open(sys.argv[2], newline="") as source, open(sys.argv[3], "w", newline="") as output:
+    writer = csv.writer(output)
+    for row_id, text in csv.reader(source):
+        writer.writerow([row_id, " ".join([replacement.get(word, "thing") for word in text.lower().split()])])
+"""
+# A child starts with its parent's memory, so a small launcher takes the measurement.
+LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
+
+
+def measure(command: list[object], **environment: str) -> tuple[float, float]:
+    """Seconds and peak megabytes."""
+    launch = [sys.executable, "-c", LAUNCHER, *map(str, command)]
+    seconds, megabytes = subprocess.check_output(launch, env=os.environ | environment).split()
+    return float(seconds), float(megabytes)
+
+
+def main() -> None:
+    parser = corpus.parser(__doc__)
+    parser.add_argument("--words", type=int, default=5_000_000)
+    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--first-run", action="store_true", help="also time a run with an empty cache")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        source, output, vocabulary = folder / "in.csv", folder / "out.csv", folder / "words.json"
+        texts = corpus.mixed(options.data, options.words)
+        texts.to_frame().with_row_index("id").write_csv(source)
+        vocabulary.write_text(json.dumps(Lexicon.load().words))
+        crowd = [*TEXTVEIL, source, "-o", output, "--epsilon", "12"]
+        commands = {
+            "plain loop": [sys.executable, "-c", PLAIN_LOOP, vocabulary, source, output],
+            "crowd": crowd,
+            "crowd, protect": [*crowd, "--allocate", "protect"],
+        }
+        measure([*TEXTVEIL, *SENTENCE, "--allocate", "protect"])
+        # Taking turns spreads any other load on the machine over all of them.
+        rounds = [[measure(command) for command in commands.values()] for _ in range(options.repeats)]
+        words, loop = corpus.count_words(texts), statistics.median(turn[0][0] for turn in rounds)
+        print(f"{words:,} words in {len(texts):,} rows, median of {options.repeats}")
+        for label, results in zip(commands, zip(*rounds, strict=True), strict=True):
+            seconds, peak = (
+                statistics.median(result[0] for result in results),
+                max(result[1] for result in results),
+            )
+            print(
+                f"{label:15} {seconds:6.2f} s {words / seconds:11,.0f} words/s "
+                f"{loop / seconds:5.2f} times the loop {peak:5.0f} MB"
+            )
+        warm = statistics.median(measure([*TEXTVEIL, *SENTENCE])[0] for _ in range(options.repeats))
+        print(f"one sentence    {warm:6.2f} s")
+        if options.first_run:
+            cold = measure([*TEXTVEIL, *SENTENCE], TEXTVEIL_CACHE=str(folder / "cache"))
+            print(f"first run       {cold[0]:6.2f} s without the download, {cold[1]:.0f} MB")
+
+
+if __name__ == "__main__":
+    main()
