@@ -14,7 +14,11 @@ class TextveilWarning(UserWarning):
     """Something that the user should know about a run that went ahead."""
 
 
-_EXTRA_MODULES = {"neural": ("torch", "transformers"), "web": ("fastapi", "uvicorn")}
+_EXTRA_MODULES = {
+    "neural": ("torch", "transformers"),
+    "web": ("fastapi", "uvicorn"),
+    "search": ("ir_measures",),
+}
 
 
 def has_extra(extra: str) -> bool:
