@@ -5,9 +5,28 @@ import pytest
 from textveil import Lexicon
 from textveil.lexicon import build
 
-WORDS = (
-    "the a i was seen at clinic on monday dog cat ran home someone something email good bad not is".split()
-)
+WORDS = [
+    "the",
+    "a",
+    "i",
+    "was",
+    "seen",
+    "at",
+    "clinic",
+    "on",
+    "monday",
+    "dog",
+    "cat",
+    "ran",
+    "home",
+    "someone",
+    "something",
+    "email",
+    "good",
+    "bad",
+    "not",
+    "is",
+]
 PIECES = [
     "[PAD]",
     "[UNK]",
@@ -53,6 +72,9 @@ def tiny(tmp_path_factory):
         "t5": transformers.T5ForConditionalGeneration(transformers.T5Config(vocab_size=len(PIECES), **t5)),
     }
     for name, network in networks.items():
+        for key, values in network.named_parameters():
+            if key.endswith("bias"):
+                torch.nn.init.normal_(values, std=0.3)
         network.save_pretrained(root / name)
         tokenizer.save_pretrained(root / name)
     return {name: str(root / name) for name in networks}

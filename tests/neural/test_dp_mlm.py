@@ -28,7 +28,10 @@ def words_of(text):
 
 @pytest.mark.parametrize("name", ["bert", "roberta", "distilbert"])
 def test_logits_are_the_models_own_for_the_pair(tiny, name):
-    mechanism, words = DPMLM(model=tiny[name], spacing=0, precision="full"), "the dogs ran home .".split()
+    mechanism, words = (
+        DPMLM(model=tiny[name], spacing=0, precision="full"),
+        ["the", "dogs", "ran", "home", "."],
+    )
     tokenizer, network = models.load(tiny[name], "masked", "cpu")
     columns = tokenizer.convert_tokens_to_ids(mechanism._load("en", "cpu").vocabulary.words)
     for place, ours in enumerate(logits(mechanism, " ".join(words))):

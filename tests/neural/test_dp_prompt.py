@@ -12,12 +12,13 @@ TEXT = "i was seen at the clinic on monday ."
 
 
 def two_steps(mechanism, texts):
-    """The logits of the last text."""
-    for numbers, answers in mechanism._load("en", "cpu")._paraphraser.batches(
-        [text.split() for text in texts]
-    ):
-        if len(texts) - 1 in numbers:
-            return np.array([answers.begin(), answers.extend(np.full(len(numbers), 9))])[:, len(numbers) - 1]
+    """The logits of the last text, which always has the same slot."""
+    paraphraser, last = mechanism._load("en", "cpu")._paraphraser, len(texts) - 1
+    for numbers, answers in paraphraser.batches([text.split() for text in texts], [*range(last), 5]):
+        if last in numbers:
+            return np.array([answers.begin(), answers.extend(np.full(len(numbers), 9))])[
+                :, numbers.index(last)
+            ]
     raise AssertionError
 
 
@@ -34,7 +35,7 @@ def test_logits_are_the_models_own(tiny):
 @pytest.mark.parametrize("precision", ["fast", "full"])
 def test_a_texts_logits_depend_on_it_alone(tiny, precision):
     mechanism = DPPrompt(model=tiny["t5"], precision=precision)
-    others = ["dog", "cat ran home " * 40, *["the dog ran"] * 9]
+    others = ["dog", "cat ran home " * 40, *["the dog ran"] * 30]
     assert np.array_equal(two_steps(mechanism, [TEXT]), two_steps(mechanism, [*others, TEXT]))
 
 

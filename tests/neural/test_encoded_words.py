@@ -14,8 +14,8 @@ def test_words_get_the_whole_models_vectors_once(tiny, small_world, monkeypatch)
     centred = raw - raw[:-1].mean(axis=0)
     centred /= np.linalg.norm(centred, axis=1, keepdims=True)
     assert lexicon.vectors == pytest.approx(centred[:-1], abs=1e-3)
-    nearest, found = nearest_by_subwords(lexicon, pl.Series(["cating", "cliniczq"]))
-    assert nearest[0] == (centred[:-1] @ centred[-1]).argmax() and found.all()
+    nearest = nearest_by_subwords(lexicon, pl.Series(["cating", "cliniczq"]))
+    assert nearest[0] == (centred[:-1] @ centred[-1]).argmax() and nearest[1] >= 0
 
     monkeypatch.setattr(encoded, "from_encoder", None)
     named = privatize("the dog", epsilon=9, vectors=tiny["encoder"], encode_words=True).receipt.mechanism[

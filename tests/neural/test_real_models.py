@@ -39,7 +39,7 @@ def test_the_entity_model_finds_a_name_that_no_list_has(cli):
 
 
 def test_neural_cosines_leave_each_word_out_and_read_one_text_alone():
-    words = "the surgeon removed my appendix".split()
+    words = ["the", "surgeon", "removed", "my", "appendix"]
     without, alone = neural.cosines(tokenize(pl.Series([" ".join(words)])), "en", "cpu")
     rests = [" ".join(words[:gap] + words[gap + 1 :]) for gap in range(len(words))]
     whole, *others = models.sentence_vectors([" ".join(words), *rests, *words])

@@ -73,7 +73,7 @@ class ContextMechanism(Mechanism):
     """
 
     # Under `preserve`, each chosen word gets about this much.
-    epsilon_worth_spending: ClassVar[float] = 100
+    epsilon_worth_spending: ClassVar[float] = 50
     published_bounds: ClassVar[dict[str, Clipping]] = {}
     model: str | os.PathLike[str]
     low: float | None = None

@@ -38,7 +38,7 @@ class DPPrompt(ContextMechanism):
     """`max_tokens` is the cap, in the model's own tokens. ε is for each of them."""
 
     name: ClassVar[str] = "dp-prompt"
-    batch_words: ClassVar[int] = 4000
+    batch_words: ClassVar[int] = 10_000
     published_bounds: ClassVar[dict[str, Clipping]] = {_FLAN_T5: Clipping(-19.2271, 7.4832)}
     model: str | os.PathLike[str] = _FLAN_T5
     max_tokens: int = 40
@@ -62,24 +62,23 @@ def _prepared(mechanism: DPPrompt, model: models.Model, language: str) -> Rewrit
 
 class _TokenByToken(Rewriter):
     def __init__(self, mechanism: DPPrompt, model: models.Model, language: str) -> None:
-        from textveil.neural.paraphrasing import Paraphraser
+        from textveil.neural.paraphrasing import SLOTS, Paraphraser
 
         if model.tokenizer.eos_token_id is None:
             raise TextveilError("That model's tokenizer has no token that ends a text.")
         vocabulary = output_words(model, language, _MOST_PIECES_A_WORD)
-        self.vocabulary, self._cap = vocabulary.lexicon, mechanism._cap
+        self.vocabulary, self._cap, self._slots = vocabulary.lexicon, mechanism._cap, SLOTS
         self._tree = WordTree(vocabulary.forms, model.tokenizer.eos_token_id)
         self._paraphraser = Paraphraser(model, self._tree.pieces, fast=mechanism.precision == "fast")
         self.clipping = mechanism._clipping(language, lambda: np.vstack(list(self._public_logits())))
 
     def rewrite(self, passages: Sequence[Passage], report: Callable[[float], None]) -> list[list[Ints]]:
         rewritten: dict[int, list[Ints]] = {}
-        for numbers, answers in self._paraphraser.batches([passage.words for passage in passages]):
+        slots = [int(passage.noise[0][:1].below(self._slots)[0]) for passage in passages]
+        for numbers, answers in self._paraphraser.batches([passage.words for passage in passages], slots):
             batch = [passages[number] for number in numbers]
             copies = [self._write(answers, batch, copy) for copy in range(len(batch[0].noise))]
-            rewritten |= {
-                number: [copy[row] for copy in copies] for row, number in enumerate(numbers.tolist())
-            }
+            rewritten |= {number: [copy[row] for copy in copies] for row, number in enumerate(numbers)}
             report(len(rewritten))
         return [rewritten[number] for number in range(len(passages))]
 
@@ -100,8 +99,9 @@ class _TokenByToken(Rewriter):
         return [np.array(draft.words(), np.int64) for draft in drafts]
 
     def _public_logits(self) -> Iterator[Floats]:
-        for numbers, answers in self._paraphraser.batches(public_texts(self.vocabulary)):
+        texts = public_texts(self.vocabulary)
+        for _, answers in self._paraphraser.batches(texts, range(len(texts))):
             logits = answers.begin()
             for _ in range(_CALIBRATION_STEPS):
-                yield logits[: len(numbers)]
+                yield logits
                 logits = answers.extend(self._tree.pieces[logits.argmax(axis=1)])

@@ -1,7 +1,7 @@
 """Steps a sequence-to-sequence model through its answers, a piece at a time.
 
-Libraries round differently for different shapes. So each text is encoded alone, and is decoded in a
-batch whose shape its own length fixes. Its logits then depend on that text alone.
+Libraries round differently for each shape of batch, and for each row of it. So a text is encoded alone,
+and decoded in a shape that its own length fixes, in a row that no other text has a say in.
 """
 
 import copy
@@ -22,10 +22,11 @@ from textveil.neural.arithmetic import half_type
 from textveil.neural.vocabulary import word_pieces
 
 MAX_PIECES = 16_384
+SLOTS = 64
 # The prompt of Utpala, Hooker and Chen (2023).
 _PROMPT = ("Document:", " Paraphrase of the document:")
 _NARROWEST = 64
-_CPU_ROWS, _GPU_ROWS = 16, 64
+_CPU_ROWS = 16
 
 
 class Paraphraser:
@@ -40,18 +41,27 @@ class Paraphraser:
         self._before, self._after = before + opening, closing + after
         self._room = max(min(model.window, 512) - len(self._before) - len(self._after), 1)
 
-    def batches(self, texts: Sequence[Sequence[str]]) -> Iterator[tuple[Ints, "Answers"]]:
-        """Some of the texts' numbers at a time, with their answers, not yet begun."""
+    def batches(
+        self, texts: Sequence[Sequence[str]], slots: Sequence[int]
+    ) -> Iterator[tuple[list[int], "Answers"]]:
+        """Some of the texts' numbers at a time, with their answers, not yet begun.
+
+        `slots`, below SLOTS, choose each text's row. Batches are fullest when they are spread evenly.
+        """
         prompts = [self._prompts(words) for words in texts]
-        by_width = defaultdict(list)
-        for number, parts in enumerate(prompts):
-            by_width[max(1 << (sum(map(len, parts)) - 1).bit_length(), _NARROWEST)].append(number)
-        most = _CPU_ROWS if self._device.type == "cpu" else _GPU_ROWS
-        for width, numbers in by_width.items():
-            rows = max(min(most, 2 * most * _NARROWEST // width), 1)
-            for some in blocks(len(numbers), rows):
-                states, present = self._encode([prompts[number] for number in numbers[some]], rows, width)
-                yield np.array(numbers[some]), Answers(self._network, states, present, self._columns)
+        queues: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+        for number, (parts, slot) in enumerate(zip(prompts, slots, strict=True)):
+            width = max(1 << (sum(map(len, parts)) - 1).bit_length(), _NARROWEST)
+            queues[width][slot % self._height(width)].append(number)
+        for width, by_row in queues.items():
+            for turn in range(max(map(len, by_row.values()))):
+                numbers = {row: queue[turn] for row, queue in by_row.items() if turn < len(queue)}
+                encoded = self._encode({row: prompts[number] for row, number in numbers.items()}, width)
+                yield list(numbers.values()), Answers(self._network, *encoded, list(numbers), self._columns)
+
+    def _height(self, width: int) -> int:
+        most = _CPU_ROWS if self._device.type == "cpu" else SLOTS
+        return max(min(most, 2 * most * _NARROWEST // width), 1)
 
     def _prompts(self, words: Sequence[str]) -> list[list[int]]:
         """A text beyond the window is encoded in parts, and the answer attends to them all."""
@@ -62,22 +72,24 @@ class Paraphraser:
             )
         return [self._before + pieces[part] + self._after for part in blocks(max(len(pieces), 1), self._room)]
 
-    def _encode(self, prompts: list[list[list[int]]], rows: int, width: int) -> tuple[Any, Any]:
+    def _encode(self, prompts: dict[int, list[list[int]]], width: int) -> tuple[Any, Any]:
+        rows = self._height(width)
         encoder, size = self._network.get_encoder(), self._network.config.hidden_size
         with torch.inference_mode():
             states = torch.zeros(rows, width, size, dtype=self._network.dtype, device=self._device)
             present = torch.zeros(rows, width, dtype=torch.long, device=self._device)
             present[:, 0] = 1
-            for row, parts in enumerate(prompts):
+            for row, parts in prompts.items():
                 own = torch.cat([encoder(input_ids=self._model.padded([ids])[0])[0][0] for ids in parts])
                 states[row, : len(own)], present[row, : len(own)] = own, 1
         return states, present
 
 
 class Answers:
-    """The answers to one batch. Rows beyond the real texts only keep its shape."""
+    """The answers to one batch. `rows` hold its texts, and the others only keep its shape."""
 
-    def __init__(self, network: Any, states: Any, present: Any, columns: Any) -> None:
+    def __init__(self, network: Any, states: Any, present: Any, rows: list[int], columns: Any) -> None:
+        self._rows = rows
         self._network, self._states, self._present, self._columns = network, states, present, columns
         self._cache: Any = None
         # transformers renamed this within version 5.
@@ -85,16 +97,17 @@ class Answers:
         self._cache_name = "cache" if renamed else "past_key_values"
 
     def begin(self) -> Floats:
-        """Start again, and give each row's logits for its first piece."""
+        """Start again, and give each text's logits for its first piece."""
         self._cache = None
         settings = self._network.generation_config
         forced = getattr(settings, "forced_bos_token_id", None)
-        logits = self.extend(np.full(len(self._states), settings.decoder_start_token_id or 0))
-        return logits if forced is None else self.extend(np.full(len(self._states), forced))
+        logits = self.extend(np.full(len(self._rows), settings.decoder_start_token_id or 0))
+        return logits if forced is None else self.extend(np.full(len(self._rows), forced))
 
     def extend(self, pieces: Ints) -> Floats:
-        """Add a piece to each of the first rows, and give the logits for the next."""
-        padded = np.pad(pieces, (0, len(self._states) - len(pieces)))
+        """Add a piece to each answer, and give the logits for the next."""
+        padded = np.zeros(len(self._states), np.int64)
+        padded[self._rows] = pieces
         with torch.inference_mode():
             output = self._network(
                 encoder_outputs=BaseModelOutput(last_hidden_state=self._states),
@@ -104,5 +117,5 @@ class Answers:
                 **{self._cache_name: self._cache},
             )
             self._cache = next(output[name] for name in ("cache", "past_key_values") if name in output)
-            logits = output.logits[:, 0].index_select(1, self._columns).float().cpu().numpy()
+            logits = output.logits[self._rows, 0].index_select(1, self._columns).float().cpu().numpy()
         return np.asarray(logits, np.float64)
