@@ -5,8 +5,10 @@ The mean of a word's pieces puts "melanoma" beside "melon". The whole model puts
 
 import heapq
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textveil.arrays import blocks
 from textveil.lexicon.build import Built, from_model
@@ -32,7 +34,7 @@ def from_encoder(model: str, language: str, device: str | None) -> Built:
     nearest = np.zeros(len(rare), np.int64)
     for block in blocks(len(rare), 1024):
         nearest[block] = (others[block] @ vectors.T).argmax(axis=1)
-    tables = {
+    tables: dict[str, NDArray[Any]] = {
         "piece-means": known.vectors,
         "encoded-words": np.frombuffer(" ".join(rare).encode(), np.uint8),
         "encoded-nearest": nearest,
