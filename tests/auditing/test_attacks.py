@@ -43,7 +43,8 @@ def test_synonyms_fool_n_w_but_not_the_audit(reviews, wordnet_folder):
     assert found.metrics["n_w_observed"]["mean"] == 0
     assert found.verdict["level"] == "exposed"
     assert found.attacks["learned"]["status"] == found.attacks["linkage"]["status"] == "exposed"
-    assert found.attacks["linkage"]["methods"]["synonyms"]["success"] > 0.8
+    methods = found.attacks["linkage"]["methods"]
+    assert methods["synonyms"]["low"] > max(methods["overlap"]["high"], methods["embedding"]["high"])
 
 
 @pytest.mark.parametrize("kind", ["other texts", "random words", "one text", "empty", "no budget"])
@@ -119,6 +120,13 @@ def test_a_mechanism_without_a_channel_gets_the_other_attacks(reviews, small):
     found = audit(reviews[:50], private, small, FAST + ",over_time", receipt=receipt)
     assert all("channel" in found.skipped[name] for name in ("bayes", "n_w", "over_time"))
     assert found.attacks["linkage"]["status"] == "exposed"
+
+
+def test_word_counts_alone_can_expose(tiny):
+    texts = ["word " * count for count in range(1, 31)]
+    found = audit(texts, textveil.privatize(texts, epsilon=1e-6, vectors=tiny), tiny, "linkage")
+    assert found.attacks["linkage"]["success"] == found.attacks["linkage"]["baseline"] == 1
+    assert (found.verdict["level"], found.risk["vulnerability"]) == ("exposed", 1)
 
 
 def test_a_masked_name_is_not_counted_as_recovered(small):

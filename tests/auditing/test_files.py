@@ -95,6 +95,8 @@ def test_rows_pair_by_id_in_any_order_and_never_silently_wrong(cli, files):
     expected = jaccard(cli, "in.csv", "out.csv")
     table("out.csv").sample(fraction=1, shuffle=True, seed=0).write_csv("mixed.csv")
     assert jaccard(cli, "in.csv", "mixed.csv", "--id", "id") == pytest.approx(expected)
+    table("in.csv").with_columns(pl.col("id") + ".0").write_csv("floats.csv")
+    assert jaccard(cli, "floats.csv", "mixed.csv", "--id", "id") == pytest.approx(expected)
     assert "--id id" in refusal(cli, "in.csv", "mixed.csv")
     assert jaccard(cli, "in.csv", "mixed.csv", "--by-order") < expected
 

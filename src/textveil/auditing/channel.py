@@ -69,7 +69,7 @@ class Channel:
     def decode(self, outputs: Ints) -> Ints:
         """For each column of `outputs` (a row a release), argmax over x of P(x)·Π P(y|x)."""
         if len(outputs) == 1:
-            return self._best.take(outputs[0])
+            return np.asarray(self._best[outputs[0]], np.int64)
         return self._decode(outputs)
 
     @cached_property

@@ -19,8 +19,9 @@ MULTILINGUAL_MODEL = "google-bert/bert-base-multilingual-cased"
 # One pass masks every fourth word of a passage, so four passes do the work of one for each word.
 _STRIDE, _PASSAGE = 4, 48
 _MAX_PIECES = 8
-# The context is itself noisy, so the model's prior is mixed with the frequencies. Tuned on training data.
-_TRUST = 0.8
+# The context is itself noisy, so the model's prior is mixed with the frequencies. The attacker takes the
+# weight under which the private words are likeliest, which needs no originals.
+_TRUSTS = (0.02, 0.1, 0.25, 0.5, 0.8, 0.95)
 
 
 def masked(evidence: Evidence, model: str | None = None, device: str | None = None) -> Outcome:
@@ -47,18 +48,25 @@ def contextual(evidence: Evidence, model: str | None = None, device: str | None 
     words = [
         spellings[code] if code < len(lexicon) else t for code, t in zip(first, output.tokens, strict=True)
     ]
-    guesses, levels, kept = first.copy(), evidence.levels.repeat(output.lengths), copied(evidence, outputs)
+    levels, kept = evidence.levels.repeat(output.lengths), copied(evidence, outputs)
+    options, fits = np.tile(first, (len(_TRUSTS), 1)), np.zeros(len(_TRUSTS))
     for places, prior in _priors(lexicon, words, output.lengths, name, device):
         places, prior = places[~kept[places]], prior[~kept[places]]
         for channel, some in knowledge.channels(levels[places]):
-            mixed = _TRUST * prior[some] + (1 - _TRUST) * lexicon.frequencies
-            posterior = np.log(mixed) + channel.log_likelihoods(outputs[:, places[some]])
-            guesses[places[some]] = posterior.argmax(axis=1)
+            logs = channel.log_likelihoods(outputs[:, places[some]])
+            likelihoods = np.exp(logs - logs.max(axis=1, keepdims=True))
+            with_context, without_context = likelihoods * prior[some], likelihoods * lexicon.frequencies
+            for option, trust in enumerate(_TRUSTS):
+                joint = trust * with_context + (1 - trust) * without_context
+                options[option, places[some]] = joint.argmax(axis=1)
+                fits[option] += np.log(joint.sum(axis=1)).sum()
+    guesses = options[fits.argmax()]
 
     outcome = score_guesses(evidence, guesses, has_prior=True, model=public_name(name), texts=len(evidence))
     without, lengths = score_guesses(evidence, first, has_prior=True), evidence.truth.lengths
     assert outcome.recovered is not None and without.recovered is not None
     gains = row_sums(outcome.recovered, lengths) - row_sums(without.recovered, lengths)
+    outcome.summary["model_weight"] = _TRUSTS[fits.argmax()]
     outcome.summary["bayes_on_same_texts"] = without.summary["success"]
     outcome.summary["gain_over_bayes"] = mean_summary(gains, lengths)
     return outcome

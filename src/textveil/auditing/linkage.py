@@ -18,7 +18,7 @@ from scipy.special import digamma
 from textveil.arrays import Floats, Ints, Vectors, blocks, positions, starts
 from textveil.auditing.evidence import Evidence
 from textveil.auditing.measures import plain_words
-from textveil.auditing.outcome import Outcome, Skipped, Summary, lead, rate, sample_rows, spread
+from textveil.auditing.outcome import Outcome, Skipped, Summary, judged, rate, sample_rows, spread, strength
 from textveil.lexicon.lexicon import Lexicon
 from textveil.lexicon.mapping import Mapper
 from textveil.lexicon.subwords import unit
@@ -33,7 +33,6 @@ _CANDIDATES_A_TEXT, _NEURAL_WORDS = 10, 64
 _FREQUENT = 1e-3
 # How often the attacker expects a word to be unrelated to its input, beyond what the channel says.
 _DOUBT, _DOUBT_UNDER_PRIVATE_BUDGETS = 0.001, 0.5
-_SENSES = 8
 _PAIRS_AT_ONCE = 1_000_000
 
 Releases = Sequence[Sequence[str]]
@@ -101,7 +100,7 @@ def line_up(
 
 
 def linkage(evidence: Evidence, lineup: Lineup | None = None) -> Outcome:
-    """`success` is the P@1 of the method that leads its baseline by most. All are under `methods`."""
+    """`success` is the P@1 of the strongest method. All are under `methods`."""
     lineup = lineup or line_up(evidence)
     methods: dict[str, Summary] = {}
     firsts = {}
@@ -115,10 +114,19 @@ def linkage(evidence: Evidence, lineup: Lineup | None = None) -> Outcome:
         firsts[name] = found["p_at_1"]
     # Among fewer candidates the task is easier, so such a method cannot stand for the attack.
     comparable = (name for name in methods if methods[name]["candidates"] == lineup.candidates)
-    best = max(comparable, key=lambda name: _strength(methods[name]))
-    about = {"method": best, "chance": 1 / lineup.candidates, "sampled": lineup.sampled, "methods": methods}
+    best = max(comparable, key=lambda name: strength(methods[name]))
+    about: Summary = {
+        "method": best,
+        "chance": 1 / lineup.candidates,
+        "sampled": lineup.sampled,
+        "methods": methods,
+    }
+    # Word counts are part of the output, so picking many texts by them alone is an exposure too.
+    top = methods[best]
+    if judged(top["success"], top["low"], top["high"], about["chance"])["status"] == "exposed":
+        about["status"] = "exposed"
     per_text = spread(firsts[best], lineup.rows[: len(firsts[best])], len(evidence))
-    return Outcome(methods[best] | about, per_text)
+    return Outcome(top | about, per_text)
 
 
 def rank_measures(scores: Vectors, truth: Ints) -> dict[str, Floats]:
@@ -139,7 +147,7 @@ def overlap_scores(releases: Releases, candidates: Sequence[str]) -> Vectors:
 
 def synonym_scores(releases: Releases, candidates: Sequence[str], wordnet: Any) -> Vectors:
     """The tf-idf cosine of shared WordNet senses, which sees through a thesaurus."""
-    senses = cache(lambda word: [word, *(sense.name() for sense in wordnet.synsets(word)[:_SENSES])])
+    senses = cache(lambda word: [word, *(sense.name() for sense in wordnet.synsets(word))])
     return _shared(releases, candidates, senses)
 
 
@@ -227,12 +235,6 @@ def _inputs(evidence: Evidence, candidates: Sequence[str]) -> tuple[Ints, Ints]:
     fitted = np.full((len(candidates), length), knowledge.mapper.filler)
     fitted[np.arange(length) < tokens.lengths[:, None]] = words[positions(tokens.lengths) < length]
     return fitted.ravel(), np.full(len(candidates), length)
-
-
-def _strength(summary: Summary) -> tuple[bool, float]:
-    """Of the methods that beat their baseline, the most successful. Failing any, the one that nears it."""
-    beats = summary["status"] in ("exposed", "leaks")
-    return beats, summary["success"] if beats else lead(summary)
 
 
 def _gist(text: str) -> str:

@@ -6,10 +6,20 @@ halves, and scores each by its best match. The halves are random, so nothing els
 
 import numpy as np
 
-from textveil.arrays import Floats, Vectors
+from textveil.arrays import Bools, Floats, Vectors
 from textveil.auditing.evidence import Evidence
 from textveil.auditing.linkage import Lineup, line_up
-from textveil.auditing.outcome import RESAMPLES, Outcome, Skipped, Summary, judged, lead, rate, spread, wilson
+from textveil.auditing.outcome import (
+    RESAMPLES,
+    Outcome,
+    Skipped,
+    Summary,
+    judged,
+    rate,
+    spread,
+    strength,
+    wilson,
+)
 
 FALSE_ALARMS = 0.01
 _LEAST_TEXTS = 20
@@ -26,18 +36,21 @@ def membership(evidence: Evidence, lineup: Lineup | None = None) -> Outcome:
             continue
         inside, outside = _best_matches(ranking.scores, half)
         auc, low, high = _auc_interval(inside, outside)
-        baseline = 0.5
+        baseline, alarms = 0.5, max(FALSE_ALARMS, 1 / (half + 1))
         if ranking.uninformed is not None:
-            baseline = max(_auc(*_best_matches(ranking.uninformed, half)), baseline)
-        flagged[name] = inside > np.quantile(outside, 1 - FALSE_ALARMS, method="higher")
+            blind = _best_matches(ranking.uninformed, half)
+            baseline, alarms = max(_auc(*blind), baseline), max(_flagged(*blind).mean(), alarms)
+        flagged[name] = _flagged(inside, outside)
         methods[name] = judged(auc, low, high, baseline) | {
             "count": 2 * half,
-            "tpr_at_1pct_fpr": rate(flagged[name], None, max(FALSE_ALARMS, 1 / (half + 1))),
+            "tpr_at_1pct_fpr": rate(flagged[name], None, alarms),
         }
     if not methods:
         raise Skipped(f"it needs at least {_LEAST_TEXTS} different texts")
     most = max(summary["count"] for summary in methods.values())
-    best = max((name for name in methods if methods[name]["count"] == most), key=lambda n: lead(methods[n]))
+    best = max(
+        (name for name in methods if methods[name]["count"] == most), key=lambda n: strength(methods[n])
+    )
     about = {"method": best, "sampled": lineup.sampled, "methods": methods}
     return Outcome(methods[best] | about, spread(flagged[best], lineup.rows[: most // 2], len(evidence)))
 
@@ -45,6 +58,10 @@ def membership(evidence: Evidence, lineup: Lineup | None = None) -> Outcome:
 def _best_matches(scores: Vectors, half: int) -> tuple[Floats, Floats]:
     best = scores[:half, : 2 * half].max(axis=0).astype(np.float64)
     return best[:half], best[half:]
+
+
+def _flagged(inside: Floats, outside: Floats) -> Bools:
+    return inside > float(np.quantile(outside, 1 - FALSE_ALARMS, method="higher"))
 
 
 def _auc(inside: Floats, outside: Floats) -> float:

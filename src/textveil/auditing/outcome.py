@@ -95,9 +95,9 @@ def judged(success: float, low: float, high: float, baseline: float) -> Summary:
     return {"success": success, "baseline": float(baseline), "low": low, "high": high, "status": status}
 
 
-def lead(summary: Summary) -> float:
-    """For choosing the strongest of several ways to run one attack."""
-    return float(summary["success"] - summary["baseline"])
+def strength(summary: Summary) -> tuple[bool, float]:
+    """Orders the ways to run one attack. One that beats its baseline comes before one that does not."""
+    return summary["status"] in ("exposed", "leaks"), summary["success"]
 
 
 @lru_cache(maxsize=4)

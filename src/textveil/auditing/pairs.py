@@ -72,7 +72,7 @@ class Sheet:
     def ids(self, name: str) -> pl.Series:
         if (found := self.find(name)) is None:
             raise TextveilError(f'{self.path} has no column "{name}" to pair the rows by.')
-        return found.fill_null("").str.strip_chars()
+        return _plain_ids(found)
 
 
 def from_memory(
@@ -182,10 +182,15 @@ def spans_from_file(path: Path, pairs: Pairs) -> list[Any]:
     spans = parsed_spans(cells[names[0]])
     if pairs.ids is None or len(names) == 1:
         return spans
-    by_id = dict(zip(cells[names[1]].str.strip_chars(), spans, strict=True))
+    by_id = dict(zip(_plain_ids(cells[names[1]]), spans, strict=True))
     if len(by_id) < len(spans) or not by_id.keys() <= set(pairs.ids):
         raise TextveilError(f"{path} repeats an id, or has one that the originals lack.")
     return [by_id.get(name) for name in pairs.ids]
+
+
+def _plain_ids(cells: pl.Series) -> pl.Series:
+    """pandas writes the id 7 as 7.0 once its column has had a gap."""
+    return cells.fill_null("").str.strip_chars().str.replace(r"^(-?[0-9]+)\.0$", "$1")
 
 
 def _same(original: pl.Series | None, released: pl.Series) -> bool:

@@ -6,7 +6,7 @@ import polars as pl
 from textveil.arrays import Bools, Ints, positions, row_sums, starts
 from textveil.auditing.channel import ESTIMATING_DRAWS
 from textveil.auditing.evidence import Evidence
-from textveil.auditing.outcome import Outcome, Skipped, Summary, lead, rate
+from textveil.auditing.outcome import Outcome, Skipped, Summary, rate, strength
 from textveil.lexicon.geometry import neighbours
 
 _TRAINING_SHARES = (1 / 64, 1 / 16, 1 / 4, 1)
@@ -27,14 +27,14 @@ def nearest(evidence: Evidence) -> Outcome:
     for word, code in others.items():
         trimmed[code] = lexicon.ids.get(word[:-1], others.get(word[:-1], code))
     table = neighbours(lexicon)
-    next_nearest = np.append(table[:, 1], trimmed[len(lexicon) :])
+    next_nearest = np.append(table[:, 1], trimmed[len(lexicon) :]).astype(np.int64)
     ways: dict[str, Ints] = {
         "the output itself": seen,
         "the output, trimmed": trimmed[seen],
         "the next nearest": next_nearest[seen],
     }
     outcomes = [score_guesses(evidence, guesses, guess=way) for way, guesses in ways.items()]
-    return max(outcomes, key=lambda outcome: lead(outcome.summary))
+    return max(outcomes, key=lambda outcome: strength(outcome.summary))
 
 
 def bayes(evidence: Evidence) -> Outcome:
