@@ -2,9 +2,11 @@ import re
 
 import numpy as np
 import pytest
+from scipy.special import softmax
+from small import fits
 
 from textveil import TextveilError, models, privatize
-from textveil.mechanisms import DPPrompt
+from textveil.mechanisms import DPPrompt, dp_prompt
 from textveil.mechanisms.context import Clipping
 
 pytestmark = pytest.mark.usefixtures("small_world")
@@ -83,3 +85,21 @@ def test_the_end_of_a_long_text_is_read_and_a_huge_one_refused(tiny):
 def test_settings_for_single_words_are_refused(option):
     with pytest.raises(TextveilError, match="max_tokens"):
         privatize(TEXT, mechanism="dp-prompt", epsilon=1, **option)
+
+
+def test_the_first_token_follows_its_distribution_and_not_one_30_percent_off(tiny):
+    """False-alarm rate: small.FALSE_ALARM."""
+    mechanism, epsilon = DPPrompt(model=tiny["t5"], max_tokens=1, precision="full"), 8.0
+    rewriter, drawn = mechanism._load("en", "cpu"), []
+    allowed = np.flatnonzero(dp_prompt.Draft(rewriter._tree).allowed())
+    low, high = rewriter.clipping
+    clipped = np.clip(two_steps(mechanism, [TEXT])[0, allowed], low, high) / (2 * (high - low))
+    with pytest.MonkeyPatch.context() as patch:
+        add = dp_prompt.Draft.add
+        patch.setattr(dp_prompt.Draft, "add", lambda draft, token: (drawn.append(token), add(draft, token)))
+        privatize([TEXT] * 8, mechanism=mechanism, epsilon=epsilon, copies=500, seed=0)
+    # Two bins of words, the likelier and the rest, give the test its power.
+    likelier = clipped > np.median(clipped)
+    observed = np.bincount(likelier[allowed.searchsorted(drawn)], minlength=2)
+    assert fits(observed, np.bincount(likelier, softmax(epsilon * clipped)))
+    assert not fits(observed, np.bincount(likelier, softmax(epsilon / 0.7 * clipped)))

@@ -13,7 +13,7 @@ import pytest
 import textveil
 from textveil.mechanisms import Crowd
 from textveil.release.run import Run
-from textveil.tables import FORMATS, read_table, write_table
+from textveil.tables import FORMATS, Table, read_table, write_table
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "tickets.csv"
 COMMAND = [sys.executable, "-m", "textveil", "privatize"]
@@ -103,6 +103,23 @@ def test_columns_copies_and_people_are_all_charged(run):
     assert "who" not in json.dumps(hidden.receipt["settings"])
 
 
+def test_totals_and_noise_carry_on_across_batches(run, monkeypatch):
+    monkeypatch.setattr(
+        Table, "batches", lambda table: (row for frame in table._frames() for row in frame.iter_slices(1))
+    )
+    text = "one two three four five six seven eight"
+    result = run(
+        f"who,text\nann,{text} nine\nbob,{text}\nann,{text}\nbob,hi\n", "--person", "who", "--epsilon", 1
+    )
+    guarantee = result.receipt["guarantee"]
+    assert (guarantee["epsilon_per_text"], guarantee["epsilon_per_person"]) == (9, 17)
+    assert result.rows[2][1] != result.rows[3][1]
+
+
+def test_a_mask_that_leaves_out_names_gets_a_warning(run):
+    assert "names are not masked" in run("text\nhi\n", *EXACT, "--mask", "places").err
+
+
 def test_equal_texts_in_two_columns_get_their_own_noise(run):
     text = "the quick brown fox jumps over the lazy dog"
     row = run(f"a,b\n{text},{text}\n", "--column", "a", "--column", "b", "--epsilon", 1).rows[1]
@@ -159,6 +176,7 @@ def test_short_varied_phrases_are_free_text_but_labels_and_codes_are_not(run):
         ("text\nsecret\n", (*EXACT, "--param", "k=3"), "no parameter k"),
         ("text\nsecret\n", (*EXACT, "--copies", 0), "copies"),
         ("text\nsecret\n", (*EXACT, "my", "secret"), "quotes"),
+        ("text\nsecret\n", (*EXACT, "--- my secret"), "No such option"),
         ("text\nsecret\n", (*EXACT, "--pass", "text"), "only one of"),
         ("id,text\n1,secret\n", (*EXACT, "--column", "note"), "note"),
         ("id,text\n1,secret\n2,secret,3\n", EXACT, "3"),

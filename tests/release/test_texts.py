@@ -179,6 +179,24 @@ def test_kept_words_are_copied_and_listed_as_exposed():
     assert "zxqvorn" not in receipt.to_json()
 
 
+@pytest.mark.parametrize("budget", [{"epsilon": 2}, {"text_epsilon": 4}])
+def test_the_words_beside_kept_ones_get_their_stated_noise(budget):
+    lexicon = tiny_lexicon()
+    texts = privatize(["sat mat sat"] * 8000, keep=["mat"], vectors=lexicon, seed=0, **budget).texts
+    observed = np.bincount(
+        [lexicon.ids[word] for text in texts for word in text.lower().split()[::2]], minlength=8
+    )
+    assert fits(observed, Crowd().channel(lexicon, np.array([3]), 2)[0])
+    assert not fits(observed, Crowd().channel(lexicon, np.array([3]), 2 / 0.7)[0])
+
+
+def test_the_receipt_names_what_the_user_brought():
+    own = privatize(pd.Series(["cat"], index=["ann"]), epsilon=1, vectors=tiny_lexicon()).receipt.guarantee
+    usual = privatize(["cat"], epsilon=1).receipt.guarantee
+    assert ["pandas index" in str(promise.exposed) for promise in (own, usual)] == [True, False]
+    assert ["not made from these texts" in str(promise.notes) for promise in (own, usual)] == [True, False]
+
+
 @dataclass(frozen=True)
 class Uniform(Mechanism):
     offset: int = 0

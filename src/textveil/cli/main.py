@@ -3,6 +3,7 @@
 import io
 import os
 import pkgutil
+import re
 import signal
 import sys
 import traceback
@@ -79,6 +80,9 @@ def _usage_message(error: click.ClickException) -> str:
     if message.startswith("Got unexpected extra argument"):
         # These are usually the words of an unquoted private sentence.
         return "Too many arguments. Put quotes around a text or a file name that holds spaces."
+    if isinstance(error, click.NoSuchOption) and not re.fullmatch(r"--[\w-]+", error.option_name):
+        # It may be a private sentence that starts with a dash.
+        return "No such option. See --help, and put -- before a text that starts with a dash."
     return message
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 import click
 
 from textveil.errors import TextveilError
+from textveil.progress import announce
 
 if TYPE_CHECKING:
     from textveil.release.settings import Options
@@ -77,7 +78,7 @@ def mechanism_flags() -> Callable[[F], F]:
             show_default=True,
             metavar="NAME",
             help="crowd, cmp, mahalanobis, vickrey, vickrey-mahalanobis, santext, santext-plus, custext, "
-            "tem, diffractor, dp-mlm or dp-prompt.",
+            "tem, diffractor, dp-mlm, dp-prompt, or the heuristic wordnet.",
         ),
         click.option("--param", multiple=True, metavar="NAME=VALUE", help="A parameter of the mechanism."),
     )
@@ -105,6 +106,7 @@ def reading_options(flags: dict[str, Any]) -> dict[str, Any]:
 def release_options(flags: dict[str, Any]) -> "Options":
     """The keyword arguments of `privatize`, from whichever of the flags above the command has."""
     from textveil.allocation.scoring import Scoring
+    from textveil.lexicon.masks import checked_masks
     from textveil.mechanisms.registry import by_name
     from textveil.release.settings import Options
 
@@ -112,6 +114,8 @@ def release_options(flags: dict[str, Any]) -> "Options":
     if "mechanism" in options:
         parameters = _assignments("--param", flags["param"])
         options["mechanism"] = by_name(flags["mechanism"], parameters, options.get("allocate", "even"))
+    if "mask" in options and (masks := checked_masks(options["mask"])) and "names" not in masks:
+        announce("Warning: --mask replaces the default, so names are not masked. Add them: --mask names,...")
     if "keep" in options:
         options["keep"] = read_word_list(flags["keep"])
     if flags.get("weight") or flags.get("pos_weight") or flags.get("neural_scorers"):

@@ -9,7 +9,7 @@ import polars as pl
 from textveil.arrays import Bools, Ints
 from textveil.lexicon.chunk_memory import ChunkMemory, Codes
 from textveil.lexicon.lexicon import Lexicon
-from textveil.lexicon.masks import MASKS, mask_numbers, placeholders
+from textveil.lexicon.masks import MASKS, capitalised, listed_masks, mask_numbers, placeholders
 from textveil.lexicon.unknown_words import nearest_by_subwords
 from textveil.lexicon.word_index import WordIndex
 from textveil.lexicon.word_lists import word_lists
@@ -80,7 +80,12 @@ class Mapper:
         # A cased model reads the token as typed better than its folded form.
         forms = folded if self.lexicon.language == "en" else tokens
         nearest = nearest_by_subwords(self.lexicon, forms.gather(unknown))
-        codes[unknown] = np.where(nearest < 0, self.filler, nearest) << _FLAG_BITS | _UNKNOWN
+        nearest[nearest < 0] = self.filler
+        # "JohnSmith" and "john_smith" are on no list, but their nearest word is.
+        found = pl.Series([self.lexicon.words[word] for word in nearest.tolist()], dtype=pl.String)
+        masks = listed_masks(found, capitalised(tokens.gather(unknown)), self._masks, self.lexicon.language)
+        nearest = np.where(masks < 0, nearest, self._placeholders[masks])
+        codes[unknown] = nearest << _FLAG_BITS | _UNKNOWN | (masks >= 0) * _MASKED
         return codes.astype(np.int32), np.ones(len(codes), np.int64)
 
     def _find_placeholders(self) -> Ints:

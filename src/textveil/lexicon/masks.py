@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 import numpy as np
 import polars as pl
 
-from textveil.arrays import Ints
+from textveil.arrays import Bools, Ints
 from textveil.errors import TextveilError
 from textveil.lexicon.word_lists import word_lists
 
@@ -50,15 +50,26 @@ def placeholders(language: str) -> dict[str, str]:
     return chosen | {"long-numbers": chosen["numbers"]}
 
 
-def mask_numbers(tokens: pl.Series, folded: pl.Series, masks: Collection[str], language: str) -> Ints:
-    """The place in MASKS of the mask that applies to each token, or -1. Later tests overrule earlier ones."""
-    found = np.full(len(tokens), -1)
-    if listed := [name for name in ("places", "names") if name in masks]:
-        capital = (tokens.str.head(1) != folded.str.head(1)).to_numpy()
-        for name in listed:
+def capitalised(tokens: pl.Series) -> Bools:
+    initials = tokens.str.head(1)
+    capital: Bools = (initials != initials.str.to_lowercase()).to_numpy()
+    return capital
+
+
+def listed_masks(folded: pl.Series, capital: Bools, masks: Collection[str], language: str) -> Ints:
+    """Like `mask_numbers`, for the lists of names and places alone."""
+    found = np.full(len(folded), -1)
+    for name in ("places", "names"):
+        if name in masks and len(folded):
             index, always = word_lists(language).index(name)
             place = index.find(folded)
             found[(place >= 0) & (capital | (place < always))] = MASKS.index(name)
+    return found
+
+
+def mask_numbers(tokens: pl.Series, folded: pl.Series, masks: Collection[str], language: str) -> Ints:
+    """The place in MASKS of the mask that applies to each token, or -1. Later tests overrule earlier ones."""
+    found = listed_masks(folded, capitalised(tokens), masks, language)
     # Only a token with something other than ASCII letters can be a number or an address.
     rows = np.flatnonzero(tokens.str.contains("[^A-Za-z]").to_numpy())
     others = tokens.gather(rows)

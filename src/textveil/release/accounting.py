@@ -24,6 +24,9 @@ _METRIC = (
     "In one draw, two words are told apart by at most a factor of e^(epsilon·d), where d is the {} between "
     "the lexicon words that they map to. The pure bounds are for the two most distant words."
 )
+_OWN_MATERIAL = (
+    "The guarantee assumes that the vectors or model that the user chose were not made from these texts."
+)
 _MODEL_READS = "A language model read each text, so changing one word can cost the whole text's total."
 _CAPPED = "Every text is charged for the cap of {:,} tokens, however short its output is."
 
@@ -72,6 +75,7 @@ class Accountant:
         bounded = not seeded and all(guarantee.epsilon is not None for guarantee in guarantees)
         notes = [note for guarantee in guarantees for note in guarantee.notes]
         notes += [_FOREIGN] * (type(settings.mechanism) not in BUILT_IN.values())
+        notes += [_OWN_MATERIAL] * settings.brings_own_material
         notes += [_MODEL_READS] * bool(settings.in_context)
         notes += [_CAPPED.format(settings.cap)] if settings.cap else []
         notes += [_READS_TEXT] * (bounded and settings.allocate != "even") + [_REPEATS] * bounded

@@ -1,6 +1,7 @@
 """The public settings of one release, checked before any work is done."""
 
 import hashlib
+import warnings
 from collections.abc import Iterable
 from os import PathLike
 from typing import Any, Literal, TypedDict
@@ -8,7 +9,7 @@ from typing import Any, Literal, TypedDict
 import polars as pl
 
 from textveil.allocation.scoring import Scoring
-from textveil.errors import TextveilError
+from textveil.errors import TextveilError, TextveilWarning
 from textveil.guarantee import checked_epsilon
 from textveil.lexicon.languages import checked_language
 from textveil.lexicon.lexicon import Lexicon
@@ -17,6 +18,7 @@ from textveil.lexicon.word_lists import word_lists
 from textveil.mechanisms.base import Mechanism, check_choice, check_count
 from textveil.mechanisms.context import ContextMechanism
 from textveil.mechanisms.registry import by_name
+from textveil.mechanisms.wordnet import WordNet
 from textveil.models import choose_device
 from textveil.tokens import fold, tokenize
 
@@ -52,10 +54,14 @@ class Settings:
     def __init__(self, options: Options) -> None:
         if unknown := sorted(options.keys() - Options.__optional_keys__):
             raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
-        self.epsilon, self.text_epsilon = _checked_budget(options.get("epsilon"), options.get("text_epsilon"))
         mechanism = options.get("mechanism", "crowd")
         self.allocate = options.get("allocate", "even")
         self.mechanism = by_name(mechanism, None, self.allocate) if isinstance(mechanism, str) else mechanism
+        self.epsilon, self.text_epsilon = (
+            _no_budget(options)
+            if isinstance(self.mechanism, WordNet)
+            else _checked_budget(options.get("epsilon"), options.get("text_epsilon"))
+        )
         self.length, self.focus = options.get("length"), options.get("focus")
         self.scoring = options.get("scoring") or Scoring()
         self.masks = checked_masks(options.get("mask"))
@@ -75,6 +81,12 @@ class Settings:
     @property
     def keeps_words(self) -> bool:
         return bool(self.keep) or self.keep_stopwords
+
+    @property
+    def brings_own_material(self) -> bool:
+        """Whether the vectors or the model are other than our public defaults."""
+        default_model = not self.in_context or self.in_context.model == type(self.in_context).model
+        return self._vectors is not None or not default_model
 
     def load_lexicon(self) -> Lexicon:
         if not isinstance(self._vectors, Lexicon):
@@ -139,6 +151,14 @@ class Settings:
             if not (self.in_context or self.scoring.neural or self.encode_words):
                 raise TextveilError("--device places a neural model, and these settings use none.")
             choose_device(self.device)
+
+
+def _no_budget(options: Options) -> tuple[None, None]:
+    if options.get("allocate", "even") != "even" or options.get("length") is not None:
+        raise TextveilError("wordnet is a heuristic with no budget to split and no bound on a fixed length.")
+    if options.get("epsilon") is not None or options.get("text_epsilon") is not None:
+        warnings.warn("wordnet is a heuristic with no ε, so the budget is ignored.", TextveilWarning, 4)
+    return None, None
 
 
 def _checked_budget(epsilon: object, text_epsilon: object) -> tuple[float | None, float | None]:

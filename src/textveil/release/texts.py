@@ -42,22 +42,23 @@ def privatize(
         pieces.append(rewritten.texts)
     private = pl.concat(pieces)
     lines = (private.fill_null("") + "\n").str.join("").item()
-    receipt = run.receipt(hashlib.sha256(lines.encode()).hexdigest())
+    exposed = ["The pandas index, which is copied unchanged."] * _is_pandas(texts)
+    receipt = run.receipt(hashlib.sha256(lines.encode()).hexdigest(), exposed=exposed)
     if message := run.unknown_warning():
         warnings.warn(message, TextveilWarning, stacklevel=2)
     return Release(_in_form_of(texts, private, settings.copies), receipt)
 
 
 def as_column(texts: str | Iterable[str | None]) -> pl.Series:
-    pandas = sys.modules.get("pandas")
     if isinstance(texts, pl.Series):
         if texts.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Null):
             return texts.cast(pl.String)
         raise TextveilError(f"texts must hold strings, and this column holds {texts.dtype.base_type()}.")
     if isinstance(texts, str):
         values: list[Any] = [texts]
-    elif pandas and isinstance(texts, pandas.Series):
-        values = texts.astype(object).where(texts.notna(), None).tolist()
+    elif _is_pandas(texts):
+        series: Any = texts
+        values = series.astype(object).where(series.notna(), None).tolist()
     elif (
         isinstance(texts, Iterable)
         and not isinstance(texts, Mapping | bytes)
@@ -80,11 +81,16 @@ def as_column(texts: str | Iterable[str | None]) -> pl.Series:
         ) from None
 
 
+def _is_pandas(texts: object) -> bool:
+    """Without importing pandas, which the user may not have."""
+    return "pandas" in sys.modules and isinstance(texts, sys.modules["pandas"].Series)
+
+
 def _in_form_of(original: Any, private: pl.Series, copies: int) -> Any:
-    pandas = sys.modules.get("pandas")
     if isinstance(original, pl.Series):
         return private.alias(original.name)
-    if pandas and isinstance(original, pandas.Series):
+    if _is_pandas(original):
+        pandas = sys.modules["pandas"]
         # A categorical dtype would carry the original texts along as its categories.
         dtype = original.dtype if isinstance(original.dtype, pandas.StringDtype) else object
         return pandas.Series(private.to_list(), original.index.repeat(copies), dtype, original.name)
