@@ -2,9 +2,11 @@
 
 import asyncio
 import errno
+import re
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
+from ipaddress import IPv4Address, IPv6Address, ip_address
 
 import uvicorn
 from fastapi import FastAPI, Request
@@ -31,14 +33,17 @@ _SECURITY_HEADERS = {
 }
 
 
-def guarded_app(*, max_body_bytes: int) -> FastAPI:
+def guarded_app(*, max_body_bytes: int, host_names: Collection[str] | None = None) -> FastAPI:
     """An empty app with a body-size limit and security headers, whose errors never echo a request.
 
     Every refusal is JSON of the form {"detail": message}. A TextveilError becomes status 400.
+
+    With `host_names`, a request must be addressed to one of them, to localhost or to an IP address. That
+    stops DNS rebinding, in which a web site points its own name at this machine to read the replies.
     """
     # The generated API pages load scripts from elsewhere.
     app = FastAPI(openapi_url=None)
-    app.add_middleware(_Guard, max_body_bytes=max_body_bytes)
+    app.add_middleware(_Guard, max_body_bytes=max_body_bytes, host_names=host_names)
 
     @app.exception_handler(RequestValidationError)
     async def malformed(request: Request, error: RequestValidationError) -> JSONResponse:
@@ -49,6 +54,11 @@ def guarded_app(*, max_body_bytes: int) -> FastAPI:
         return _refusal(400, str(error))
 
     return app
+
+
+def is_loopback(host: str) -> bool:
+    address = _address(host)
+    return address.is_loopback if address else host.lower() == "localhost"
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -83,14 +93,27 @@ def run_app(app: ASGIApp, *, host: str = LOOPBACK, port: int, on_ready: Callable
         uvicorn.Server(config).run(sockets=[listener])
 
 
+def _address(host: str) -> IPv4Address | IPv6Address | None:
+    try:
+        return ip_address(host)
+    except ValueError:
+        return None
+
+
+def _host_name(authority: str) -> str:
+    """Without its port, or the brackets of an IPv6 address."""
+    return re.sub(r":[0-9]*$", "", authority).strip("[]").lower()
+
+
 def _refusal(status: int, message: str, *, close: bool = False) -> JSONResponse:
     return JSONResponse({"detail": message}, status, headers={"Connection": "close"} if close else None)
 
 
 class _Guard:
-    def __init__(self, app: ASGIApp, max_body_bytes: int) -> None:
+    def __init__(self, app: ASGIApp, max_body_bytes: int, host_names: Collection[str] | None) -> None:
         self._app = app
         self._limit = max_body_bytes
+        self._names = None if host_names is None else {"localhost", *map(_host_name, host_names)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -106,7 +129,7 @@ class _Guard:
                     headers.setdefault(name, value)
             await send(message)
 
-        body = await self._read_body(scope, receive)
+        body = self._misdirected(scope) or await self._read_body(scope, receive)
         if isinstance(body, JSONResponse):
             return await body(scope, receive, send_secured)
         pending: list[Message] = [{"type": "http.request", "body": body}]
@@ -122,6 +145,12 @@ class _Guard:
             if not started:
                 await _refusal(500, "The server failed.")(scope, receive, send_secured)
         return None
+
+    def _misdirected(self, scope: Scope) -> JSONResponse | None:
+        name = _host_name(Headers(scope=scope).get("host", ""))
+        if self._names is None or name in self._names or _address(name):
+            return None
+        return _refusal(421, "The server does not answer to this host name. See --allow-host.", close=True)
 
     async def _read_body(self, scope: Scope, receive: Receive) -> bytes | JSONResponse:
         """The whole body, or the refusal of one that is too large or too slow."""

@@ -1,0 +1,1 @@
+"""What the playground shows: one release with its attack, and the guessing game."""

@@ -1,0 +1,23 @@
+"""The playground's page, and the parts of it that change."""
+
+from textveil.explanation.phrases import number, out_of_100
+from textveil.playground import game as rules
+from textveil.playground import trial as trials
+from textveil.report.notice import render_odds
+from textveil.report.page import render
+
+
+def render_playground(*, english: bool) -> str:
+    """The example and the game's texts are in English, so other languages go without them."""
+    return render("playground.html", english=english, trials=trials, rules=rules)
+
+
+def render_trial(trial: trials.Trial) -> str:
+    largest = max(word.epsilon for word in trial.words)
+    return render(
+        "playground_trial.html", trial=trial, largest=largest, number=number, render_odds=render_odds
+    )
+
+
+def render_game(game: rules.Game) -> str:
+    return render("playground_game.html", game=game, rules=rules, number=number, out_of_100=out_of_100)

@@ -1,0 +1,36 @@
+export const byId = (id) => document.getElementById(id);
+
+// Resolves to the server's answer, or rejects with a message for the reader.
+export async function post(route, body) {
+  const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const response = await fetch(new URL(route, import.meta.url), request).catch(() => null);
+  const answer = await response?.json().catch(() => null);
+  if (!answer) throw new Error("The server does not answer. Is textveil serve still running?");
+  if (!response.ok) throw new Error(answer.detail);
+  return answer;
+}
+
+// Keeps a slider's label in step with it. Returns a function that gives its ε.
+export function epsilonSlider(id) {
+  const slider = byId(id);
+  const stops = slider.dataset.stops.split(" ").map(Number);
+  const epsilon = () => stops[slider.valueAsNumber];
+  const label = () => {
+    byId(`${id}-value`).textContent = epsilon();
+    slider.setAttribute("aria-valuetext", `ε = ${epsilon()}`);
+  };
+  slider.addEventListener("input", label);
+  label();
+  return epsilon;
+}
+
+// `html` comes from the server's templates, which escape every word of the user's text.
+export function show(area, html, status) {
+  area.innerHTML = html;
+  status.textContent = [...area.querySelectorAll("[data-announce]")].map((part) => part.textContent).join(" ");
+}
+
+export function complain(area, message = "") {
+  area.textContent = message;
+  area.hidden = !message;
+}

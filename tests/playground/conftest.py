@@ -1,0 +1,39 @@
+import re
+import threading
+
+import numpy as np
+import pytest
+import uvicorn
+from fastapi.testclient import TestClient
+
+from textveil import Lexicon
+from textveil.playground.game import TRIOS
+from textveil.playground.trial import EXAMPLE, Bench
+from textveil.web.playground.app import create_app
+from textveil.web.serving import LOOPBACK, listen
+
+
+@pytest.fixture(scope="session")
+def bench():
+    """The page's own words with random vectors, so that no test needs a model."""
+    texts = " ".join([EXAMPLE, *(text for trio in TRIOS for text in trio)]).lower()
+    words = list(dict.fromkeys([".", "someone", "something", "<", ">", *re.findall(r"\w+", texts)]))
+    vectors = np.random.default_rng(0).normal(size=(len(words), 6))
+    return Bench(Lexicon(words, vectors, 1 / np.arange(1, len(words) + 1)))
+
+
+@pytest.fixture
+def client(bench):
+    with TestClient(create_app(bench, names=["Demo.example"]), base_url="http://localhost:8000") as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def url(bench):
+    server = uvicorn.Server(uvicorn.Config(create_app(bench), log_level="error"))
+    with listen(LOOPBACK, 0) as listener:
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        yield f"http://{LOOPBACK}:{listener.getsockname()[1]}/"
+        server.should_exit = True
+        thread.join()

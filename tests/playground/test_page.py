@@ -1,0 +1,107 @@
+import pytest
+from playwright.sync_api import expect
+
+expect.set_options(timeout=20_000)
+
+
+@pytest.fixture
+def page(browser, url):
+    """A phone-sized page, which must raise no error and ask nothing of any other server."""
+    with browser.new_context(viewport={"width": 360, "height": 740}) as context:
+        page, errors, requests = context.new_page(), [], []
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(url)
+        expect(page.locator("#verdict")).to_contain_text("ε = 12 per word, and 228 per text")
+        yield page
+        assert not errors
+        assert all(request.startswith(url) for request in requests)
+        assert page.evaluate("[localStorage.length, sessionStorage.length, document.cookie]") == [0, 0, ""]
+
+
+def tab_to(page, selector):
+    for _ in range(12):
+        page.keyboard.press("Tab")
+        if page.evaluate("selector => document.activeElement.matches(selector)", selector):
+            return
+    pytest.fail(f"The Tab key does not reach {selector}")
+
+
+def fits_the_screen(page):
+    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_the_slider_by_keyboard(page):
+    expect(page.locator("#verdict")).to_contain_text("very weak")
+    tab_to(page, "#epsilon")
+    page.keyboard.press("ArrowLeft")
+    expect(page.locator("#total")).to_contain_text("all 2 so far would cost ε = 418")
+    expect(page.locator("#epsilon")).to_have_attribute("aria-valuetext", "ε = 10")
+    page.keyboard.press("Home")
+    expect(page.locator("#verdict")).to_contain_text("The guarantee is strong")
+    expect(page.get_by_role("status").first).to_contain_text("0.01 per word, and 0.19 per text")
+    filled = [array.locator(".on").count() for array in page.locator(".icon-array").all()]
+    assert filled == [50, 50, 45, 55]
+    assert fits_the_screen(page)
+
+    page.keyboard.press("Shift+Tab")
+    page.keyboard.press("ArrowDown")
+    expect(page.locator("#word-odds")).to_contain_text("Per word: ε = 0.19")
+    assert len(set(page.locator(".words small").all_inner_texts())) > 1
+
+
+def test_a_fast_drag_ends_on_the_last_stop(page):
+    page.evaluate("""() => {
+      const slider = document.getElementById("epsilon");
+      for (let stop = 0; stop <= 24; stop++) { slider.value = stop; slider.dispatchEvent(new Event("input")); }
+    }""")
+    expect(page.locator("#verdict")).to_contain_text("ε = 1 per word")
+    expect(page.locator("#total")).to_contain_text("all 3 so far")
+
+
+def test_pasted_markup_stays_text(page):
+    text = "<img/src=x/onerror=alert(1)>" * 10 + " </ol><script>alert(1)</script> {{7*7}} &amp;"
+    page.fill("#text", text)
+    expect(page.locator(".words b").last).to_have_text(";")
+    shown = "".join(page.locator(".words b").all_inner_texts())
+    assert shown.replace("*", "") == text.replace(" ", "").replace("*", "")
+    assert page.locator("#result img, #result script").count() == 0
+    assert fits_the_screen(page)
+
+
+def test_a_refusal_replaces_the_result_and_keeps_the_text(page):
+    page.fill("#text", "word " * 500)
+    expect(page.locator("#problem")).to_contain_text("2,000 characters")
+    expect(page.locator("#result")).to_be_empty()
+    assert len(page.input_value("#text")) == 2500
+    page.fill("#text", "my doctor")
+    expect(page.locator("#verdict")).to_contain_text("24 per text")
+    expect(page.locator("#problem")).to_be_hidden()
+    page.route("**/trial", lambda route: route.abort())
+    page.click("#again")
+    expect(page.locator("#problem")).to_contain_text("does not answer")
+
+
+def test_the_game_by_keyboard(page):
+    """At ε = 32 the look is misleading far less than once in 10^9."""
+    tab_to(page, "a")
+    page.keyboard.press("Enter")
+    for spent, offset, outcome in ((256, 1, "Wrong. Here are three new"), (512, 0, "Your score is ε = 512")):
+        page.focus("#game-title")
+        tab_to(page, "#stake")
+        page.keyboard.press("End")
+        tab_to(page, "#look")
+        page.keyboard.press("Enter")
+        expect(page.locator("#score")).to_contain_text(f"Total ε spent: {spent}.")
+        seen = set(page.inner_text(".looks q").split())
+        shared = [len(seen & set(text.split())) for text in page.locator(".picks button").all_inner_texts()]
+        tab_to(page, f"[data-choice='{(shared.index(max(shared)) + offset) % 3}']")
+        assert fits_the_screen(page)
+        page.keyboard.press("Enter")
+        expect(page.locator("#outcome")).to_contain_text(outcome)
+        expect(page.locator("#outcome")).to_be_focused()
+    expect(page.locator("#look")).to_be_disabled()
+    page.keyboard.press("Shift+Tab")
+    page.keyboard.press("Enter")
+    expect(page.locator("#score")).to_contain_text("Total ε spent: 0.")
