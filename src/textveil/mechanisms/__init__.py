@@ -10,6 +10,7 @@ from textveil.mechanisms.dp_prompt import DPPrompt
 from textveil.mechanisms.santext import SanText, SanTextPlus
 from textveil.mechanisms.tem import TEM
 from textveil.mechanisms.vector_noise import CMP, Mahalanobis, Vickrey, VickreyMahalanobis
+from textveil.mechanisms.wordnet import WordNet
 from textveil.randomness import Noise
 
 __all__ = [
@@ -28,4 +29,5 @@ __all__ = [
     "SanTextPlus",
     "Vickrey",
     "VickreyMahalanobis",
+    "WordNet",
 ]

@@ -13,6 +13,7 @@ from textveil.mechanisms.dp_prompt import DPPrompt
 from textveil.mechanisms.santext import SanText, SanTextPlus
 from textveil.mechanisms.tem import TEM
 from textveil.mechanisms.vector_noise import CMP, Mahalanobis, Vickrey, VickreyMahalanobis
+from textveil.mechanisms.wordnet import WordNet
 
 MECHANISMS: dict[str, type[Mechanism]] = {
     kind.name: kind
@@ -29,8 +30,8 @@ MECHANISMS: dict[str, type[Mechanism]] = {
         Diffractor,
     )
 }
-# The word-level ones above, and those in which a language model reads the whole text.
-BUILT_IN = MECHANISMS | {kind.name: kind for kind in (DPMLM, DPPrompt)}
+# The word-level ones above, those in which a language model reads the whole text, and a heuristic.
+BUILT_IN = MECHANISMS | {kind.name: kind for kind in (DPMLM, DPPrompt, WordNet)}
 
 
 def by_name(name: str, parameters: Mapping[str, Any] | None = None, allocate: str = "even") -> Mechanism:

@@ -109,7 +109,8 @@ def splits_by_reading(settings: Settings) -> bool:
 
 def text_budgets(settings: Settings, covered: Ints) -> Floats:
     if settings.epsilon is None:
-        return np.full(len(covered), settings.text_epsilon)
+        # A heuristic has neither budget. It ignores this stand-in, which only has to be positive.
+        return np.full(len(covered), settings.text_epsilon or 1.0)
     return settings.epsilon * covered.astype(np.float64)
 
 
