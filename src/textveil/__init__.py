@@ -23,6 +23,9 @@ if TYPE_CHECKING:
     from textveil.release.files import privatize_file
     from textveil.release.receipt import Receipt
     from textveil.release.texts import Release, privatize
+    from textveil.retrieval.engines import Engine
+    from textveil.retrieval.result import Search
+    from textveil.retrieval.workflow import search
     from textveil.verification.verify import verify
 
 _HOMES: dict[str, str] = {
@@ -38,15 +41,20 @@ _HOMES: dict[str, str] = {
     "Lexicon": "textveil.lexicon.lexicon",
     "Scoring": "textveil.allocation.scoring",
     "scan": "textveil.auditing.sensitivity.scoring",
+    "search": "textveil.retrieval.workflow",
+    "Search": "textveil.retrieval.result",
+    "Engine": "textveil.retrieval.engines",
     "verify": "textveil.verification.verify",
 }
 
 __all__ = [
     "Audit",
+    "Engine",
     "Lexicon",
     "Receipt",
     "Release",
     "Scoring",
+    "Search",
     "TextveilError",
     "TextveilWarning",
     "__version__",
@@ -58,6 +66,7 @@ __all__ = [
     "privatize",
     "privatize_file",
     "scan",
+    "search",
     "study",
     "verify",
 ]

@@ -1,0 +1,158 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from textveil.cli import settings as flag_sets
+from textveil.cli.output import json_option, print_json
+from textveil.errors import TextveilError
+from textveil.progress import announce
+
+if TYPE_CHECKING:
+    from textveil.release.settings import Options
+    from textveil.retrieval.result import Search
+
+FILE = flag_sets.FILE
+_INPUTS = ("docs", "local_docs", "qrels", "keep", "vectors")
+_PASSED = ("docs", "index", "send", "depth", "local_docs", "rerank", "model", "qrels", "log", "neural_attack")
+
+
+@click.command(short_help="Search an untrusted engine without showing it the query.")
+@click.argument("queries", required=False, type=FILE)
+@click.option("--query", help="Search for this one query.")
+@click.option("--docs", type=FILE, metavar="DOCS", help="The documents, for a built-in engine and baselines.")
+@click.option("--engine", default="bm25", metavar="NAME", help="bm25 (default), dense, or your file.py:name.")
+@click.option(
+    "--index", type=click.Path(path_type=Path), metavar="FOLDER", help="Save or reuse the index here."
+)
+@flag_sets.mechanism_flags()
+@click.option("--local-docs", type=FILE, metavar="DOCS", help="Your own corpus, for --mechanism keyquery.")
+@flag_sets.budget_flags("even")
+@click.option("--send", type=int, metavar="N", help="Queries sent for each real one.  [default: 20]")
+@click.option(
+    "--copies", type=int, metavar="C", help="How many of them are draws, each charged.  [default: 1]"
+)
+@click.option(
+    "--depth", type=int, metavar="K", help="Results for each.  [default: 100, or less for few DOCS]"
+)
+@click.option("--rerank", type=click.Choice(["bm25", "dense"]), help="The local ranking.  [default: bm25]")
+@click.option("--model", metavar="MODEL", help="The sentence model.  [default: all-MiniLM-L6-v2]")
+@flag_sets.lexicon_flags()
+@click.option("--qrels", type=FILE, metavar="FILE", help="Judgements, to measure the results by.")
+@click.option("--log", type=FILE, multiple=True, metavar="QUERIES", help="The engine's log, to attack with.")
+@click.option("--neural-attack", is_flag=True, help="Also take the centroid under the sentence model.")
+@click.option(
+    "--epsilons", metavar="E,...", help="The budgets of the frontier.  [default: four around yours]"
+)
+@click.option("--counts", metavar="N,...", help="The numbers of queries of the frontier.  [default: 1,5,20]")
+@click.option("--seen", type=FILE, metavar="FILE", help="Write what the engine saw, and FILE.receipt.json.")
+@click.option("--run", type=FILE, metavar="FILE", help="Write the rankings as a TREC run. They are private.")
+@click.option("--report", type=FILE, metavar="X.html", help="Write a report. It is private.")
+@click.option("--encoding", metavar="NAME", help="The input files' encoding, such as cp1250.")
+@click.option("--seed", metavar="S", help="Repeatable noise for experiments. It voids the guarantee.")
+@json_option
+def command(queries: Path | None, query: str | None, as_json: bool, **flags: Any) -> None:
+    """Send an engine obfuscated forms of QUERIES, pool its results, and rank them here.
+
+    Files are in TREC or BEIR form, or tables with columns id and text. Besides the mechanisms below,
+    there is the heuristic keyquery. With --qrels and --log, --report plots risk against nDCG over ε and N.
+    """
+    from textveil.report.receipt_summary import summarise as summarise_receipt
+    from textveil.report.search_summary import summarise
+    from textveil.retrieval.reading import read_texts
+    from textveil.retrieval.workflow import search
+    from textveil.verification.loading import importable
+
+    if (queries is None) == (query is None):
+        raise TextveilError('Give either a file of queries or --query "...".')
+    _check_targets(flags, queries)
+    log = [text for path in flags["log"] for text in read_texts(path, "query", flags["encoding"]).values()]
+    with importable(flags["engine"]):
+        found = search(
+            queries or [query or ""],
+            engine=_engine(flags["engine"]),
+            frontier=all(flags[name] for name in ("report", "qrels", "log"))
+            and bool(flags["docs"] or flags["index"]),
+            epsilons=_numbers("--epsilons", flags["epsilons"], float),
+            counts=_numbers("--counts", flags["counts"], int),
+            encoding=flags["encoding"],
+            seed=flags["seed"],
+            **{
+                name: value
+                for name, value in (flags | {"log": log or None}).items()
+                if name in _PASSED and value is not None
+            },
+            **_options(flags),
+        )
+    _write(found, flags)
+    if as_json:
+        print_json(found.to_dict())
+    else:
+        click.echo(summarise(found))
+    announce(summarise_receipt(found.receipt))
+
+
+def _options(flags: dict[str, Any]) -> "Options":
+    from textveil.retrieval.protocol import is_keyquery
+
+    if not is_keyquery(flags["mechanism"]):
+        return flag_sets.release_options(flags)
+    if flags["param"]:
+        raise TextveilError("keyquery has no parameters.")
+    options = flag_sets.release_options(flags | {"mechanism": None})
+    options["mechanism"] = "keyquery"
+    return options
+
+
+def _engine(name: str) -> Any:
+    from textveil.verification.loading import start
+
+    if name in ("bm25", "dense"):
+        return name
+    if not all(name.rpartition(":")) or "://" in name:
+        raise TextveilError("--engine takes bm25, dense, or your own as module:name or file.py:name.")
+    return start(name, {})[0]
+
+
+def _numbers(flag: str, given: str | None, kind: type) -> list[Any] | None:
+    try:
+        return None if given is None else [kind(item) for item in given.replace(",", " ").split()]
+    except ValueError:
+        raise TextveilError(f"{flag} takes numbers with commas between them, such as 5,10,20.") from None
+
+
+def _check_targets(flags: dict[str, Any], queries: Path | None) -> None:
+    """Before the search, so that a mistyped name costs no budget."""
+    from textveil.atomic import refuse_overwrite
+    from textveil.release.receipt import receipt_path
+
+    targets = [path for name in ("seen", "run", "report") if (path := flags[name])]
+    targets += [receipt_path(flags["seen"])] if flags["seen"] else []
+    inputs = [queries, *flags["log"], flags["engine"].rpartition(":")[0], *(flags[name] for name in _INPUTS)]
+    if len({path.resolve() for path in targets}) < len(targets):
+        raise TextveilError("--seen, --run and --report each need a file of their own.")
+    for path in targets:
+        refuse_overwrite(path, [Path(name) for name in inputs if name])
+        if not path.parent.is_dir():
+            raise TextveilError(f"Cannot write {path}: there is no folder {path.parent}.")
+
+
+def _write(found: "Search", flags: dict[str, Any]) -> None:
+    from textveil.atomic import atomic_path, write_text
+    from textveil.release.receipt import receipt_path
+    from textveil.retrieval.obfuscation import as_lines
+
+    if path := flags["seen"]:
+        with atomic_path(path) as scratch:
+            # In bytes, so that line ends match the receipt's hash on any system.
+            scratch.write_bytes(as_lines([answer.sent for answer in found.answers]).encode())
+        write_text(receipt_path(path), found.receipt.to_json())
+        announce(f"Wrote what the engine saw to {path}, and its receipt to {receipt_path(path)}.")
+    if path := flags["run"]:
+        write_text(path, found.to_trec())
+        announce(f"Wrote {path}. It is private: the rankings show what was really asked.")
+    if path := flags["report"]:
+        from textveil.report.search import search_page
+
+        write_text(path, search_page(found))
+        announce(f"Wrote {path}. It is private: it holds real queries and their rankings.")

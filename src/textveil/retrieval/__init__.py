@@ -1,0 +1,1 @@
+"""Searches an untrusted engine with obfuscated queries, and ranks its answers locally."""

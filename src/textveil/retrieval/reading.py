@@ -1,0 +1,154 @@
+"""Queries, documents and judgements, from memory or from TREC, BEIR and table files."""
+
+import re
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+
+from textveil.errors import TextveilError, TextveilWarning
+from textveil.release.texts import as_column
+from textveil.retrieval import trec
+from textveil.retrieval.evaluation import Qrels
+from textveil.tables import open_table
+
+Source = str | PathLike[str]
+Texts = Source | Mapping[str, str] | Iterable[str]
+
+# Column names, in lower case and without spaces, hyphens or underscores. Earlier ones are preferred.
+_QUERY_IDS = ("queryid", "qid", "topicid", "topic", "query")
+_DOCUMENT_IDS = ("docid", "documentid", "corpusid", "docno", "pid", "doc", "document")
+_GRADES = ("relevance", "score", "rel", "label", "grade", "judgement", "judgment")
+_IDS = {"query": ("id", *_QUERY_IDS[:-1]), "document": ("id", *_DOCUMENT_IDS[:-2])}
+_TEXTS = {
+    "query": ("text", "query", "querytext", "question", "title"),
+    "document": ("text", "contents", "content", "body", "passage", "abstract", "document", "title"),
+}
+_NAMES = {*_QUERY_IDS, *_DOCUMENT_IDS, *_GRADES, "id", *_TEXTS["query"], *_TEXTS["document"]}
+_EXPECTED = ("id", "_id", "text", "query", "qid", "query_id", "query-id", "doc_id", "corpus-id", "relevance")
+_TABLES = (".csv", ".jsonl", ".ndjson", ".parquet", ".pq", ".xlsx", ".json", ".xls")
+_GRADE = re.compile(r"([-+]?\d{1,4})(?:[.,]0+)?")
+_HEADER_LINES = 30
+
+
+def read_texts(source: Texts, kind: str, encoding: str | None = None) -> dict[str, str]:
+    """Each "query" or "document" by its id. Texts without ids are numbered from 1."""
+    pairs: Iterable[tuple[object, str | None]]
+    if isinstance(source, str | PathLike):
+        name, pairs = str(source), _file_texts(Path(source), kind, encoding)
+    elif isinstance(source, Mapping):
+        name, pairs = f"the {kind} mapping", zip(source, as_column(list(source.values())), strict=True)
+    else:
+        name, pairs = f"the {kind} list", enumerate(as_column(source), 1)
+    texts: dict[str, str] = {}
+    for place, (given, text) in enumerate(pairs, 1):
+        key = str(given).strip()
+        if not key or key in texts:
+            fault = "the id of an earlier one" if key else "no id"
+            raise TextveilError(f"{kind.capitalize()} {place:,} of {name} has {fault}.")
+        texts[key] = (text or "").strip()
+    if not texts:
+        raise TextveilError(f"There is no {kind} in {name}.")
+    return texts
+
+
+def read_qrels(source: Source | Mapping[str, Mapping[str, int]], encoding: str | None = None) -> Qrels:
+    """A grade above 0 is relevant, and one below counts as 0."""
+    rows: Iterable[Sequence[object]]
+    if isinstance(source, Mapping):
+        name = "qrels"
+        rows = ((query, *pair) for query, judged in source.items() for pair in judged.items())
+    else:
+        name, rows = str(source), _file_qrels(Path(source), encoding)
+    qrels: Qrels = {}
+    for place, row in enumerate(rows, 1):
+        cells = [str(cell).strip() for cell in row]
+        if len(cells) != 3 or not all(cells) or not (grade := _GRADE.fullmatch(cells[2])):
+            raise TextveilError(
+                f"Judgement {place:,} of {name} needs a query id, a document id and a whole-number grade."
+            )
+        qrels.setdefault(cells[0], {})[cells[1]] = max(int(grade[1]), 0)
+    return qrels
+
+
+def _file_texts(path: Path, kind: str, encoding: str | None) -> Iterable[tuple[object, str]]:
+    table_format = None
+    if path.suffix.lower() not in _TABLES:
+        lines = _lines(path, encoding)
+        if trec.is_tagged(whole := "\n".join(lines)):
+            return trec.records(whole, str(path))
+        tabbed = [line.split("\t") for line in lines]
+        if not any(len(cells) > 1 and _is_header(cells) for cells in tabbed[:_HEADER_LINES]):
+            return _headless(tabbed, path)
+        table_format = "tsv"
+    columns = _columns(path, table_format, encoding)
+    text = next(iter(columns)) if len(columns) == 1 else _named(columns, _TEXTS[kind], path, "text")
+    texts = columns[text]
+    if kind == "document" and text != "title" and "title" in columns:
+        texts = [f"{title} {body}" for title, body in zip(columns["title"], texts, strict=True)]
+    ids = next((columns[name] for name in _IDS[kind] if name in columns and name != text), None)
+    return zip(ids, texts, strict=True) if ids else enumerate(texts, 1)
+
+
+def _headless(rows: list[list[str]], path: Path) -> Iterable[tuple[object, str]]:
+    """Lines of an id, a tab and a text, as MS MARCO has them, or of a text alone."""
+    if all(len(cells) > 1 for cells in rows):
+        return [(cells[0], " ".join(cells[1:])) for cells in rows]
+    if any(len(cells) > 1 and all(cells[:2]) for cells in rows):
+        raise TextveilError(
+            f"Some lines of {path} hold a tab and some do not. Give all an id and a tab, or none."
+        )
+    headed = path.suffix.lower() == ".tsv" and rows and _is_header(rows[0])
+    return enumerate((" ".join(cells) for cells in rows[bool(headed) :]), 1)
+
+
+def _file_qrels(path: Path, encoding: str | None) -> Iterator[Sequence[str]]:
+    table_format = None
+    if path.suffix.lower() not in _TABLES:
+        lines = [line for line in _lines(path, encoding) if not line.startswith("#")]
+        if not any("\t" in line and _is_header(line.split("\t")) for line in lines[:_HEADER_LINES]):
+            # TREC's second column is unused.
+            rows = [cells[:1] + cells[2:] if len(cells) == 4 else cells for cells in map(str.split, lines)]
+            return iter(rows[bool(rows and _is_header(rows[0])) :])
+        table_format = "tsv"
+    columns = _columns(path, table_format, encoding)
+    wanted = {"query_id": _QUERY_IDS, "doc_id": _DOCUMENT_IDS, "relevance": _GRADES}
+    return zip(
+        *(columns[_named(columns, names, path, usual)] for usual, names in wanted.items()), strict=True
+    )
+
+
+def _lines(path: Path, encoding: str | None) -> list[str]:
+    return _columns(path, "txt", encoding).get("text", [])
+
+
+def _columns(path: Path, format: str | None, encoding: str | None) -> dict[str, list[str]]:
+    """The columns that we know, or the only one, as text and without blank rows."""
+    binary = path.suffix.lower() in (".parquet", ".pq", ".xlsx")
+    with open_table(path, expect=_EXPECTED, format=format, encoding=None if binary else encoding) as table:
+        names = [name for name in table.columns if _plain(name) in _NAMES or len(table.columns) == 1]
+        if len({_plain(name) for name in names}) < len(names):
+            raise TextveilError(f"{path} has two columns of the same name. Remove or rename one.")
+        rows = [
+            row
+            for batch in table.batches()
+            for row in zip(*(table.texts(batch, name).fill_null("").to_list() for name in names), strict=True)
+            if any(map(str.strip, row))
+        ]
+        for notice in table.notices:
+            warnings.warn(notice, TextveilWarning, stacklevel=2)
+    return {_plain(name): [row[place] for row in rows] for place, name in enumerate(names)}
+
+
+def _named(columns: Mapping[str, object], names: Sequence[str], path: Path, usual: str) -> str:
+    if found := next((name for name in names if name in columns), None):
+        return found
+    raise TextveilError(f'{path} needs a header row with a column named "{usual}".')
+
+
+def _is_header(cells: Sequence[str]) -> bool:
+    return sum(_plain(cell) in _NAMES for cell in cells) >= min(2, len(cells))
+
+
+def _plain(name: str) -> str:
+    return re.sub(r'[\s_"-]', "", name.lower())

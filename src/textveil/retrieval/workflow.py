@@ -1,0 +1,194 @@
+"""Obfuscate every query, then ask the engine everything, and only then rank.
+
+In that order, neither what is sent nor the pauses between requests can depend on a real query.
+"""
+
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Literal, Unpack
+
+from textveil.errors import TextveilError, TextveilWarning
+from textveil.mechanisms.base import check_choice
+from textveil.models import SENTENCE_MODEL, load, public_name
+from textveil.progress import progress
+from textveil.release.settings import Options
+from textveil.retrieval.attack import Attacker
+from textveil.retrieval.engines import Engine, LocalEngine
+from textveil.retrieval.evaluation import Judge
+from textveil.retrieval.exchange import EngineError, Replies, exchange
+from textveil.retrieval.experiment import Experiment
+from textveil.retrieval.obfuscation import Obfuscated
+from textveil.retrieval.protocol import Protocol
+from textveil.retrieval.reading import Source, Texts, read_qrels, read_texts
+from textveil.retrieval.reranking import Reranker
+from textveil.retrieval.result import Answer, Search
+from textveil.retrieval.saved_index import Recipe, local_engine
+
+MAX_QUERY_CHARACTERS = 10_000
+_NO_FALL_BACK = "The real query was not sent in their place."
+
+
+def search(
+    queries: str | PathLike[str] | Mapping[str, str] | Iterable[str],
+    docs: Texts | None = None,
+    *,
+    engine: Literal["bm25", "dense"] | Engine = "bm25",
+    index: Source | None = None,
+    send: int | None = None,
+    depth: int | None = None,
+    local_docs: Texts | None = None,
+    rerank: Literal["bm25", "dense"] = "bm25",
+    model: Source = SENTENCE_MODEL,
+    qrels: Source | Mapping[str, Mapping[str, int]] | None = None,
+    log: Texts | None = None,
+    neural_attack: bool = False,
+    frontier: bool = False,
+    epsilons: Sequence[float] | None = None,
+    counts: Sequence[int] | None = None,
+    encoding: str | None = None,
+    seed: int | str | None = None,
+    **options: Unpack[Options],
+) -> Search:
+    """Search `docs`, or your own `engine`, without showing it the queries. `options` are `privatize`'s.
+
+    `queries` is one query as a string, a list, a mapping from ids, or a file as a `Path`. The engine sees
+    `send` obfuscated queries for each, of which `copies` read the real one and are charged.
+
+        found = textveil.search("statins and breast cancer", "docs.csv", epsilon=12)
+        found.answers[0].sent, found.answers[0].ranking, found.receipt
+    """
+    asked = _read_queries(queries, encoding)
+    texts, model, device = list(asked.values()), fspath(model), options.get("device")
+    corpus = None if local_docs is None else read_texts(local_docs, "document", encoding)
+    protocol = Protocol(options, send, depth, corpus)
+    language, has_documents = protocol.language, docs is not None or index is not None
+    _check_parts(engine, rerank, has_documents, neural_attack and log is None)
+    frontier = frontier or epsilons is not None or counts is not None
+    if frontier and (qrels is None or log is None or not has_documents):
+        raise TextveilError("A frontier over ε and N needs --docs, --qrels and --log.")
+    grid = protocol.grid(epsilons, counts) if frontier else []
+
+    # Whatever can fail does so here, before any budget is spent.
+    judgements = None if qrels is None else read_qrels(qrels, encoding)
+    known = None if log is None else list(read_texts(log, "query", encoding).values())
+    if neural := (engine == "dense" or rerank == "dense" or neural_attack):
+        load(model, "encoder", device)
+    local = None
+    if has_documents:
+        documents = None if docs is None else read_texts(docs, "document", encoding)
+        recipe = Recipe(language, model if engine == "dense" else None)
+        local = local_engine(documents, None if index is None else Path(index), recipe, device)
+    size = len(local.hits) if local else None
+    experiment = Experiment(
+        texts,
+        language,
+        Reranker(language, model if rerank == "dense" else None, device),
+        local,
+        None if judgements is None else Judge(list(asked), judgements, size),
+        None if known is None else Attacker(texts, known, language, model if neural_attack else None, device),
+    )
+
+    depth = protocol.depth(size)
+    seen = protocol.obfuscate(texts, depth, seed)
+    target = local if isinstance(engine, str) else engine
+    assert target is not None
+    replies = _exchange(target, seen, depth)
+    rankings = experiment.rerank(texts, replies.pools)
+
+    notices = _notices(seen, replies) + _judgement_notices(judgements, local)
+    for notice in notices:
+        warnings.warn(notice, TextveilWarning, stacklevel=2)
+    points = []
+    with progress("Trying other settings", len(grid)) as report:
+        for trial in protocol.trials(grid, texts, depth, seed):
+            points.append(experiment.trial(trial))
+            report(len(points))
+    sizes = map(len, replies.pools)
+    rows = zip(asked, texts, seen.sent, rankings, sizes, replies.failed, replies.empty, strict=True)
+    return Search(
+        answers=[Answer(*row) for row in rows],
+        receipt=seen.receipt,
+        settings={
+            "engine": engine if isinstance(engine, str) else type(engine).__name__,
+            "rerank": rerank,
+            "model": public_name(model) if neural else None,
+            "documents": size,
+            **seen.receipt.settings["search"],
+        },
+        quality=experiment.quality(rankings, replies.pools),
+        baseline=experiment.baseline(protocol.count * depth),
+        unrelated=experiment.unrelated(replies.pools, protocol.count, depth),
+        attack=experiment.attacker(seen) if experiment.attacker else None,
+        frontier=points,
+        warnings=notices,
+    )
+
+
+def _read_queries(queries: Texts, encoding: str | None) -> dict[str, str]:
+    asked = read_texts([queries] if isinstance(queries, str) else queries, "query", encoding)
+    for place, text in enumerate(asked.values(), 1):
+        if not text:
+            raise TextveilError(f"Query {place:,} is empty.")
+        if len(text) > MAX_QUERY_CHARACTERS:
+            raise TextveilError(f"Query {place:,} is longer than {MAX_QUERY_CHARACTERS:,} characters.")
+    return asked
+
+
+def _check_parts(engine: object, rerank: str, has_documents: bool, attack_lacks_log: bool) -> None:
+    check_choice("rerank", rerank, ("bm25", "dense"))
+    if isinstance(engine, str):
+        check_choice("engine", engine, ("bm25", "dense"))
+        if not has_documents:
+            raise TextveilError("Name the documents with --docs, a saved --index, or your own --engine.")
+    elif isinstance(engine, type) or not isinstance(engine, Engine):
+        raise TextveilError("engine must be bm25, dense, or an object with a method search(query, depth).")
+    if attack_lacks_log:
+        raise TextveilError("--neural-attack needs the attacker's queries, in --log.")
+
+
+def _exchange(engine: Engine, seen: Obfuscated, depth: int) -> Replies:
+    try:
+        return exchange(engine, seen.sent, depth)
+    except EngineError as error:
+        cost = seen.receipt.guarantee.epsilon_per_text
+        spent = "" if cost is None else f" (ε up to {cost:g} for each real query)"
+        raise TextveilError(
+            f"{error} The real queries were not sent. The engine may have seen obfuscated ones{spent}, "
+            "and searching again shows it new ones, at the same cost again."
+        ) from None
+
+
+def _notices(seen: Obfuscated, replies: Replies) -> list[str]:
+    total, notices = seen.receipt.output.rows, [seen.warning] if seen.warning else []
+    if failed := sum(replies.failed):
+        errors = ", ".join(sorted(replies.errors))
+        notices.append(
+            f"The engine failed on {failed:,} of {total:,} obfuscated queries ({errors}). {_NO_FALL_BACK}"
+        )
+    if empty := sum(replies.empty):
+        notices.append(
+            f"The engine returned nothing for {empty:,} of {total:,} obfuscated queries. {_NO_FALL_BACK}"
+        )
+    if unsent := seen.sent.count([]):
+        name = seen.receipt.mechanism["name"]
+        notices.append(
+            f"{name} found nothing to send for {unsent:,} of {len(seen.sent):,} queries, so they have no results."
+        )
+    return notices
+
+
+def _judgement_notices(
+    judgements: Mapping[str, Mapping[str, int]] | None, local: LocalEngine | None
+) -> list[str]:
+    if judgements is None:
+        return []
+    if local is None:
+        return [
+            "There are no baselines: they use the real queries, so they need a local copy of the documents in --docs."
+        ]
+    judged = {name for grades in judgements.values() for name in grades}
+    if judged.isdisjoint(name for name, _ in local.hits):
+        return ["The judgements name none of these documents, so every score is 0. Check the document ids."]
+    return []
