@@ -78,7 +78,7 @@ def main() -> None:
         train = corpus.texts(options.data, "sst2/train.csv")
         whole = train.filter(train.str.contains(r"\. *$") & (train.str.count_matches(" ") >= 9))
         sample = Sample(whole.sample(700, seed=0), options.repeats)
-        for alpha in (0.7, 0.85, 1.0):
+        for alpha in (0.7, 0.8, 0.85, 1.0):
             for lambda_ in (0.25, 0.3, 0.35):
                 crowd = Crowd(alpha=alpha, lambda_=lambda_)
                 sample.report(f"alpha {alpha}, lambda {lambda_}", attack=True, epsilon=12, mechanism=crowd)

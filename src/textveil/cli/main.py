@@ -1,5 +1,6 @@
 """Finds the commands, and turns every failure into one message that holds no private text."""
 
+import gc
 import io
 import os
 import pkgutil
@@ -72,7 +73,11 @@ def main() -> NoReturn:
             stream.reconfigure(encoding="utf-8")
     # Unwinding lets a terminated run remove its scratch files.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    sys.exit(run(sys.argv[1:]))
+    # Looking for cycles among the libraries' objects, at start and at exit, is a fifth of a short run.
+    gc.set_threshold(200_000)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
 
 
 def _usage_message(error: click.ClickException) -> str:

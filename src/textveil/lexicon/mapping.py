@@ -76,6 +76,9 @@ class Mapper:
             stays = (kept >= 0) & ((masks < 0) | self._listed_by_user[kept])
             codes = np.where(stays, (len(self.lexicon) + kept) << _FLAG_BITS | _KEPT, codes)
 
+        # A number's subwords say nothing about its size.
+        unlisted_numbers = (codes < 0) & tokens.str.contains(r"^[0-9][0-9.,:/-]*$").to_numpy()
+        codes[unlisted_numbers] = self._placeholders[MASKS.index("numbers")] << _FLAG_BITS | _UNKNOWN
         unknown = np.flatnonzero(codes < 0)
         # A cased model reads the token as typed better than its folded form.
         forms = folded if self.lexicon.language == "en" else tokens

@@ -37,10 +37,11 @@ class Crowd(Mechanism):
     and larger crowds."""
 
     name: ClassVar[str] = "crowd"
+    batch_words: ClassVar[int] = 600_000
     threaded: ClassVar[bool] = True
     # `preserve` sends only informative words, which are rare, so it needs smaller crowds.
     _preserving_defaults: ClassVar[dict[str, float]] = {"alpha": 0.7, "lambda": 0.2}
-    alpha: float = 0.85
+    alpha: float = 0.8
     lambda_: float = 0.3
 
     def __post_init__(self) -> None:

@@ -21,6 +21,7 @@ from textveil.version import __version__
 
 _UNKNOWN_SHARE_TO_WARN = 0.2
 _BYTES_PER_WORD = 5
+_SCORED_BATCH_WORDS = 200_000
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,7 +53,9 @@ class Run:
         """Cuts rows into pieces that the mechanism handles in a moment and in little memory."""
         sizes = sum(column.str.len_bytes().fill_null(0).to_numpy().astype(np.int64) for column in columns)
         words = (sizes // _BYTES_PER_WORD + (self.settings.length or 1)) * self.settings.copies
-        piece = np.cumsum(words) // self.settings.mechanism.batch_words
+        # Scoring holds several arrays and a string for each word.
+        limit = np.inf if self.settings.allocate == "even" else _SCORED_BATCH_WORDS
+        piece = np.cumsum(words) // min(self.settings.mechanism.batch_words, limit)
         cuts = [0, *(np.flatnonzero(np.diff(piece)) + 1).tolist(), len(piece)]
         return map(slice, cuts, cuts[1:])
 
