@@ -1,6 +1,6 @@
 """How the base audit's time and memory grow, and what its attacks find on public data.
 
-    python benchmarks/audit.py [--sizes 10000,100000] [--attacks]
+    python benchmarks/audit.py [--sizes 10000,100000] [--attacks 4,8,12]
 
 Each size is audited by the command line in a process of its own, with the channel not yet cached.
 """
@@ -61,15 +61,15 @@ def speed(data, sizes):
         )
 
 
-def attacks(data):
+def attacks(data, epsilons):
     reviews = texts(data, "sst2/dev.csv").to_list()
-    for epsilon in (4, 8, 12):
+    for epsilon in epsilons:
         release = textveil.privatize(reviews, epsilon=epsilon, seed=0)
         found = textveil.audit(reviews, release, only="bayes,linkage,membership", neural=False).attacks
         found |= textveil.audit(reviews, release, only="contextual", sample=100).attacks
         words, gain = found["bayes"], found["contextual"]["gain_over_bayes"]
         print(
-            f"ε = {epsilon:>2}: bayes {words['success']:.3f} (content {words['content']['success']:.3f}, "
+            f"ε = {epsilon:>2g}: bayes {words['success']:.3f} (content {words['content']['success']:.3f}, "
             f"rare {words['rare']['success']:.3f}), context adds {gain['mean']:.3f} ({gain['low']:.3f} to "
             f"{gain['high']:.3f}), linkage {found['linkage']['success']:.3f}, "
             f"membership {found['membership']['success']:.3f}"
@@ -79,9 +79,9 @@ def attacks(data):
 if __name__ == "__main__":
     arguments = parser(__doc__)
     arguments.add_argument("--sizes", default="10000,100000")
-    arguments.add_argument("--attacks", action="store_true", help="measure the attacks instead")
+    arguments.add_argument("--attacks", metavar="E,...", help="measure the attacks at these ε instead")
     options = arguments.parse_args()
     if options.attacks:
-        attacks(options.data)
+        attacks(options.data, map(float, options.attacks.split(",")))
     else:
         speed(options.data, [int(size) for size in options.sizes.split(",")])

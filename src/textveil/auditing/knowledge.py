@@ -124,10 +124,11 @@ class Knowledge:
         if settings.allocate == "preserve" and settings.length is None:
             totals = covered * settings.epsilon if settings.epsilon else np.asarray(settings.text_epsilon)
             chosen = np.clip(settings.focus or np.floor(totals / _EPSILON_WORTH_SPENDING + 0.5), 1, covered)
-            return np.asarray(np.round(totals / chosen, 12), np.float64)
+            shares: Floats = np.round(totals / chosen, 12)
+            return shares
         if settings.epsilon:
             return np.full(len(covered), settings.epsilon)
-        return np.asarray(settings.text_epsilon) / covered
+        return np.asarray(np.asarray(settings.text_epsilon) / covered, np.float64)
 
 
 def _options(settings: dict[str, Any]) -> Options:

@@ -33,6 +33,8 @@ _CANDIDATES_A_TEXT, _NEURAL_WORDS = 10, 64
 _FREQUENT = 1e-3
 # How often the attacker expects a word to be unrelated to its input, beyond what the channel says.
 _DOUBT, _DOUBT_UNDER_PRIVATE_BUDGETS = 0.001, 0.5
+# A word with dozens of senses would drown the others.
+_SENSES = 8
 _PAIRS_AT_ONCE = 1_000_000
 
 Releases = Sequence[Sequence[str]]
@@ -147,7 +149,7 @@ def overlap_scores(releases: Releases, candidates: Sequence[str]) -> Vectors:
 
 def synonym_scores(releases: Releases, candidates: Sequence[str], wordnet: Any) -> Vectors:
     """The tf-idf cosine of shared WordNet senses, which sees through a thesaurus."""
-    senses = cache(lambda word: [word, *(sense.name() for sense in wordnet.synsets(word))])
+    senses = cache(lambda word: [word, *(sense.name() for sense in wordnet.synsets(word)[:_SENSES])])
     return _shared(releases, candidates, senses)
 
 
