@@ -67,6 +67,7 @@ def test_every_form_gives_the_same_words_and_vectors(tmp_path, name):
         (b"9 3\n" + TEXT, "header promises 9"),
         (FORMS["word2vec.bin"][:-5], "middle of entry 5"),
         (FORMS["glove.txt.gz"][:-12], "incomplete gzip"),
+        (TEXT.replace(b"\n", b"\r"), "carriage return"),
         (b"PK\x03\x04", "zip archive"),
         (b"\xba\x16\x4f\x2f", r"\.vec file"),
     ],

@@ -37,7 +37,7 @@ def budget_flags(allocate: str) -> Callable[[F], F]:
             help="Informative words get the same as others, less, or all of it.",
         ),
         click.option("--length", type=int, metavar="N", help="Make every output exactly N words long."),
-        click.option("--focus", type=int, metavar="K", help="Words that preserve pays for.  [default: B/12]"),
+        click.option("--focus", type=int, metavar="K", help="Words that preserve pays for."),
         click.option(
             "--weight", multiple=True, metavar="SCORER=W", help="A scorer's weight. 0 switches it off."
         ),

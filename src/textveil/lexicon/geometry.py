@@ -107,16 +107,32 @@ def euclidean_diameter(lexicon: Lexicon) -> float:
     return float(lexicon._table("diameter", lambda: np.array([diameter(lexicon.vectors)]))[0])
 
 
-def nearest_free(lexicon: Lexicon, word: int, free: Bools, count: int) -> Ints:
-    """The `count` nearest words that are still free, or all of them if fewer are."""
-    listed: Ints = neighbours(lexicon)[word].astype(np.int64)
-    listed = listed[free[listed]]
-    if len(listed) >= count or not free.any():
-        return listed[:count]
-    candidates = np.flatnonzero(free)
-    scores = Nearness.of(lexicon).scores(lexicon.vectors[[word]])[:, candidates]
-    found: Ints = candidates[top_columns(scores, min(count, len(candidates)))[0]]
-    return found
+class Pool:
+    """The words that a greedy walk over the lexicon has not taken yet."""
+
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._vectors, self._neighbours = lexicon.vectors, neighbours(lexicon)
+        self.free: Bools = np.ones(len(lexicon), bool)
+        self._searched, self._nearness = np.arange(len(lexicon)), Nearness.of(lexicon)
+
+    def take_nearest(self, word: int, count: int) -> Ints:
+        """Take the `count` free words nearest to `word`, or all of them if fewer are left."""
+        listed: Ints = self._neighbours[word].astype(np.int64)
+        taken = listed[self.free[listed]][:count]
+        if len(taken) < count and self.free.any():
+            taken = self._search(word, count)
+        self.free[taken] = False
+        return taken
+
+    def _search(self, word: int, count: int) -> Ints:
+        # Most searches come late in a walk, when few words are left to compare.
+        if np.count_nonzero(self.free) < 0.8 * len(self._searched):
+            self._searched = np.flatnonzero(self.free)
+            self._nearness = Nearness(self._vectors[self._searched])
+        left = np.flatnonzero(self.free[self._searched])
+        scores = self._nearness.scores(self._vectors[[word]])[:, left]
+        found: Ints = self._searched[left[top_columns(scores, min(count, len(left)))[0]]]
+        return found
 
 
 def _with_squares(vectors: NDArray[np.floating]) -> tuple[Floats, Floats]:

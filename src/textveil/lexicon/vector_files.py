@@ -65,6 +65,10 @@ def _entries(file: BufferedReader) -> _Entries:
         ((number, line) for number, line in lines if line.removeprefix(_BOM).strip()), (0, b"")
     )
     first = first.removeprefix(_BOM)
+    if b"\r" in first.strip():
+        raise _BrokenError(
+            "ends its lines with a bare carriage return. Save it with Unix or Windows line ends"
+        )
     header = _HEADER.fullmatch(first)
     dimensions = int(header[2]) if header else _count_trailing_numbers(first)
     if not 0 < dimensions <= _MAX_DIMENSIONS:

@@ -71,14 +71,13 @@ class CusText(Mechanism):
         if self.groups == "nearest":
             return geometry.neighbours(lexicon)[:, : self.k].astype(np.int64)
         members = np.full((len(lexicon), self.k), _NOBODY)
-        free = np.ones(len(lexicon), bool)
+        pool = geometry.Pool(lexicon)
         with progress("Grouping the words, once", len(lexicon)) as report:
             for word in range(len(lexicon)):
-                if free[word]:
-                    free[word] = False
-                    group = np.append(word, geometry.nearest_free(lexicon, word, free, self.k - 1))
+                if pool.free[word]:
+                    pool.free[word] = False
+                    group = np.append(word, pool.take_nearest(word, self.k - 1))
                     members[group, : len(group)] = group
-                    free[group] = False
                     report(word)
         return members
 

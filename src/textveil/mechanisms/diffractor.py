@@ -16,7 +16,7 @@ import numpy as np
 
 from textveil.arrays import Floats, Ints
 from textveil.guarantee import Guarantee
-from textveil.lexicon.geometry import nearest_free
+from textveil.lexicon.geometry import Pool
 from textveil.lexicon.lexicon import Lexicon
 from textveil.mechanisms.base import Mechanism, check_choice, check_count, check_number
 from textveil.mechanisms.metric import exponential_channel, metric_guarantee, sample_by_shells, truncation
@@ -95,11 +95,11 @@ class Diffractor(Mechanism):
 def _list_from(lexicon: Lexicon, first: int) -> Ints:
     def build() -> Ints:
         order = np.full(len(lexicon), first)
-        free = np.ones(len(lexicon), bool)
+        pool = Pool(lexicon)
+        pool.free[first] = False
         with progress("Ordering the words, once", len(lexicon)) as report:
             for place in range(1, len(lexicon)):
-                free[order[place - 1]] = False
-                order[place] = nearest_free(lexicon, order[place - 1], free, 1)[0]
+                order[place] = pool.take_nearest(order[place - 1], 1)[0]
                 report(place)
         return order
 

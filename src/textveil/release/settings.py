@@ -85,8 +85,8 @@ class Settings:
     @property
     def brings_own_material(self) -> bool:
         """Whether the vectors or the model are other than our public defaults."""
-        default_model = not self.in_context or self.in_context.model == type(self.in_context).model
-        return self._vectors is not None or not default_model
+        own_model = self.in_context is not None and self.in_context.model != type(self.in_context)().model
+        return self._vectors is not None or own_model
 
     def load_lexicon(self) -> Lexicon:
         if not isinstance(self._vectors, Lexicon):
