@@ -48,6 +48,7 @@ def test_files_as_people_save_them(read, content):
     ("name", "content", "texts"),
     [
         ("a.csv", 'text\nwell, fine\n\n"a, b"\n\n', ["well, fine", None, "a, b"]),
+        ("a.csv", 'text,n\nx^,1\n"",2\n"""",3\n ,\n ,4\n', ["x^", None, '"', " "]),
         ("a.csv", ",text\n0,good\n1,bad\n", ["good", "bad"]),
         ("a.tsv", 'id\ttext\n1\t"Hi" she said\n2\t5" nail\n', ['"Hi" she said', '5" nail']),
         ("a.tsv", 'id\ttext\n1\t"Hi\n2\tthere\n', ['"Hi', "there"]),
@@ -74,6 +75,9 @@ def test_texts(read, name, content, texts):
         ("a.csv", "1,secret film\n2,bad film\n", "may be data"),
         ("a.csv", "secret@example.org,text\nb,c\n", "may be data"),
         ("a.csv", "id,I kept this secret from all of them.\n1,b\n", "may be data"),
+        ("a.csv", "patient_secret_positive\nflu\ncough\n", "may be data"),
+        ("a.csv", "patient complaint\nflu\ncough\n", "may be data"),
+        ("a.csv", "secret,\n1,\n2,\n", "may be data"),
         ("a.csv", "", "empty"),
         ("a.csv", "text\ncafé secret\n".encode() + b"\xe9\n", "Line 3 .* --encoding"),
         ("a.jsonl", '{"text": "a"}\n{"secret": 1, "secret": 2}\n', "Line 2 .* duplicate"),
@@ -106,7 +110,9 @@ def test_a_book_in_one_cell(read):
 
 def test_a_late_key_is_a_column_from_the_start(tmp_path):
     path = tmp_path / "a.jsonl"
-    path.write_text(f'{{"text": "{"a" * 800_000}"}}\n' * 3 + '{"text": "b", "late": ["x"]}\n')
+    path.write_text(
+        f'{{"text": "{"a" * (decoding.BATCH_BYTES // 2)}"}}\n' * 3 + '{"text": "b", "late": ["x"]}\n'
+    )
     with open_table(path) as table:
         assert table.columns == ["text", "late"]
         first, last = table.batches()
@@ -126,3 +132,36 @@ def test_find_column():
     assert find_column(["Text", "text"], "text") == "text"
     with pytest.raises(TextveilError, match="could mean"):
         find_column(["Text", "text"], "TEXT")
+
+
+@pytest.mark.parametrize(
+    ("content", "listed"),
+    [
+        ("Ann Secret,has secret,refused\nBob Jones,flu,34\nCy Young,cough,51\n", "3 names"),
+        ("patient_secret,I have secret\ndr_jones,take the pills\n", "2 names"),
+        ("id,patient_4471,review_body,secret\n1,a,b,c\n", '"id", "review_body" and 2 more'),
+    ],
+)
+def test_a_row_without_an_expected_name_is_quoted_only_in_usual_words(tmp_path, content, listed):
+    (tmp_path / "a.csv").write_text(content)
+    with open_table(tmp_path / "a.csv", expect=["text"]) as table:
+        for choose in (table.text_column, lambda: table.find("text")):
+            with pytest.raises(TextveilError, match=f": {listed} .not shown") as error:
+                choose()
+            assert "secret" not in str(error.value).replace(str(tmp_path), "").lower()
+
+
+def test_a_lone_column_needs_an_expected_name_a_usual_name_or_the_users_word(read):
+    assert read("Review\nflu\n").columns == ["Review"]
+    assert read("review_body\nflu\n", expect=["review_body"]).columns == ["review_body"]
+    assert read("review_body\nflu\n", header_row=1).columns == ["review_body"]
+
+
+def test_a_row_with_an_expected_name_is_no_comment(read):
+    frame = read("#name,text,age\nAnn Smith,has HIV,refused\nBob Jones,flu,34\nCy Young,cough,51\n")
+    assert (frame.columns, frame.height) == (["#name", "text", "age"], 3)
+    assert read("# exported today\nid,text\n1,a\n").rows() == [("1", "a")]
+
+
+def test_a_row_with_an_expected_name_is_no_title(read):
+    assert read("text\nflu,refused\ncough,34\n")["text"].to_list() == ["flu,refused", "cough,34"]

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from textveil.errors import TextveilError
-from textveil.tables import FORMATS, format_of, open_table, read_table, write_table
+from textveil.tables import FORMATS, format_of, open_table, parquet, read_table, write_table
 
 TEXTS = st.text(st.sampled_from(',;"\t\r\n =<&\\') | st.characters(codec="utf-8"), min_size=1, max_size=12)
 
@@ -113,3 +113,33 @@ def test_a_lossy_output_is_refused(tmp_path, format, columns, cause):
 def test_a_full_disk_is_an_error(format):
     with pytest.raises(OSError, match="space"), write_table(Path("/dev/full"), format) as writer:
         writer.write(pl.DataFrame({"text": ["a"]}))
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_batching_changes_no_byte(tmp_path, monkeypatch, format):
+    monkeypatch.setattr(parquet, "_ROW_GROUP_BYTES", 3000)
+    numbers = range(200)
+    frame = pl.DataFrame(
+        {
+            "text": ["ab" * (n % 23) if n % 31 else None for n in numbers],
+            "n": [n / 7 if n % 50 else None for n in numbers],
+            "group": pl.Series([f"g{n * n % 11}" for n in numbers], dtype=pl.Categorical),
+            "tags": [["x"] * (n % 3) for n in numbers],
+            "at": [datetime(2024, 3, 1, microsecond=1000 * (n // 150)) for n in numbers],
+        }
+    )
+    frame = frame.select("text") if format == "txt" else frame
+    files = set()
+    for size in (200, 3, 64):
+        with write_table(tmp_path / "out", format) as writer:
+            writer.write(frame.clear())
+            for batch in frame.iter_slices(size):
+                writer.write(batch)
+        files.add((tmp_path / "out").read_bytes())
+    assert len(files) == 1
+    if format == "parquet":
+        assert pq.ParquetFile(tmp_path / "out").num_row_groups > 3
+        assert pl.read_parquet(tmp_path / "out").rows() == frame.rows()
+    if format == "xlsx":
+        with (tmp_path / "out").open("rb") as file:
+            assert openpyxl.load_workbook(file).properties.created.year == 1980

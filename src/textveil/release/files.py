@@ -93,13 +93,14 @@ def release_file(
     for target in (output, receipt_path(output)):
         refuse_overwrite(target, [source or Path("/dev/stdin")])
     expected = [*(layout.columns or ["text"]), *layout.drop, *layout.passed]
+    fixed_length = settings.length is not None
     with (
-        open_table(source, expect=expected, **layout.reading) as table,
+        open_table(source, expect=expected, keep_empty_rows=fixed_length, **layout.reading) as table,
         atomic_path(receipt_path(output)) as receipt_scratch,
         atomic_path(output) as scratch,
     ):
         roles = Roles.assign(
-            table, layout.columns, layout.drop, layout.passed, layout.identity, layout.person
+            table, layout.columns, layout.drop, layout.passed, layout.identity, layout.person, fixed_length
         )
         if settings.copies > 1 and output_format != "txt" and COPY_COLUMN in roles.private + roles.copied:
             raise TextveilError(
@@ -157,12 +158,12 @@ class _Job:
         ids = None if roles.identity is None else UniqueIds(roles.identity)
         position, fraction = 0, 0.0
         for batch in table.batches():
+            texts = [table.texts(batch, column) for column in roles.private]
             for column, screen in screens.items():
-                screen.read(table.strings(batch, column))
+                screen.read(table.strings(batch, column), texts)
             identities = pl.Series(np.arange(position, position + len(batch)))
             if ids and roles.identity is not None:
                 ids.add(identities := table.texts(batch, roles.identity))
-            texts = [table.texts(batch, column) for column in roles.private]
             gained = (table.fraction_read() or 0) - fraction
             for rows in self._run.slices(texts):
                 done = fraction + gained * rows.stop / max(len(batch), 1)
@@ -183,7 +184,7 @@ class _Job:
         repeat = slice(None) if copies == 1 else np.arange(len(rows)).repeat(copies)
         parts = {name: rows[name][repeat] for name in self._roles.copied}
         parts |= {name: column.texts for name, column in zip(self._roles.private, rewritten, strict=True)}
-        ordered = {name: parts[name] for name in self._table.columns if name in parts}
+        ordered = {name: parts[name] for name in self._roles.order}
         if self._numbered:
             ordered[COPY_COLUMN] = pl.Series(np.tile(np.arange(1, copies + 1), len(rows)))
         return pl.DataFrame(ordered)

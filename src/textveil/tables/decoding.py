@@ -6,10 +6,14 @@ import re
 from collections.abc import Iterator
 from typing import IO
 
+import numpy as np
+import polars as pl
+
 from textveil.errors import TextveilError
 from textveil.tables.table import BATCH_BYTES
 
 MAX_ROW_BYTES = 100_000_000
+UNENDED_LAST_LINE = "Whether the last text is empty, if no line break follows it: it then leaves no row."
 # Python's csv module on Windows often ends its rows with \r\r\n.
 _LINE = re.compile(r"[^\r\n]*(?:\r\r\n|\r\n|\r|\n)")
 _UTF8_LETTER = re.compile(rb"[\xc2-\xc5\xd0\xd1][\x80-\xbf]|[\xe2-\xef\xf0][\x80-\xbf]{2}")
@@ -46,7 +50,7 @@ class TextSource:
             # A final \r may be half of a line break.
             cut = chunk.rfind(b"\n") + 1 or chunk.rstrip(b"\r").rfind(b"\r") + 1
             if cut:
-                yield rest + chunk[:cut]
+                yield b"".join((rest, memoryview(chunk)[:cut]))
                 rest = b""
             rest += chunk[cut:]
             if len(rest) > MAX_ROW_BYTES:
@@ -70,13 +74,15 @@ class TextSource:
             if self._encoding:
                 decoder = decoder or codecs.getincrementaldecoder(self._encoding)()
                 chunk = self._recode(decoder, chunk, line)
-            line += chunk.count(b"\n")
+            line += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
             yield chunk
         if decoder:
             yield self._recode(decoder, b"", line)
 
     def _recode(self, decoder: codecs.IncrementalDecoder, chunk: bytes, line: int) -> bytes:
         held = decoder.getstate()[0]
+        if self._encoding == "utf-8" and not held and _is_whole_utf8(chunk):
+            return chunk
         try:
             text = decoder.decode(chunk, final=not chunk)
             if self._encoding != "utf-8":
@@ -121,6 +127,14 @@ class TextSource:
 def split_lines(block: bytes) -> list[str]:
     """With their line breaks. Unlike str.splitlines, this leaves form feeds and U+2028 inside a line."""
     return _LINE.findall(block.decode())
+
+
+def _is_whole_utf8(chunk: bytes) -> bool:
+    """Several times faster than decoding it."""
+    try:
+        return chunk.isascii() or not pl.Series([chunk]).cast(pl.String).has_nulls()
+    except pl.exceptions.PolarsError:
+        return False
 
 
 def _known(encoding: str) -> str:

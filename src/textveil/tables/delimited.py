@@ -11,10 +11,10 @@ import polars as pl
 
 from textveil.errors import TextveilError
 from textveil.tables import header
-from textveil.tables.decoding import MAX_ROW_BYTES, TextSource, split_lines
+from textveil.tables.decoding import MAX_ROW_BYTES, UNENDED_LAST_LINE, TextSource, split_lines
 from textveil.tables.header import Row
 from textveil.tables.records import NO_DELIMITER, BadQuote, parse_regular, records
-from textveil.tables.table import Options, Table
+from textveil.tables.table import Options, Table, kept_notice
 
 _DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|"}
 _EXCEL_HINT = re.compile(r'"?sep=([ -~\t])"?[,;\t]*\s*', re.IGNORECASE)
@@ -29,12 +29,14 @@ class DelimitedTable(Table):
         self._source = TextSource(stream, name, options.encoding, self.notices)
         self._delimiter, rows = self._sample(options)
         index = header.locate(rows, options.expect, options.header_row)
-        self._names = header.column_names(rows, index, options.expect, options.header_row, name, "line")
+        self._names = header.column_names(rows, index, options, name, "line")
         self.columns = list(self._names.values())
         top = rows[index]
         if index:
             self.notices.append(header.title_notice(top, "line"))
-        self._blank_lines = 0
+        self._unquotable = header.unquotable(top, options.expect)
+        self._keep_empty = options.keep_empty_rows
+        self._blank_lines = self._blanks_kept = 0
         self._first_line = top.last_line + 1
         self._width = _row_width(top, rows[index + 1 :])
         if self._width == 1 and not options.delimiter and self._delimiter != "\t":
@@ -43,6 +45,14 @@ class DelimitedTable(Table):
 
     def fraction_read(self) -> float | None:
         return self._source.fraction_read()
+
+    def lost_rows(self) -> str:
+        if len(self._names) == 1:
+            return UNENDED_LAST_LINE
+        return (
+            "Whether a last row is wholly empty, if it is written as a blank line without delimiters: "
+            "such a line is left out."
+        )
 
     def _sample(self, options: Options) -> tuple[str, list[Row]]:
         """The delimiter, and the first rows as it splits them."""
@@ -58,8 +68,13 @@ class DelimitedTable(Table):
             candidates, lines[0] = [hint[1]], "\n"
         if options.delimiter is not None:
             candidates = [_typed_delimiter(options.delimiter)]
-        samples = {delimiter: _first_rows(lines, delimiter, options.header_row) for delimiter in candidates}
-        best = max(samples, key=lambda delimiter: _fit(samples[delimiter], options))
+        samples, fits = {}, {}
+        for delimiter in candidates:
+            samples[delimiter] = _first_rows(lines, delimiter, options.header_row)
+            fits[delimiter] = _fit(samples[delimiter], options)
+            if min(fits[delimiter]) == 1:
+                break
+        best = max(fits, key=fits.__getitem__)
         if not samples[best]:
             raise TextveilError(f"{self.name} is empty: it has no header.")
         return best, samples[best]
@@ -77,12 +92,15 @@ class DelimitedTable(Table):
         well_quoted = _QUOTED_TSV_LINE if self._delimiter == "\t" else _QUOTED_CELL
         stray = False
         opens = None
+        with_quotes: set[int] = set()
         first = self._first_line
         for block in self._body():
             lines = split_lines(block)
             for number, line in enumerate(lines, first):
                 if line.strip() and line.count(self._delimiter) != self._width - 1:
                     return True
+                if '"' in line and self._keep_empty:
+                    with_quotes.update(i for i, cell in enumerate(line.split(self._delimiter)) if '"' in cell)
                 if '"' in line and not well_quoted.fullmatch(line.rstrip("\r\n")):
                     if re.search(rf'(?:^|{self._delimiter})"', line) and line.count('"') % 2:
                         opens = opens or number
@@ -95,6 +113,11 @@ class DelimitedTable(Table):
                 f"A quote on line {opens} of {self.name} may open a cell of several lines, or be part of the "
                 "text: the file fits both readings. Remove the quote, or save the file as CSV or xlsx."
             )
+        if stray and len(with_quotes) > 1:
+            raise TextveilError(
+                f"Several columns of {self.name} hold quotes, and not all enclose cells. A text would decide "
+                "how the other columns are read, which --length forbids. Save the file as CSV or xlsx."
+            )
         if stray:
             self.notices.append(f"The quotes in {self.name} do not enclose cells, so they were read as text.")
         return not stray
@@ -102,15 +125,23 @@ class DelimitedTable(Table):
     def _parses(self) -> bool:
         self._quoted = True
         try:
-            for _ in self._frames():
+            for _ in self._parse():
                 pass
         except TextveilError:
             return False
         return True
 
     def _frames(self) -> Iterator[pl.DataFrame]:
+        yield from self._parse()
+        if self._keep_empty and len(self._names) == 1:
+            self._blanks_kept += self._blank_lines
+            yield pl.DataFrame(schema=dict.fromkeys(self.columns, pl.String)).clear(self._blank_lines)
+        if self._keep_empty and self._blanks_kept:
+            self.notices.append(kept_notice(self._blanks_kept))
+
+    def _parse(self) -> Iterator[pl.DataFrame]:
         line, rest, tried = self._first_line, b"", 0
-        self._blank_lines = 0
+        self._blank_lines = self._blanks_kept = 0
         for block in chain(self._body(), [b""]):
             rest += block
             # Waiting for an unfinished row to double keeps a very long cell from being parsed over and over.
@@ -135,11 +166,14 @@ class DelimitedTable(Table):
         rows: list[list[str]] = []
         done = len(lines)
         try:
-            for row in records(lines, first_line, self._delimiter, self._quoted):
+            for row in records(lines, first_line, self._delimiter, self._quoted, self._keep_empty):
                 if not row.cells:
                     # In a single column a blank line is an empty cell, unless no text follows it.
-                    self._blank_lines += len(self._names) == 1
+                    self._blank_lines += len(self._names) == 1 or self._keep_empty
                     continue
+                if self._keep_empty and not row.extent:
+                    self._blanks_kept += 1
+                    row.cells[:] = (row.cells + [""] * self._width)[: self._width]
                 if len(row.cells) != self._width:
                     raise self._ragged(row)
                 for position in unnamed:
@@ -147,6 +181,7 @@ class DelimitedTable(Table):
                         raise header.unnamed_value(self.name, "line", row.line, position)
                 if self._blank_lines:
                     rows += [[""] * self._width] * self._blank_lines
+                    self._blanks_kept += self._blank_lines
                     self._blank_lines = 0
                 rows.append(row.cells)
         except BadQuote as fault:
@@ -206,7 +241,7 @@ def _first_rows(lines: list[str], delimiter: str, header_row: int | None) -> lis
 
 
 def _fit(rows: list[Row], options: Options) -> tuple[bool, bool, bool, float]:
-    """How well a delimiter explains the first rows."""
+    """How well a delimiter explains the first rows. A perfect fit scores 1 throughout."""
     if not rows:
         return False, False, False, 0
     index = header.locate(rows, options.expect, options.header_row)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from textveil.errors import TextveilError
-from textveil.tables.table import fold
+from textveil.tables.table import Options, fold
 
 SAMPLE_ROWS = 100
 _MAX_TITLE_ROWS = 30
@@ -46,7 +46,7 @@ def locate(rows: Sequence[Row], expect: Sequence[str], header_row: int | None) -
     if header_row is not None:
         return next((index for index, row in enumerate(rows) if row.line >= header_row), 0)
     for index, row in enumerate(rows[1:_MAX_TITLE_ROWS], 1):
-        above = [title for title in rows[:index] if not "".join(title.cells).startswith("#")]
+        above = [title for title in rows[:index] if not _is_comment(title, expect)]
         below = rows[index + 1 :]
         narrower = all(_filled(title) < _filled(row) and _filled(title) <= 2 for title in above)
         apart = row.line > rows[index - 1].last_line + 1
@@ -57,7 +57,8 @@ def locate(rows: Sequence[Row], expect: Sequence[str], header_row: int | None) -
         elif not (narrower or (has_expected(row, expect) and (apart or all(_filled(t) == 1 for t in above)))):
             continue
         if any(has_expected(title, expect) for title in rows[:index]):
-            convincing = narrower and _heads_quantities(row, below) and row.extent > 1
+            tabular = narrower and _heads_quantities(row, below) and row.extent > 1
+            convincing = tabular and has_expected(row, expect)
         else:
             convincing = has_expected(row, expect) or not above or _looks_tabular(row, below)
         if convincing and doubt(row, below, expect) is None:
@@ -89,14 +90,15 @@ def doubt(row: Row, below: Sequence[Row], expect: Sequence[str]) -> str | None:
             return f"column {index + 1} holds a value like those below it"
         elif asked_for:
             believed = True
+    if _filled(row) == 1 and not named and fold("".join(row.cells)) not in _COLUMN_WORDS:
+        # A lone column is privatised whatever its name, so no later check would catch this row.
+        return "it is neither the column asked for nor a usual column name"
     return None if believed else "nothing sets it apart from the rows below"
 
 
-def column_names(
-    rows: Sequence[Row], index: int, expect: Sequence[str], header_row: int | None, name: str, unit: str
-) -> dict[int, str]:
+def column_names(rows: Sequence[Row], index: int, options: Options, name: str, unit: str) -> dict[int, str]:
     """Check the header, and give each column's name by its position. Other positions must stay empty."""
-    row, below = rows[index], rows[index + 1 :]
+    row, below, expect, header_row = rows[index], rows[index + 1 :], options.expect, options.header_row
     where = f"{unit.capitalize()} {header_row or row.line} of {name}"
     if not row.extent or header_row not in (None, row.line):
         raise TextveilError(f"{where} holds no column names. Check --header-row.")
@@ -106,6 +108,12 @@ def column_names(
             f"is the header, give --header-row {row.line}; if the header is lower, give its {unit} number; "
             "if there is none, add a row of column names."
         )
+    for above in rows[:index] if options.keep_empty_rows and header_row is None else ():
+        # Otherwise a text that looks like a header would remove the rows above it.
+        if has_expected(above, expect) or fold("".join(above.cells)) in _COLUMN_WORDS:
+            raise TextveilError(
+                f"{where} may be the header, and so may {unit} {above.line}. Choose with --header-row."
+            )
     names: dict[str, int] = {}
     for position, cell in enumerate(row.cells):
         # pandas and R leave their index column unnamed.
@@ -116,6 +124,13 @@ def column_names(
                 "duplicates."
             )
     return {position: column for column, position in names.items()}
+
+
+def unquotable(row: Row, expect: Sequence[str]) -> set[str]:
+    """The names that no message may quote: without an expected one, the row may still be someone's data."""
+    if has_expected(row, expect):
+        return set()
+    return {name for cell in row.cells if (name := cell.strip()) and not _is_all_column_words(name)}
 
 
 def title_notice(row: Row, unit: str) -> str:
@@ -140,9 +155,20 @@ def _kind_of_data(cell: str) -> str | None:
     return None
 
 
+def _is_comment(row: Row, expect: Sequence[str]) -> bool:
+    return "".join(row.cells).startswith("#") and not has_expected(row, expect)
+
+
+def _words(cell: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", cell).casefold())
+
+
+def _is_all_column_words(cell: str) -> bool:
+    return bool(re.fullmatch(r"[A-Za-z][A-Za-z_ .-]*", cell)) and _COLUMN_WORDS.issuperset(_words(cell))
+
+
 def _is_column_word(cell: str) -> bool:
-    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", cell).casefold())
-    known = [word in _COLUMN_WORDS for word in words]
+    known = [word in _COLUMN_WORDS for word in _words(cell)]
     # "review_body" is a name, but "no comment" and "Comments?" are texts.
     if re.fullmatch(r"\w+(?:\.\w+)*", cell):
         return any(known)

@@ -29,6 +29,9 @@ class JsonLinesTable(StagedTable):
         if not self.columns:
             raise TextveilError(f"{name} is empty: it has no JSON object with a key.")
 
+    def lost_rows(self) -> str:
+        return "Whether a text is missing, if its row is a blank line and not {}: such a line is left out."
+
     def _rows(self, source: TextSource) -> Iterator[dict[str, Cell]]:
         keys: set[str] = set()
         lines = (line for block in source.blocks() for line in block.splitlines())

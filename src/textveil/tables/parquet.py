@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, Any
 
+import numpy as np
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from textveil.arrays import Ints
 from textveil.errors import TextveilError
 from textveil.tables import cells
 from textveil.tables.table import BATCH_BYTES, Table
@@ -15,6 +17,7 @@ from textveil.tables.writing import TableWriter
 
 _MAX_BATCH_ROWS = 16_384
 _ROW_GROUP_BYTES = 32_000_000
+_CELL_BYTES = 16
 
 
 class ParquetTable(Table):
@@ -71,23 +74,32 @@ class ParquetTable(Table):
 
 
 class ParquetWriter(TableWriter):
+    """A row's group follows from the sizes of the rows before it, and each group is encoded in one piece."""
+
     def __init__(self, stream: IO[bytes]) -> None:
         super().__init__(stream)
         self._writer: Any = None
-        self._waiting: list[Any] = []
+        self._waiting: list[pl.DataFrame] = []
+        self._room = _ROW_GROUP_BYTES
 
     def _write(self, batch: pl.DataFrame, first: bool) -> None:
-        table = pa.table([_to_arrow(cells.plain(column)) for column in batch], names=batch.columns)
+        batch = pl.DataFrame({column.name: cells.plain(column) for column in batch})
         if first:
-            self._writer = pq.ParquetWriter(self._stream, table.schema, compression="zstd")
-        self._waiting.append(table)
-        if sum(table.nbytes for table in self._waiting) > _ROW_GROUP_BYTES:
-            self._flush()
+            self._writer = pq.ParquetWriter(self._stream, _to_table(batch.clear()).schema, compression="zstd")
+        sizes = np.sum([_sizes(column) for column in batch], axis=0)
+        while batch.height:
+            filled = np.cumsum(sizes)
+            count = min(int(np.searchsorted(filled, self._room)) + 1, batch.height)
+            self._waiting.append(batch[:count])
+            self._room -= int(filled[count - 1])
+            if self._room <= 0:
+                self._flush()
+            batch, sizes = batch[count:], sizes[count:]
 
     def _flush(self) -> None:
         if self._waiting:
-            self._writer.write_table(pa.concat_tables(self._waiting))
-            self._waiting = []
+            self._writer.write_table(_to_table(pl.concat(self._waiting, rechunk=True)))
+        self._waiting, self._room = [], _ROW_GROUP_BYTES
 
     def _finish(self) -> None:
         self._flush()
@@ -97,6 +109,21 @@ class ParquetWriter(TableWriter):
         if self._writer:
             with suppress(OSError, pa.ArrowException):
                 self._writer.close()
+
+
+def _sizes(column: pl.Series) -> Ints:
+    """Roughly each cell's bytes, from its value alone."""
+    if column.dtype == pl.Binary:
+        lengths = column.bin.size()
+    elif column.dtype.is_nested() or column.dtype in (pl.String, pl.Categorical, pl.Enum):
+        lengths = cells.as_text(column).str.len_bytes()
+    else:
+        return np.full(len(column), _CELL_BYTES)
+    return lengths.fill_null(0).to_numpy().astype(np.int64) + _CELL_BYTES
+
+
+def _to_table(frame: pl.DataFrame) -> Any:
+    return pa.table([_to_arrow(column) for column in frame], names=frame.columns)
 
 
 def _to_arrow(column: pl.Series) -> Any:

@@ -5,7 +5,7 @@ from typing import IO
 
 import polars as pl
 
-from textveil.tables.decoding import TextSource
+from textveil.tables.decoding import UNENDED_LAST_LINE, TextSource
 from textveil.tables.table import Options, Table
 
 
@@ -20,6 +20,9 @@ class PlainTable(Table):
             if b"\r" in block:
                 block = block.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
             yield pl.Series("text", block[:-1].decode().split("\n"), pl.String).to_frame()
+
+    def lost_rows(self) -> str:
+        return UNENDED_LAST_LINE
 
     def fraction_read(self) -> float | None:
         return self._source.fraction_read()

@@ -34,16 +34,18 @@ def open_table(
     delimiter: str | None = None,
     sheet: str | None = None,
     header_row: int | None = None,
+    keep_empty_rows: bool = False,
 ) -> Iterator[Table]:
     """Open a file, or standard input for None. A row that holds a name in `expect` is likelier the header.
 
     `header_row` counts from 1, in lines of a text file and rows of a sheet. Use Table.texts or Table.strings
     to look at a batch's values: a JSON or xlsx column may be a struct that only write_table understands.
+    With `keep_empty_rows`, what one cell holds changes no other cell or row, except as Table.lost_rows says.
     """
     name = "standard input" if source is None else str(source)
     if source is not None and source.is_dir():
         raise TextveilError(f"{name} is a folder. Name one file in it.")
-    options = Options(expect, encoding, delimiter, sheet, header_row)
+    options = Options(expect, encoding, delimiter, sheet, header_row, keep_empty_rows)
     with ExitStack() as stack:
         try:
             stream = sys.stdin.buffer if source is None else stack.enter_context(source.open("rb"))

@@ -1,7 +1,7 @@
 """An open table, whatever its format."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from unicodedata import normalize
 
@@ -10,7 +10,7 @@ import polars as pl
 from textveil.errors import TextveilError
 from textveil.tables import cells
 
-BATCH_BYTES = 1_500_000
+BATCH_BYTES = 2_500_000
 _NAMES_SHOWN = 30
 
 
@@ -23,6 +23,7 @@ class Options:
     delimiter: str | None
     sheet: str | None
     header_row: int | None
+    keep_empty_rows: bool
 
 
 class Table(ABC):
@@ -34,6 +35,8 @@ class Table(ABC):
         self.name = name
         self.format = format
         self.notices: list[str] = []
+        self.hidden_columns: list[str] = []
+        self._unquotable: Collection[str] = ()
         self._started = False
 
     @abstractmethod
@@ -44,8 +47,12 @@ class Table(ABC):
     def fraction_read(self) -> float | None:
         """From 0 to 1, or None where the size is unknown."""
 
+    def lost_rows(self) -> str | None:
+        """For a receipt: the empty rows that even `keep_empty_rows` leaves out. It depends on no cell."""
+        return None
+
     def batches(self) -> Iterator[pl.DataFrame]:
-        """The rows in order, about 1.5 MB at a time. A table without rows gives one empty frame."""
+        """The rows in order, about 2.5 MB at a time. A table without rows gives one empty frame."""
         if self._started:
             raise RuntimeError("A table is read once. Open it again for a second pass.")
         self._started = True
@@ -65,7 +72,7 @@ class Table(ABC):
 
     def find(self, name: str) -> str:
         """The column that the user means by `name`."""
-        return find_column(self.columns, name)
+        return _find(self.columns, name, self._unquotable)
 
     def text_column(self) -> str:
         """The column named text, or the only one."""
@@ -73,9 +80,8 @@ class Table(ABC):
             return self.columns[0]
         if any(fold(column) == "text" for column in self.columns):
             return self.find("text")
-        raise TextveilError(
-            f'{self.name} has no column named "text". Choose with --column from: {_listed(self.columns)}.'
-        )
+        choices = _listed(self.columns, self._unquotable)
+        raise TextveilError(f'{self.name} has no column named "text". Choose with --column from: {choices}.')
 
     def texts(self, batch: pl.DataFrame, column: str) -> pl.Series:
         """A column of single values as text, with nulls for the missing ones."""
@@ -92,13 +98,19 @@ class Table(ABC):
 
 def find_column(columns: Sequence[str], name: str) -> str:
     """The column called `name`, or else the only one that differs from it in case or surrounding space."""
+    return _find(columns, name, ())
+
+
+def _find(columns: Sequence[str], name: str, unquotable: Collection[str]) -> str:
     if name in columns:
         return name
     matches = [column for column in columns if fold(column) == fold(name)]
     if not matches:
-        raise TextveilError(f'There is no column "{name}". The columns are: {_listed(columns)}.')
+        raise TextveilError(f'There is no column "{name}". The columns are: {_listed(columns, unquotable)}.')
     if len(matches) > 1:
-        raise TextveilError(f'"{name}" could mean any of the columns {_listed(matches)}. Type it exactly.')
+        raise TextveilError(
+            f'"{name}" could mean any of the columns {_listed(matches, ())}. Type it exactly.'
+        )
     return matches[0]
 
 
@@ -106,10 +118,22 @@ def fold(name: str) -> str:
     return normalize("NFC", name).strip().casefold()
 
 
+def kept_notice(count: int) -> str:
+    return (
+        f"{count:,} blank row{'s were' if count > 1 else ' was'} kept, because --length hides which texts "
+        "are empty. Delete any that are only spacing, and run again."
+    )
+
+
 def cannot_read(name: str, error: OSError) -> TextveilError:
     return TextveilError(f"Cannot read {name}: {error.strerror or 'the file is damaged'}.")
 
 
-def _listed(columns: Sequence[str]) -> str:
-    shown = ", ".join(f'"{column}"' for column in columns[:_NAMES_SHOWN])
-    return shown if len(columns) <= _NAMES_SHOWN else f"{shown} and {len(columns) - _NAMES_SHOWN} more"
+def _listed(columns: Sequence[str], unquotable: Collection[str]) -> str:
+    quoted = [f'"{column}"' for column in columns if column not in unquotable]
+    shown = ", ".join(quoted[:_NAMES_SHOWN])
+    if len(quoted) < len(columns):
+        rest = len(columns) - len(quoted[:_NAMES_SHOWN])
+        names = f"{shown} and {rest} more" if shown else f"{rest} name{'s' * (rest > 1)}"
+        return f"{names} (not shown, in case that row is data: if it is, add a header above it)"
+    return shown if len(quoted) <= _NAMES_SHOWN else f"{shown} and {len(quoted) - _NAMES_SHOWN} more"

@@ -14,6 +14,8 @@ from textveil.tables.formats import named_format
 
 
 class TableWriter(ABC):
+    """The bytes written depend on the rows alone. Where batches end reveals the input's size."""
+
     def __init__(self, stream: IO[bytes]) -> None:
         self._stream = stream
         self._columns: list[str] | None = None
@@ -78,10 +80,11 @@ class _DelimitedWriter(TableWriter):
 
     def _write_rows(self, columns: list[pl.Series]) -> None:
         frame = pl.DataFrame({str(index): column for index, column in enumerate(columns)})
-        frame = frame.select(pl.when(pl.all() != "").then(pl.all()))
-        # Polars writes an empty string as "", which keeps a row of empty cells from being a blank line.
-        blank = pl.all_horizontal(pl.all().is_null())
-        frame = frame.with_columns(pl.when(blank).then(pl.lit("")).otherwise("0").alias("0"))
+        if any(column.has_nulls() or (column == "").any() for column in columns):
+            frame = frame.select(pl.when(pl.all() != "").then(pl.all()))
+            # Polars writes an empty string as "", which keeps a row of empty cells from being a blank line.
+            blank = pl.all_horizontal(pl.all().is_null())
+            frame = frame.with_columns(pl.when(blank).then(pl.lit("")).otherwise("0").alias("0"))
         frame.write_csv(self._stream, include_header=False, separator="\t" if self._format == "tsv" else ",")
 
 

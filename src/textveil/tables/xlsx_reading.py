@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import chain
 from typing import IO, Any
 
 import openpyxl
@@ -12,8 +12,9 @@ from textveil.errors import TextveilError
 from textveil.tables import header
 from textveil.tables.cells import Cell
 from textveil.tables.staging import StagedTable
-from textveil.tables.table import Options, fold
+from textveil.tables.table import Options, fold, kept_notice
 from textveil.tables.xlsx_cells import EMPTY, read_cell
+from textveil.tables.xlsx_unseen import Unseen, find_unseen
 
 NumberedRows = Iterator[tuple[int, list[Cell]]]
 
@@ -32,7 +33,20 @@ class SheetTable(StagedTable):
                     f'Read the sheet "{sheet.title}" and left out {others} other sheet{"s" * (others > 1)}. '
                     "Choose another with --sheet."
                 )
-            self._load(self._rows(sheet), options)
+            with self._reading(), sheet._get_source() as xml:
+                unseen = find_unseen(xml)
+            if unseen.unsaved_formula:
+                raise TextveilError(
+                    f"The formula in {unseen.unsaved_formula} of {name} has no saved value. Open the "
+                    "workbook in a spreadsheet program and save it, which calculates its formulas."
+                )
+            self._load(self._rows(sheet), options, unseen)
+
+    def lost_rows(self) -> str:
+        return (
+            "Whether a row at the end of the sheet has a text, if its other cells are empty: "
+            "a sheet ends with its last value."
+        )
 
     def _choose(self, sheets: list[Any], options: Options) -> Any:
         if options.sheet is not None:
@@ -53,38 +67,57 @@ class SheetTable(StagedTable):
             raise TextveilError(f"{self.name} is empty: no visible sheet has a header.")
         return first
 
-    def _load(self, rows: NumberedRows, options: Options) -> None:
+    def _load(self, rows: NumberedRows, options: Options, unseen: Unseen) -> None:
         sample = _sample(rows, options)
         if not (texts := _as_text(sample)):
             raise TextveilError(f"That sheet of {self.name} is empty: it has no header.")
         index = header.locate(texts, options.expect, options.header_row)
-        names = header.column_names(texts, index, options.expect, options.header_row, self.name, "row")
+        names = header.column_names(texts, index, options, self.name, "row")
         if index:
             self.notices.append(header.title_notice(texts[index], "row"))
         self.columns = list(names.values())
-        self._stage(self._records(chain(sample[index + 1 :], rows), names, texts[index].line))
+        self._unquotable = header.unquotable(texts[index], options.expect)
+        self.hidden_columns = [
+            name for position, name in names.items() if any(position + 1 in span for span in unseen.columns)
+        ]
+        top, keep = texts[index].line, options.keep_empty_rows
+        body = (row for row in chain(sample, rows) if row[0] > top and (keep or not _is_blank(row[1])))
+        self._stage(self._records(body, names, top, keep, unseen))
 
-    def _records(self, rows: NumberedRows, names: dict[int, str], last: int) -> Iterator[dict[str, Cell]]:
+    def _records(
+        self, rows: NumberedRows, names: dict[int, str], last: int, keep_empty: bool, unseen: Unseen
+    ) -> Iterator[dict[str, Cell]]:
+        hidden, blanks = [], 0
         for number, cells in rows:
+            if number in unseen.rows:
+                hidden.append(number)
+            blanks += number - last - 1
             for position, cell in enumerate(cells):
                 if position not in names and cell.text and cell.text.strip():
                     raise header.unnamed_value(self.name, "row", number, position)
-            if len(names) == 1:
+            if len(names) == 1 or keep_empty:
                 # In a single column a blank row is an empty cell.
                 yield from [dict.fromkeys(names.values(), EMPTY)] * (number - last - 1)
             last = number
             yield {
                 name: cells[position] if position < len(cells) else EMPTY for position, name in names.items()
             }
+        if keep_empty and blanks:
+            self.notices.append(kept_notice(blanks))
+        if hidden:
+            self.notices.append(
+                f"The sheet has {len(hidden):,} hidden or filtered row{'s' * (len(hidden) > 1)}, starting at "
+                f"row {hidden[0]}. Hidden rows are read like the others: delete any that should stay out."
+            )
 
     def _rows(self, sheet: Any) -> NumberedRows:
-        """The rows that are not blank."""
+        """The rows that hold a value, if only a space."""
         with self._reading():
             # Some programs record too small a size, which would cut the table short.
             sheet.reset_dimensions()
             for number, row in enumerate(sheet.iter_rows(), 1):
                 cells = [EMPTY if c.value is None else read_cell(c.value, c.number_format) for c in row]
-                if any(cell.text and cell.text.strip() for cell in cells):
+                if any(cell.text for cell in cells):
                     yield number, cells
 
     @contextmanager
@@ -99,8 +132,17 @@ class SheetTable(StagedTable):
 
 
 def _sample(rows: NumberedRows, options: Options) -> list[tuple[int, list[Cell]]]:
-    return list(islice(rows, header.SAMPLE_ROWS + (options.header_row or 0)))
+    sample, wanted = [], header.SAMPLE_ROWS + (options.header_row or 0)
+    while wanted and (row := next(rows, None)):
+        sample.append(row)
+        wanted -= not _is_blank(row[1])
+    return sample
+
+
+def _is_blank(cells: list[Cell]) -> bool:
+    return not any(cell.text and cell.text.strip() for cell in cells)
 
 
 def _as_text(rows: list[tuple[int, list[Cell]]]) -> list[header.Row]:
-    return [header.Row(number, number, [cell.text or "" for cell in cells]) for number, cells in rows]
+    filled = (row for row in rows if not _is_blank(row[1]))
+    return [header.Row(number, number, [cell.text or "" for cell in cells]) for number, cells in filled]

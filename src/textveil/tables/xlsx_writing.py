@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import date
+from datetime import date, datetime
 from tempfile import TemporaryDirectory
 from traceback import walk_tb
 from typing import IO, Any
@@ -37,6 +37,8 @@ class SheetWriter(TableWriter):
         self._folder = TemporaryDirectory(prefix="textveil-", ignore_cleanup_errors=True)
         options = {"constant_memory": True, "tmpdir": self._folder.name, "use_zip64": True}
         self._book = xlsxwriter.Workbook(stream, options)
+        # The default is the present time. This is the date that the archive's own entries have.
+        self._book.set_properties({"created": datetime(1980, 1, 1)})
         self._sheet = self._book.add_worksheet()
         self._formats: dict[str | None, Any] = {None: None}
         self._row = 0
