@@ -1,4 +1,4 @@
-"""Real queries in; what the engine will see, and its receipt, out. It all happens before the first request."""
+"""Real queries in; what the engine will see, and its receipt, out. All before the first request."""
 
 import hashlib
 import re
@@ -22,7 +22,7 @@ _EXPOSED = (
     "Whatever you do next at the engine, such as opening a result or searching again.",
 )
 _NOTES = (
-    "The receipt covers what the engine saw: the sent queries, their order, retries and the documents returned.",
+    "The receipt covers what the engine saw: the sent queries, their order, retries and results.",
     "Rankings, scores and attack results were made from the real queries. They are private and not covered.",
 )
 _EXPANDED = "Only the first {} of each group read the real query. The rest were made from that, at no cost."
@@ -123,5 +123,6 @@ def _layout(count: int, depth: int) -> dict[str, Any]:
 
 
 def _of_queries(sentence: str) -> str:
-    """A release's receipt speaks of rows, which here are real queries."""
-    return re.sub(r"\brow(?:'s text)?\b", "query", re.sub(r"\brows\b", "queries", sentence))
+    """A release's receipt speaks of rows and texts, which here are real queries."""
+    plural = re.sub(r"\b(?:rows|texts)\b", "queries", sentence)
+    return re.sub(r"\b(?:row's text|row|text)\b", "query", plural)

@@ -23,7 +23,11 @@ MAX_DEPTH = 10_000
 _POOL_SHARE, _LEAST_DEPTH = 0.1, 5
 _SWEEP_FACTORS, _SWEEP_COUNTS, _MAX_SWEEP = (2 / 3, 5 / 6, 1, 4 / 3), (1, 5, 20), 12
 _BUDGETS = ("epsilon", "text_epsilon")
-_NO_EPSILON = "Choose a budget. For queries we recommend: RECOMMENDED"
+_NO_EPSILON = (
+    "Choose a budget. For queries we recommend --epsilon 10 --length 1 --allocate preserve --send 100 "
+    "--depth 100, and --encode-words if you have the neural extra. It sends one privatised word and its "
+    "neighbours. --epsilon 12 alone privatises every word, and an engine can usually recognise the query."
+)
 
 
 class Protocol:

@@ -82,7 +82,7 @@ def _file_texts(path: Path, kind: str, encoding: str | None) -> Iterable[tuple[o
             return _headless(tabbed, path)
         table_format = "tsv"
     columns = _columns(path, table_format, encoding)
-    text = next(iter(columns)) if len(columns) == 1 else _named(columns, _TEXTS[kind], path, "text")
+    text = _named(columns, _TEXTS[kind], path, "text")
     texts = columns[text]
     if kind == "document" and text != "title" and "title" in columns:
         texts = [f"{title} {body}" for title, body in zip(columns["title"], texts, strict=True)]
@@ -123,7 +123,7 @@ def _lines(path: Path, encoding: str | None) -> list[str]:
 
 
 def _columns(path: Path, format: str | None, encoding: str | None) -> dict[str, list[str]]:
-    """The columns that we know, or the only one, as text and without blank rows."""
+    """The columns that we know, or the only one as "text", without blank rows."""
     binary = path.suffix.lower() in (".parquet", ".pq", ".xlsx")
     with open_table(path, expect=_EXPECTED, format=format, encoding=None if binary else encoding) as table:
         names = [name for name in table.columns if _plain(name) in _NAMES or len(table.columns) == 1]
@@ -137,7 +137,8 @@ def _columns(path: Path, format: str | None, encoding: str | None) -> dict[str, 
         ]
         for notice in table.notices:
             warnings.warn(notice, TextveilWarning, stacklevel=2)
-    return {_plain(name): [row[place] for row in rows] for place, name in enumerate(names)}
+    keys = ["text"] if len(table.columns) == 1 and _plain(names[0]) not in _NAMES else map(_plain, names)
+    return {key: [row[place] for row in rows] for place, key in enumerate(keys)}
 
 
 def _named(columns: Mapping[str, object], names: Sequence[str], path: Path, usual: str) -> str:

@@ -173,9 +173,7 @@ def _notices(seen: Obfuscated, replies: Replies) -> list[str]:
         )
     if unsent := seen.sent.count([]):
         name = seen.receipt.mechanism["name"]
-        notices.append(
-            f"{name} found nothing to send for {unsent:,} of {len(seen.sent):,} queries, so they have no results."
-        )
+        notices.append(f"{name} found nothing to send for {unsent:,} of {len(seen.sent):,} queries.")
     return notices
 
 
@@ -185,9 +183,7 @@ def _judgement_notices(
     if judgements is None:
         return []
     if local is None:
-        return [
-            "There are no baselines: they use the real queries, so they need a local copy of the documents in --docs."
-        ]
+        return ["There are no baselines: they use the real queries, so they need a local copy in --docs."]
     judged = {name for grades in judgements.values() for name in grades}
     if judged.isdisjoint(name for name, _ in local.hits):
         return ["The judgements name none of these documents, so every score is 0. Check the document ids."]

@@ -1,0 +1,148 @@
+import hashlib
+import json
+
+import ir_measures
+import pytest
+
+import textveil
+from textveil.retrieval.engines import BM25Engine
+from textveil.retrieval.reading import read_qrels, read_texts
+
+QUERIES = {
+    "a.csv": "id,text\n01,heart & lung\n2,café\n",
+    "b.csv": "\ufeffQuery ID;Query\r\n01;heart & lung\r\n;\r\n2;café\r\n",
+    "beir.jsonl": '{"_id":"01","text":"heart & lung","metadata":{}}\n{"_id":"2","text":"café","metadata":{}}\n',
+    "marco.tsv": "01\theart & lung\n2\tcafé\n\n",
+    "headed.tsv": "qid\tquery\n01\theart & lung\n2\tcafé\n",
+    "topics.301": "<top>\n<num> Number: 01\n<title> heart &amp; lung\n<desc> More\n</top>\n<top><num>2</num><title>café</title></top>",
+    "web.xml": '<topics><topic number="01"><query>heart & lung</query></topic><topic number="2"><query>café</query></topic></topics>',
+}
+DOCUMENTS = {
+    "beir.jsonl": '{"_id":"d1","title":"Heart","text":"and lung"}\n{"_id":"d2","title":"","text":""}\n',
+    "a.csv": "doc_id,contents\nd1,Heart and lung\nd2,\n",
+    "a.trec": "<DOC>\n<DOCNO> d1 </DOCNO>\n<HEAD>Heart</HEAD><TEXT>\nand lung</TEXT></DOC>\n<DOC><DOCNO>d2</DOCNO></DOC>",
+}
+QRELS = {
+    "qrels.txt": "01 0 d1 2\r\n\n01\tQ0\td2  -1\n",
+    "test.tsv": "query-id\tcorpus-id\tscore\n01\td1\t2\n01\td2\t0\n",
+    "a.csv": "relevance,doc_id,query_id\n2.0,d1,01\n0,d2,01\n",
+}
+
+
+@pytest.fixture
+def write(tmp_path):
+    def written(name, text):
+        (tmp_path / name).write_bytes(text.encode())
+        return tmp_path / name
+
+    return written
+
+
+@pytest.mark.parametrize("name", QUERIES)
+def test_forms_of_queries(name, write):
+    assert read_texts(write(name, QUERIES[name]), "query") == {"01": "heart & lung", "2": "café"}
+
+
+@pytest.mark.parametrize("name", DOCUMENTS)
+def test_forms_of_documents(name, write):
+    assert read_texts(write(name, DOCUMENTS[name]), "document") == {"d1": "Heart and lung", "d2": ""}
+
+
+@pytest.mark.parametrize("name", QRELS)
+def test_forms_of_judgements(name, write):
+    assert read_qrels(write(name, QRELS[name])) == {"01": {"d1": 2, "d2": 0}}
+
+
+def test_plain_lines_are_numbered(write):
+    assert read_texts(write("a.txt", "heart\n\nlung\n"), "query") == {"1": "heart", "2": "lung"}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.csv", "id,text\n1,secret\n1,b\n", "Query 2 .* the id of an earlier one"),
+        ("a.csv", "id,text\n1,a\n,secret\n", "Query 2 .* no id"),
+        ("a.csv", "id,notes\n1,secret\n2,b\n", 'column named "text"'),
+        ("a.tsv", "1\ta\nsecret\n", "tab"),
+        ("a.txt", "<top><title>secret</top>", "Record 1"),
+        ("a.txt", "", "no query"),
+    ],
+)
+def test_faulty_queries_are_named_and_not_quoted(name, text, message, write):
+    with pytest.raises(textveil.TextveilError, match=message) as error:
+        read_texts(write(name, text), "query")
+    assert "secret" not in str(error.value)
+
+
+@pytest.mark.filterwarnings("ignore::textveil.TextveilWarning")
+def test_a_saved_index_is_reused_rebuilt_and_checked(docs, small, tmp_path, monkeypatch):
+    def top(documents):
+        found = textveil.search("cancer", documents, index=tmp_path / "index", epsilon=200, vectors=small)
+        return found.answers[0].ranking[0].id
+
+    assert top(docs) == "a"
+    with monkeypatch.context() as patch:
+        patch.delattr(BM25Engine, "_build")
+        assert top(docs) == top(None) == "a"
+    assert top({"new": "cancer"}) == top(None) == "new"
+    (tmp_path / "index" / "documents.parquet").write_text("damaged")
+    with pytest.raises(textveil.TextveilError, match="damaged"):
+        top(None)
+    (tmp_path / "index" / "textveil-index.json").write_text('{"format": 2}')
+    with pytest.raises(textveil.TextveilError, match="Upgrade"):
+        top(docs)
+    with pytest.raises(textveil.TextveilError, match="not a textveil index"):
+        textveil.search("cancer", docs, index=tmp_path, epsilon=1, vectors=small)
+
+
+def test_the_command_writes_what_it_measured(cli, write, tmp_path):
+    queries = write("q.csv", "id,text\nq1,heart <script>\nq2,river\n")
+    docs = write("d.csv", "id,text\na,heart\nb,heart\nc,the river <script>\n")
+    qrels, seen, run = write("qrels.txt", "q1 0 a 1\nq2 0 c 1\n"), tmp_path / "seen.txt", tmp_path / "run.txt"
+    outputs = ("--seen", seen, "--run", run, "--report", tmp_path / "r.html", "--json")
+    done = cli("search", queries, "--docs", docs, "--qrels", qrels, "--epsilon", 200, *outputs)
+    found = json.loads(done.out)
+    assert done.status == 0 and found["recall"] == 1 and "real queries" in found["private"]
+    measure = ir_measures.nDCG @ 10
+    again = ir_measures.calc_aggregate(
+        [measure], ir_measures.read_trec_qrels(str(qrels)), ir_measures.read_trec_run(str(run))
+    )
+    assert again[measure] == pytest.approx(found["ndcg_at_10"])
+    receipt = textveil.Receipt.load(f"{seen}.receipt.json")
+    assert receipt.output.sha256 == hashlib.sha256(seen.read_bytes()).hexdigest()
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert "This page is private" in page and "<script>" not in page and "&lt;script&gt;" in page
+    assert (
+        "also an input"
+        in cli("search", queries, "--docs", docs, "--epsilon", 1, "--run", qrels, "--qrels", qrels).err
+    )
+
+
+def test_the_command_runs_a_users_engine_and_keeps_its_text_inert(cli, write, tmp_path):
+    source = (
+        "class Mine:\n def search(self, query, depth):\n  return [('a\\nb c', 'heart \\x1b[2J \\ud800')]\n"
+    )
+    engine, run = f"{write('mine.py', source)}:Mine", tmp_path / "run.txt"
+    done = cli("search", "--query", "heart", "--engine", engine, "--epsilon", 3, "--run", run)
+    assert (
+        done.status == 0
+        and "The engine saw" in done.out
+        and "1. a b c" in done.out
+        and "\x1b" not in done.out
+    )
+    assert run.read_text().split()[:4] == ["1", "Q0", "a%0Ab%20c", "1"]
+    assert "ε is 3 a word" in done.err
+
+
+def test_the_report_plots_the_frontier(cranfield, small, browser):
+    from textveil.report.search import search_page
+
+    queries, docs, qrels = cranfield
+    found = textveil.search(
+        queries, docs, qrels=qrels, log=["other"], epsilon=40, vectors=small, epsilons=[40], counts=[2]
+    )
+    page = browser.new_page()
+    page.set_content(search_page(found))
+    assert page.locator("img.plot").evaluate("image => image.naturalWidth") > 0
+    assert page.locator("td", has_text="ε 40, 1 draw expanded to 2").count() == 1
+    page.close()
