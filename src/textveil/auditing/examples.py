@@ -32,7 +32,8 @@ def most_exposed(
             row=int(numbers[row]),
             pieces=_marked(evidence.subset(np.array([row])), recovered[firsts[row] :]),
             private=evidence.releases[0][row],
-            topics=[name for name, scores in sensitivity.categories.items() if scores[row] >= SENSITIVE],
+            topics=[name for name, scores in sensitivity.categories.items() if scores[row] >= SENSITIVE]
+            or ["could not be judged"] * bool(sensitivity.unread[row]),
             **{name: float(values[row]) for name, values in risk.items()},
         )
         for row in np.lexsort((-shown, -risk["risk"].round(2)))[:_EXAMPLES].tolist()
