@@ -3,12 +3,14 @@ import math
 
 import pytest
 
-from textveil import TextveilError, TextveilWarning, advise
+from textveil import TextveilError, TextveilWarning, advise, explain
+from textveil.report.notice_text import notice_text
+from textveil.study.tasks.acceptance import omega
 
 
 def study(rows, **changes):
-    keys = ("scenario", "people", "epsilon", "low", "high")
-    thresholds = [dict(zip(keys, row, strict=True)) for row in rows]
+    keys = ("scenario", "people", "epsilon", "low", "high", "status")
+    thresholds = [dict(zip(keys, row, strict=False)) for row in rows]
     return {"format": 1, "synthetic": False, "participants": 40, "thresholds": thresholds, **changes}
 
 
@@ -21,7 +23,7 @@ def test_command_gives_epsilon_frequency_and_limits(cli):
     assert found["epsilon"] == 2.18
     assert found["one_in"] == pytest.approx((math.exp(2.18) + 99_999) / math.expm1(2.18))
     printed = " ".join(cli(*line).out.split())
-    for words in ("1 out of 12,746", "311 participants", "UK", "central", "pure ε", "--max-risk 7.8e-05"):
+    for words in ("1 out of 12,700", "311 participants", "UK", "central", "pure ε", "--max-risk 7.8e-05"):
         assert words in printed
 
 
@@ -55,6 +57,41 @@ def test_own_study(saved):
         advise(scenario="forum", people=100, study=saved(study(ROWS, synthetic=True)))
 
 
+@pytest.mark.parametrize("status", ["above_range", "always_shares"])
+def test_a_threshold_beyond_the_tested_range_is_a_lower_bound(saved, status):
+    rows = [
+        (None, 100, 1, 0.5, 1.5, "fitted"),
+        (None, 10_000, 5, 5, 5, status),
+        (None, None, 5, 5, 5, status),
+    ]
+    path = saved(study(rows))
+    assert not advise(people=100, study=path).lower_bound
+    for people, epsilon in ((10_000, 5), (1000, 3), (None, 5)):
+        with pytest.warns(TextveilWarning, match="not a measured threshold"):
+            advice = advise(people=people, study=path)
+        assert (advice.epsilon, advice.high, advice.lower_bound) == (pytest.approx(epsilon), None, True)
+        assert f"at least ε = {epsilon}" in advice.answer[0]
+    with pytest.warns(TextveilWarning):
+        verdicts = [advise(people=10_000, epsilon=asked, study=path).acceptable for asked in (4, 6)]
+        assert "Fewer may be enough" in " ".join(advise(epsilon=4, study=path).answer)
+    assert verdicts == [True, None]
+
+
+def test_a_threshold_below_the_tested_range_says_so(saved):
+    advice = advise(people=100, study=saved(study([(None, 100, 0, 0, 0, "below_range")])))
+    assert "even at the smallest ε tested" in advice.answer[0]
+
+
+@pytest.mark.parametrize(("epsilon", "shown"), [(10, "1.04"), (5, "7.78"), (0.5, "1,540")])
+def test_omega_is_the_one_that_participants_saw(saved, epsilon, shown):
+    advice = advise(people=1000, study=saved(study([(None, 1000, epsilon, None, None)])))
+    assert omega(epsilon, 1000) == shown
+    assert f"1 out of {shown} cases" in advice.answer[1]
+    if epsilon < 10:
+        told = notice_text(explain(epsilon=epsilon, people=1000), details=False)
+        assert f"1 out of {shown} cases" in " ".join(told.split())
+
+
 def test_a_dip_in_a_study_raises_the_people_needed(saved):
     rows = [(None, 10**power, epsilon, None, None) for power, epsilon in ((2, 3), (3, 1), (5, 3))]
     assert advise(epsilon=2, study=saved(study(rows))).people_needed == 10_000
@@ -67,6 +104,7 @@ def test_a_dip_in_a_study_raises_the_people_needed(saved):
         (study(ROWS, format=2), "Upgrade"),
         (study(ROWS + ROWS), "two thresholds"),
         (study([("a", 100, "2", None, None)]), "threshold 1"),
+        (study([("a", 100, 2, None, None, "guessed")]), "status"),
         ([], "JSON object"),
     ],
 )

@@ -9,7 +9,7 @@ from typing import Any
 
 from textveil.errors import TextveilError, TextveilWarning
 from textveil.explanation.domain import check_people, check_strength
-from textveil.explanation.phrases import inside, number, one_out_of
+from textveil.explanation.phrases import inside, number, omega
 from textveil.explanation.reidentification import local_leak
 from textveil.explanation.thresholds import PUBLISHED, Study, Threshold, load_study
 
@@ -18,13 +18,17 @@ FORMAT = 1
 
 @dataclass(frozen=True, kw_only=True)
 class Advice:
-    """`epsilon` is the accepted ε, and None where the study cannot say. Zero means most would not share."""
+    """`epsilon` is the accepted ε, and None where the study cannot say. Zero means most would not share.
+
+    With `lower_bound`, the threshold lies beyond the ε that were tested, and is at least `epsilon`.
+    """
 
     scenario: str
     people: int | None
     epsilon: float | None
     low: float | None
     high: float | None
+    lower_bound: bool
     leak: float | None
     one_in: float | None
     asked_epsilon: float | None
@@ -71,15 +75,22 @@ def advise(
         needed = _people_needed(sized, asked, answer, outside)
         if people is None and needed is not None:
             accepted = _at(sized, needed, [], [])
+    lower_bound = accepted is not None and accepted.cap == "above"
+    if lower_bound:
+        outside.append(_NOT_MEASURED)
     acceptable = None
     if asked is not None and people is not None and accepted is not None:
-        acceptable = asked <= accepted.epsilon
-        answer.append(f"So ε = {number(asked)} is {'within' if acceptable else 'above'} the accepted level.")
+        if lower_bound and asked > accepted.epsilon:
+            answer.append(f"So the study cannot say whether ε = {number(asked)} is accepted.")
+        else:
+            acceptable = asked <= accepted.epsilon
+            side = "within" if acceptable else "above"
+            answer.append(f"So ε = {number(asked)} is {side} the accepted level.")
 
     leak = None
     if accepted and accepted.people and accepted.epsilon:
         leak = inside(local_leak(accepted.epsilon, accepted.people))
-        answer.insert(1, f'People saw that risk as: "data misuse can occur in {one_out_of(leak)}".')
+        answer.insert(1, f'People saw that risk as: "data misuse can occur in 1 out of {omega(leak)} cases".')
     for problem in [*outside, *([_SYNTHETIC] if results.synthetic else [])]:
         warnings.warn(problem, TextveilWarning, stacklevel=2)
     return Advice(
@@ -88,6 +99,7 @@ def advise(
         epsilon=accepted.epsilon if accepted else None,
         low=accepted.low if accepted else None,
         high=accepted.high if accepted else None,
+        lower_bound=lower_bound,
         leak=leak,
         one_in=leak and 1 / leak,
         asked_epsilon=asked,
@@ -103,6 +115,7 @@ def advise(
 
 
 _SYNTHETIC = "These thresholds come from simulated participants. They say nothing about real people."
+_NOT_MEASURED = "This ε is a lower bound, not a measured threshold. To find the threshold, test larger ε."
 _TEXT_ADVICE = (
     "Do not pass this ε to `textveil privatize`. Its ε is local and per word, so the two are not comparable. "
     "For a release of text, choose by measured risk. "
@@ -123,7 +136,7 @@ def _at(sized: list[Threshold], people: int, answer: list[str], outside: list[st
             f"The study cannot say for {people:,} people. At {first.size:,}, its smallest size, "
             f"{_finding(first)}. Smaller groups face more risk, so expect no more than that."
         )
-        return None if first.epsilon else Threshold(first.scenario, people, 0.0)
+        return None if first.epsilon else Threshold(first.scenario, people, 0.0, cap=first.cap)
     if people > last.size:
         answer.append(
             f"At {last.size:,} people, the study's largest size, {_finding(last)}. "
@@ -145,6 +158,7 @@ def _at(sized: list[Threshold], people: int, answer: list[str], outside: list[st
         between(below.epsilon, above.epsilon) or 0.0,
         between(below.low, above.low),
         between(below.high, above.high),
+        "above" if "above" in (below.cap, above.cap) else below.cap if below.cap == above.cap else None,
     )
     answer.append(f"With {people:,} people in the data, {_finding(found)}.")
     answer.append(f"This is interpolated, in log n, between {below.size:,} and {above.size:,} people.")
@@ -172,7 +186,8 @@ def _people_needed(
     """The least size from which every larger tested size accepts this ε, since a small study can zigzag."""
     first, last, shown = sized[0], sized[-1], f"ε = {number(epsilon)}"
     if epsilon > last.epsilon:
-        outside.append(f"{shown} is outside what the study found acceptable. Nothing is extrapolated.")
+        limit = "tested" if last.cap == "above" else "found acceptable"
+        outside.append(f"{shown} is outside what the study {limit}. Nothing is extrapolated.")
         answer.append(
             f"The study gives no number of people that is enough for {shown}. "
             f"At {last.size:,} people, its largest size, {_finding(last)}."
@@ -183,6 +198,8 @@ def _people_needed(
             share = (epsilon - below.epsilon) / (above.epsilon - below.epsilon)
             needed: int = math.ceil(round(below.size * (above.size / below.size) ** share, 4))
             answer.append(f"For most participants to accept {shown}, the data needs about {needed:,} people.")
+            if "above" in (below.cap, above.cap):
+                answer.append("Fewer may be enough, as this rests on a threshold beyond the tested range.")
             if below.epsilon == 0 and share < 1:
                 answer.append(_FROM_ZERO.format(below.size))
             return needed
@@ -191,6 +208,13 @@ def _people_needed(
 
 
 def _finding(threshold: Threshold) -> str:
+    if threshold.cap == "above":
+        return (
+            f"most participants accepted at least ε = {threshold.epsilon:.3g} "
+            "(the study did not reach their limit)"
+        )
+    if threshold.cap == "below":
+        return "most participants would not share even at the smallest ε tested (counted as ε = 0)"
     if threshold.epsilon == 0:
         return "most participants would not share at all (ε = 0)"
     interval = ""

@@ -11,6 +11,10 @@ from textveil.explanation.subject import Subject
 
 AUDIT_FORMAT = 1
 _AUC_STEPS = 200
+# An audit also lists these when it skips them. They are not attacks, and say nothing about safety.
+_MEASURES = frozenset(
+    "jaccard bleu rouge rouge1 rouge2 meteor cosine bertscore n_w n_w_observed anonymity".split()  # noqa: SIM905
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +42,12 @@ def load_measured(path: str | PathLike[str], subject: Subject) -> Measured:
     results, not_run = stored.get("attacks"), stored.get("skipped", {})
     if not (isinstance(results, dict) and isinstance(not_run, dict)):
         raise TextveilError(f"{path} lists no attacks. Give the output of `textveil audit --json`.")
-    skipped = {one_line(name): one_line(reason or "no reason given") for name, reason in not_run.items()}
+    _check_same_method(path, stored.get("input"), subject)
+    skipped = {
+        one_line(name): one_line(reason or "no reason given")
+        for name, reason in not_run.items()
+        if name not in _MEASURES
+    }
     attacks = []
     for key, result in results.items():
         name = one_line(key)
@@ -56,6 +65,16 @@ def load_measured(path: str | PathLike[str], subject: Subject) -> Measured:
                 Attack(name=name, success=success, baseline=baseline, low=low, high=high, bound=bound)
             )
     return Measured(tuple(attacks), skipped)
+
+
+def _check_same_method(path: str | PathLike[str], audited: Any, subject: Subject) -> None:
+    theirs = audited.get("mechanism") if isinstance(audited, dict) else None
+    ours = subject.parameters.get("mechanism")
+    if theirs and ours and one_line(theirs) != ours:
+        raise TextveilError(
+            f"{path} is the audit of a release made with {one_line(theirs)}, and the receipt is of one made "
+            f"with {ours}. Give the audit of the same release."
+        )
 
 
 def _rate(value: Any, subject: str) -> float | None:

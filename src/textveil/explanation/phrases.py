@@ -2,6 +2,7 @@
 
 import math
 import re
+from decimal import ROUND_DOWN, Context
 
 
 def count_of_100(probability: float) -> str:
@@ -22,14 +23,20 @@ def percent(probability: float) -> str:
     return f"{100 * probability:.{decimals}f}".rstrip("0").rstrip(".") + "%"
 
 
+def omega(probability: float) -> str:
+    """The ω of "1 out of ω", rounded down to three significant figures, so that no risk is understated."""
+    # Twelve digits first, so that a float just short of a round number is not taken a whole step down.
+    rounded = Context(prec=3, rounding=ROUND_DOWN).create_decimal(f"{1 / probability:.12g}")
+    return f"{rounded.normalize():,f}"
+
+
 def one_out_of(probability: float) -> str:
     """As a natural frequency. Above a half, "1 out of 1.3" would be harder to read than a count of 100."""
     if probability < 1e-15:
         return "fewer than 1 out of 1,000,000,000,000,000 cases"
     if probability > 0.5:
         return f"{out_of_100(probability)} cases"
-    omega = 1 / probability
-    return f"1 out of {f'{omega:.1f}'.removesuffix('.0') if omega < 10 else f'{omega:,.0f}'} cases"
+    return f"1 out of {omega(probability)} cases"
 
 
 def number(value: float) -> str:

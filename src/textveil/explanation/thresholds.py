@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any
+from typing import Any, Literal
 
 from textveil.errors import TextveilError
 from textveil.explanation.domain import check_count, check_people
@@ -12,16 +12,31 @@ from textveil.explanation.phrases import one_line
 STUDY_FORMAT = 1
 POOLED = "any"
 
+Cap = Literal["below", "above"]
+# Each `status` that comes with a value, and the end of the tested range that the threshold lies beyond.
+_CAPS: dict[str, Cap | None] = {
+    "fitted": None,
+    "separated": None,
+    "below_range": "below",
+    "never_shares": "below",
+    "above_range": "above",
+    "always_shares": "above",
+}
+
 
 @dataclass(frozen=True)
 class Threshold:
-    """`scenario` and `people` are None where the answers were pooled."""
+    """`scenario` and `people` are None where the answers were pooled.
+
+    With a `cap`, the threshold was not measured: `epsilon` is only a lower bound on it.
+    """
 
     scenario: str | None
     people: int | None
     epsilon: float
     low: float | None = None
     high: float | None = None
+    cap: Cap | None = None
 
     @property
     def size(self) -> int:
@@ -83,7 +98,7 @@ def load_study(path: str | PathLike[str]) -> Study:
         except (KeyError, TypeError, ValueError):
             raise TextveilError(
                 f"In {path}, threshold {position} needs a scenario, a whole number of people and a numeric "
-                "epsilon, any of which may be null."
+                f"epsilon, any of which may be null. Its status, if any, is one of: {', '.join(_CAPS)}."
             ) from None
     if not thresholds:
         raise TextveilError(f"{path} holds no estimated threshold. The study needs more answers.")
@@ -101,12 +116,14 @@ def load_study(path: str | PathLike[str]) -> Study:
 def _threshold(row: dict[str, Any]) -> Threshold:
     scenario, people = row["scenario"], row["people"]
     low, high = (None if row.get(end) is None else _epsilon(row[end]) for end in ("low", "high"))
+    cap = _CAPS[row.get("status") or "fitted"]
     return Threshold(
         None if scenario is None else one_line(scenario),
         None if people is None else check_people(people),
         _epsilon(row["epsilon"]),
         low,
-        high,
+        None if cap == "above" else high,
+        cap,
     )
 
 

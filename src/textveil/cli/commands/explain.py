@@ -87,6 +87,11 @@ def _explain(as_json: bool, report: Path | None = None, details: bool = False, *
         print_json(told.to_dict())
     else:
         click.echo(notice_text(told, details=details))
+    if "receipt" in options and "model" not in options and not as_json:
+        announce(
+            "This assumes that whoever ran privatize held everyone's originals. "
+            "If it ran on each person's own device, add --model local."
+        )
     if report:
         announce(f"Wrote {report}.")
         if "scenario" not in options:

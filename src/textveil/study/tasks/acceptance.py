@@ -1,18 +1,15 @@
 """The share-or-not trials of Weiss, Kreuter and Habernal (2024)."""
 
-from decimal import ROUND_DOWN, Context
 from itertools import cycle, islice
 
+from textveil.explanation import phrases
 from textveil.explanation.reidentification import local_leak
 from textveil.study.design import Acceptance, Vignette
 from textveil.study.materials import Block, Condition, Materials, Page
 
 
 def omega(epsilon: float, people: int) -> str:
-    """1 / local leak, rounded down to three significant figures, so that no risk is understated."""
-    # Twelve digits first, so that a float just short of a round number is not taken a whole step down.
-    rounded = Context(prec=3, rounding=ROUND_DOWN).create_decimal(f"{1 / local_leak(epsilon, people):.12g}")
-    return f"{rounded.normalize():,f}"
+    return phrases.omega(local_leak(epsilon, people))
 
 
 def acceptance_materials(design: Acceptance) -> Materials:
