@@ -6,7 +6,10 @@ python benchmarks/playground.py
 import shutil
 import subprocess
 import sys
+import tempfile
+import threading
 import time
+from contextlib import contextmanager
 
 import numpy as np
 from playwright.sync_api import sync_playwright
@@ -14,45 +17,65 @@ from playwright.sync_api import sync_playwright
 from textveil import Lexicon
 from textveil.auditing.channel import _build
 from textveil.playground.game import TRIOS
-from textveil.playground.trial import ALLOCATIONS, EPSILONS, EXAMPLE, MAX_CHARACTERS, Bench
+from textveil.playground.trial import ALLOCATIONS, EXAMPLE, MAX_CHARACTERS, Bench
 
+STEPS = 20
 SENTENCES = " ".join(text for trio in TRIOS for text in trio)
 TEXTS = {
     "sentence": EXAMPLE,
     "paragraph": SENTENCES[:500],
     "longest": f"{SENTENCES} {EXAMPLE} {SENTENCES.upper()}"[:MAX_CHARACTERS],
 }
+FLAGS = (
+    "--headless --no-sandbox --disable-gpu --remote-debugging-port=0 --no-first-run "
+    "--disable-background-networking --disable-component-update --disable-extensions"
+)
 # A message posted from an animation frame arrives once that frame is laid out and painted.
 WATCH = """() => {
   let pressed;
   document.addEventListener("keydown", (event) => {
     pressed = event.timeStamp;
+    performance.clearResourceTimings();
     window.took = new Promise((resolve) => { window.finish = resolve; });
   }, true);
   new MutationObserver(() => requestAnimationFrame(() => {
     const channel = new MessageChannel();
-    channel.port1.onmessage = () => window.finish?.(performance.now() - pressed);
+    channel.port1.onmessage = () => window.finish?.(
+      [performance.getEntriesByType("resource").at(-1)?.responseEnd - pressed, performance.now() - pressed]);
     channel.port2.postMessage(0);
   })).observe(document.getElementById("result"), { childList: true });
 }"""
 
 
 def sweep(page):
-    """Milliseconds for each step up the slider. Every step has an ε that the one before did not."""
-    page.press("#epsilon", "Home")
+    """The two times of each step down the slider, which is always to a new ε."""
+    page.press("#epsilon", "End")
     page.wait_for_timeout(400)
     page.wait_for_selector("#result[aria-busy=false]")
     times = []
-    for _ in EPSILONS[1:]:
-        page.keyboard.press("ArrowRight")
+    for _ in range(STEPS):
+        page.keyboard.press("ArrowLeft")
         times.append(page.evaluate("window.took"))
     return times
 
 
+@contextmanager
+def chromium():
+    """Playwright's own launch detaches the browser, which then loses any priority given to this script."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile, sync_playwright() as playwright:
+        command = [shutil.which("chromium"), *FLAGS.split(), f"--user-data-dir={profile}", "about:blank"]
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+            try:
+                address = next(line.split()[-1] for line in process.stderr if "DevTools listening" in line)
+                threading.Thread(target=process.stderr.read, daemon=True).start()
+                yield playwright.chromium.connect_over_cdp(address)
+            finally:
+                process.terminate()
+
+
 def time_moves(url):
-    print(f"{'text':10} {'words':>5} {'split':9} {'median ms':>9} {'95% ms':>7}")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
+    print("Median and 95th percentile, in ms, until the server's answer and until the frame that shows it.")
+    with chromium() as browser:
         page = browser.new_page()
         page.goto(url)
         page.evaluate(WATCH)
@@ -60,10 +83,9 @@ def time_moves(url):
             page.fill("#text", text)
             for allocate in ALLOCATIONS:
                 page.check(f"[value={allocate}]")
-                median, slow = np.percentile(sweep(page), [50, 95])
+                answer, frame = np.percentile(sweep(page), [50, 95], axis=0).T.round()
                 words = page.locator(".words li").count()
-                print(f"{name:10} {words:5} {allocate:9} {median:9.0f} {slow:7.0f}", flush=True)
-        browser.close()
+                print(f"{name:10}{words:4} words  {allocate:9} answer {answer}  frame {frame}", flush=True)
 
 
 def time_attackers():

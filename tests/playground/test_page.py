@@ -48,13 +48,16 @@ def test_the_slider_by_keyboard(page):
     page.keyboard.press("Shift+Tab")
     page.keyboard.press("ArrowDown")
     expect(page.locator("#word-odds")).to_contain_text("Per word: ε = 0.19")
-    assert len(set(page.locator(".words small").all_inner_texts())) > 1
+    assert len(set(page.locator(".words small").all_text_contents())) > 1
 
 
 def test_a_fast_drag_ends_on_the_last_stop(page):
     page.evaluate("""() => {
       const slider = document.getElementById("epsilon");
-      for (let stop = 0; stop <= 24; stop++) { slider.value = stop; slider.dispatchEvent(new Event("input")); }
+      for (let stop = 0; stop <= 24; stop++) {
+        slider.value = stop;
+        slider.dispatchEvent(new Event("input"));
+      }
     }""")
     expect(page.locator("#verdict")).to_contain_text("ε = 1 per word")
     expect(page.locator("#total")).to_contain_text("all 3 so far")
@@ -64,7 +67,7 @@ def test_pasted_markup_stays_text(page):
     text = "<img/src=x/onerror=alert(1)>" * 10 + " </ol><script>alert(1)</script> {{7*7}} &amp;"
     page.fill("#text", text)
     expect(page.locator(".words b").last).to_have_text(";")
-    shown = "".join(page.locator(".words b").all_inner_texts())
+    shown = "".join(page.locator(".words b").all_text_contents())
     assert shown.replace("*", "") == text.replace(" ", "").replace("*", "")
     assert page.locator("#result img, #result script").count() == 0
     assert fits_the_screen(page)

@@ -17,7 +17,7 @@ from textveil.playground.trial import ALLOCATIONS, EPSILONS, EXAMPLE, MAX_CHARAC
 def test_the_fast_attacker_guesses_as_the_audit_does(mechanism, size):
     lexicon = tiny_lexicon(size)
     attacker, outputs = CrowdAttacker(mechanism, lexicon), np.arange(size)[::-1]
-    for epsilon in EPSILONS[::6] + (6.8, 12):
+    for epsilon in (*EPSILONS[::6], 6.8, 12):
         audited = channel_of(mechanism, lexicon, epsilon).decode(outputs[None])
         assert attacker.guess(outputs, epsilon).tolist() == audited.tolist()
 
