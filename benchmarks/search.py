@@ -1,6 +1,6 @@
 """Quality, risk and speed of `textveil search` on NFCorpus and Cranfield.
 
-    python benchmarks/search.py DATA [speed|tune|default|mechanisms|heuristics|models|dense]...
+    python benchmarks/search.py DATA [speed|tune|default|heuristics|models|dense|MECHANISM]...
 
 DATA holds nfcorpus/, cranfield/ and msmarco_dev_queries/. Every third query is for `tune`, and the
 other parts report on the rest. Runs are seeded, so that they repeat.
@@ -10,7 +10,7 @@ import subprocess
 import sys
 import time
 import warnings
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -132,15 +132,15 @@ def tune():
 
 def default():
     row("recommended", **RECOMMENDED)
+    row("with --send 200", **RECOMMENDED | {"send": 200})
     row("without --encode-words", **RECOMMENDED | {"encode_words": False})
     row("20 queries, default depth", **RECOMMENDED | {"send": 20, "depth": None})
     row("crowd, ε 12, 20 draws × 100", epsilon=12, copies=20, depth=100)
 
 
-def mechanisms():
-    for name, kind in MECHANISMS.items():
-        epsilon = matched_epsilon(kind())
-        row(f"`{name}`, ε {epsilon:g}", mechanism=name, epsilon=epsilon)
+def mechanism(name):
+    epsilon = matched_epsilon(MECHANISMS[name]())
+    row(f"`{name}`, ε {epsilon:g}", mechanism=name, epsilon=epsilon)
 
 
 def heuristics():
@@ -165,13 +165,15 @@ def dense():
         figures = [round(part["ndcg_at_10"], 3) for part in (found.quality, found.baseline, found.unrelated)]
         attacks = {name: method["p_at_1"] for name, method in found.attack["methods"].items()}
         print(
-            f"{kind}: nDCG@10 (private, baseline, unrelated) {figures}, pool {found.quality['pool_share']:.0%}, P@1 {attacks}",
+            f"{kind}: nDCG@10 (private, baseline, unrelated) {figures}, "
+            f"pool {found.quality['pool_share']:.0%}, P@1 {attacks}",
             flush=True,
         )
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", textveil.TextveilWarning)
-    parts = {part.__name__: part for part in (speed, tune, default, mechanisms, heuristics, models, dense)}
+    parts = {part.__name__: part for part in (speed, tune, default, heuristics, models, dense)}
+    parts |= {name: partial(mechanism, name) for name in MECHANISMS}
     for chosen in sys.argv[2:] or parts:
         parts[chosen]()

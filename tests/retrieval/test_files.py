@@ -11,16 +11,20 @@ from textveil.retrieval.reading import read_qrels, read_texts
 QUERIES = {
     "a.csv": "id,text\n01,heart & lung\n2,café\n",
     "b.csv": "\ufeffQuery ID;Query\r\n01;heart & lung\r\n;\r\n2;café\r\n",
-    "beir.jsonl": '{"_id":"01","text":"heart & lung","metadata":{}}\n{"_id":"2","text":"café","metadata":{}}\n',
+    "beir.jsonl": '{"_id":"01","text":"heart & lung","metadata":{}}\n{"_id":"2","text":"café"}\n',
     "marco.tsv": "01\theart & lung\n2\tcafé\n\n",
+    "quoted.tsv": '"01"\t"heart & lung"\n"2"\t"café"\n',
     "headed.tsv": "qid\tquery\n01\theart & lung\n2\tcafé\n",
-    "topics.301": "<top>\n<num> Number: 01\n<title> heart &amp; lung\n<desc> More\n</top>\n<top><num>2</num><title>café</title></top>",
-    "web.xml": '<topics><topic number="01"><query>heart & lung</query></topic><topic number="2"><query>café</query></topic></topics>',
+    "topics.301": "<top>\n<num> Number: 01\n<title> heart &amp; lung\n<desc> More\n</top>\n"
+    "<top><num>2</num><title>café</title></top>",
+    "web.xml": '<topics><topic number="01"><query>heart & lung</query></topic>'
+    '<topic number="2"><query>café</query></topic></topics>',
 }
 DOCUMENTS = {
     "beir.jsonl": '{"_id":"d1","title":"Heart","text":"and lung"}\n{"_id":"d2","title":"","text":""}\n',
     "a.csv": "doc_id,contents\nd1,Heart and lung\nd2,\n",
-    "a.trec": "<DOC>\n<DOCNO> d1 </DOCNO>\n<HEAD>Heart</HEAD><TEXT>\nand lung</TEXT></DOC>\n<DOC><DOCNO>d2</DOCNO></DOC>",
+    "a.trec": "<DOC>\n<DOCNO> d1 </DOCNO>\n<HEAD>Heart</HEAD><TEXT>\nand lung</TEXT></DOC>\n"
+    "<DOC><DOCNO>d2</DOCNO></DOC>",
 }
 QRELS = {
     "qrels.txt": "01 0 d1 2\r\n\n01\tQ0\td2  -1\n",
@@ -64,6 +68,7 @@ def test_plain_lines_are_numbered(write):
         ("a.csv", "id,text\n1,a\n,secret\n", "Query 2 .* no id"),
         ("a.csv", "id,notes\n1,secret\n2,b\n", 'column named "text"'),
         ("a.tsv", "1\ta\nsecret\n", "tab"),
+        ("a.tsv", "a secret\t1\n", "Row 1 .* id without spaces"),
         ("a.txt", "<top><title>secret</top>", "Record 1"),
         ("a.txt", "", "no query"),
     ],

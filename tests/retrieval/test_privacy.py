@@ -151,6 +151,7 @@ def test_without_local_documents_there_is_no_baseline(recorder, docs, small):
         ({"mechanism": "wordnet"}, "--vectors does not apply"),
         ({"rerank": "best"}, "rerank must be"),
         ({"queries": ["cat", " "]}, "Query 2 is empty"),
+        ({"queries": "queries.csv"}, "Give a Path"),
         ({"queries": "cat " * 3000}, "longer than"),
     ],
 )

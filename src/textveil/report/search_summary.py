@@ -83,7 +83,7 @@ def series_name(point: dict[str, Any]) -> str:
         return f"up to {point['send']} sent"
     if point["copies"] < point["send"]:
         return f"1 draw expanded to {point['send']}"
-    return f"{point['copies']} draw" + "s" * (point["copies"] > 1)
+    return "1 draw" if point["copies"] == 1 else f"{point['copies']} draws"
 
 
 def excerpt(text: str, width: int) -> str:

@@ -77,36 +77,46 @@ def _file_texts(path: Path, kind: str, encoding: str | None) -> Iterable[tuple[o
         lines = _lines(path, encoding)
         if trec.is_tagged(whole := "\n".join(lines)):
             return trec.records(whole, str(path))
-        tabbed = [line.split("\t") for line in lines]
-        if not any(len(cells) > 1 and _is_header(cells) for cells in tabbed[:_HEADER_LINES]):
-            return _headless(tabbed, path)
+        if not _is_table(lines, path):
+            return _headless(lines, path)
         table_format = "tsv"
     columns = _columns(path, table_format, encoding)
     text = _named(columns, _TEXTS[kind], path, "text")
     texts = columns[text]
     if kind == "document" and text != "title" and "title" in columns:
-        texts = [f"{title} {body}" for title, body in zip(columns["title"], texts, strict=True)]
+        texts = [
+            f"{title.strip()} {body.strip()}" for title, body in zip(columns["title"], texts, strict=True)
+        ]
     ids = next((columns[name] for name in _IDS[kind] if name in columns and name != text), None)
     return zip(ids, texts, strict=True) if ids else enumerate(texts, 1)
 
 
-def _headless(rows: list[list[str]], path: Path) -> Iterable[tuple[object, str]]:
+def _headless(lines: list[str], path: Path) -> Iterable[tuple[object, str]]:
     """Lines of an id, a tab and a text, as MS MARCO has them, or of a text alone."""
-    if all(len(cells) > 1 for cells in rows):
-        return [(cells[0], " ".join(cells[1:])) for cells in rows]
-    if any(len(cells) > 1 and all(cells[:2]) for cells in rows):
-        raise TextveilError(
-            f"Some lines of {path} hold a tab and some do not. Give all an id and a tab, or none."
-        )
-    headed = path.suffix.lower() == ".tsv" and rows and _is_header(rows[0])
-    return enumerate((" ".join(cells) for cells in rows[bool(headed) :]), 1)
+    if not any("\t" in line.strip() for line in lines):
+        return enumerate(lines, 1)
+    pairs = []
+    for place, line in enumerate(lines, 1):
+        cells = [_unquoted(cell.strip()) for cell in line.split("\t")]
+        if len(cells) < 2 or any(cells[2:]) or len(cells[0].split()) != 1:
+            raise TextveilError(
+                f"Row {place:,} of {path} is not an id without spaces, a tab and a text. "
+                'For any other table, add a header row with the columns "id" and "text".'
+            )
+        pairs.append((cells[0], cells[1]))
+    return pairs
+
+
+def _unquoted(cell: str) -> str:
+    """MS MARCO leaves quotation marks as they are, and a spreadsheet wraps and doubles them."""
+    return cell[1:-1].replace('""', '"') if re.fullmatch(r'"(?:[^"]|"")*+"', cell) else cell
 
 
 def _file_qrels(path: Path, encoding: str | None) -> Iterator[Sequence[str]]:
     table_format = None
     if path.suffix.lower() not in _TABLES:
         lines = [line for line in _lines(path, encoding) if not line.startswith("#")]
-        if not any("\t" in line and _is_header(line.split("\t")) for line in lines[:_HEADER_LINES]):
+        if not _is_table(lines, path):
             # TREC's second column is unused.
             rows = [cells[:1] + cells[2:] if len(cells) == 4 else cells for cells in map(str.split, lines)]
             return iter(rows[bool(rows and _is_header(rows[0])) :])
@@ -116,6 +126,12 @@ def _file_qrels(path: Path, encoding: str | None) -> Iterator[Sequence[str]]:
     return zip(
         *(columns[_named(columns, names, path, usual)] for usual, names in wanted.items()), strict=True
     )
+
+
+def _is_table(lines: list[str], path: Path) -> bool:
+    """Whether it has a header, or is named .tsv and holds no tab, which the table reader can explain."""
+    tabbed = [line.split("\t") for line in lines[:_HEADER_LINES] if "\t" in line]
+    return any(map(_is_header, tabbed)) or (path.suffix.lower() == ".tsv" and not tabbed)
 
 
 def _lines(path: Path, encoding: str | None) -> list[str]:
@@ -148,7 +164,7 @@ def _named(columns: Mapping[str, object], names: Sequence[str], path: Path, usua
 
 
 def _is_header(cells: Sequence[str]) -> bool:
-    return sum(_plain(cell) in _NAMES for cell in cells) >= min(2, len(cells))
+    return sum(_plain(cell) in _NAMES for cell in cells) >= 2
 
 
 def _plain(name: str) -> str:

@@ -27,6 +27,7 @@ from textveil.retrieval.result import Answer, Search
 from textveil.retrieval.saved_index import Recipe, local_engine
 
 MAX_QUERY_CHARACTERS = 10_000
+_FILE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".txt", ".xml", ".xlsx", ".parquet")
 _NO_FALL_BACK = "The real query was not sent in their place."
 
 
@@ -56,7 +57,7 @@ def search(
     `queries` is one query as a string, a list, a mapping from ids, or a file as a `Path`. The engine sees
     `send` obfuscated queries for each, of which `copies` read the real one and are charged.
 
-        found = textveil.search("statins and breast cancer", "docs.csv", epsilon=12)
+        found = textveil.search("statins", "docs.csv", epsilon=10, length=1, allocate="preserve")
         found.answers[0].sent, found.answers[0].ranking, found.receipt
     """
     asked = _read_queries(queries, encoding)
@@ -127,6 +128,8 @@ def search(
 
 
 def _read_queries(queries: Texts, encoding: str | None) -> dict[str, str]:
+    if isinstance(queries, str) and queries.lower().endswith(_FILE_SUFFIXES):
+        raise TextveilError("A string is one query, and this looks like a file. Give a Path, or a list.")
     asked = read_texts([queries] if isinstance(queries, str) else queries, "query", encoding)
     for place, text in enumerate(asked.values(), 1):
         if not text:

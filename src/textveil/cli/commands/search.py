@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 FILE = flag_sets.FILE
 _INPUTS = ("docs", "local_docs", "qrels", "keep", "vectors")
-_PASSED = ("docs", "index", "send", "depth", "local_docs", "rerank", "model", "qrels", "log", "neural_attack")
+_PASSED = ("docs", "index", "send", "depth", "local_docs", "rerank", "model", "qrels", "neural_attack")
 
 
 @click.command(short_help="Search an untrusted engine without showing it the query.")
@@ -56,6 +56,10 @@ def command(queries: Path | None, query: str | None, as_json: bool, **flags: Any
 
     Files are in TREC or BEIR form, or tables with columns id and text. Besides the mechanisms below,
     there is the heuristic keyquery. With --qrels and --log, --report plots risk against nDCG over ε and N.
+
+    \b
+    Recommended: --epsilon 10 --length 1 --allocate preserve --encode-words
+                 --send 100 --depth 100
     """
     from textveil.report.receipt_summary import summarise as summarise_receipt
     from textveil.report.search_summary import summarise
@@ -67,6 +71,7 @@ def command(queries: Path | None, query: str | None, as_json: bool, **flags: Any
         raise TextveilError('Give either a file of queries or --query "...".')
     _check_targets(flags, queries)
     log = [text for path in flags["log"] for text in read_texts(path, "query", flags["encoding"]).values()]
+    given: dict[str, Any] = {name: flags[name] for name in _PASSED if flags[name] is not None}
     with importable(flags["engine"]):
         found = search(
             queries or [query or ""],
@@ -76,12 +81,9 @@ def command(queries: Path | None, query: str | None, as_json: bool, **flags: Any
             epsilons=_numbers("--epsilons", flags["epsilons"], float),
             counts=_numbers("--counts", flags["counts"], int),
             encoding=flags["encoding"],
+            log=log or None,
             seed=flags["seed"],
-            **{
-                name: value
-                for name, value in (flags | {"log": log or None}).items()
-                if name in _PASSED and value is not None
-            },
+            **given,
             **_options(flags),
         )
     _write(found, flags)
