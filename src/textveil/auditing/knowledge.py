@@ -18,7 +18,7 @@ from textveil.lexicon.mapping import Mapper
 from textveil.lexicon.store import stored_lexicon
 from textveil.mechanisms.base import Mechanism
 from textveil.mechanisms.registry import MECHANISMS, by_name
-from textveil.release.planning import _EPSILON_WORTH_SPENDING
+from textveil.release.planning import EPSILON_WORTH_SPENDING
 from textveil.release.receipt import Receipt
 from textveil.release.settings import Options, Settings
 
@@ -123,7 +123,7 @@ class Knowledge:
         settings = self.settings
         if settings.allocate == "preserve" and settings.length is None:
             totals = covered * settings.epsilon if settings.epsilon else np.asarray(settings.text_epsilon)
-            chosen = np.clip(settings.focus or np.floor(totals / _EPSILON_WORTH_SPENDING + 0.5), 1, covered)
+            chosen = np.clip(settings.focus or np.floor(totals / EPSILON_WORTH_SPENDING + 0.5), 1, covered)
             shares: Floats = np.round(totals / chosen, 12)
             return shares
         if settings.epsilon:

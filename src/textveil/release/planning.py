@@ -16,7 +16,7 @@ from textveil.release.settings import Settings
 from textveil.tokens import Tokens, tokenize
 
 # Under `preserve`, each chosen word gets about this much: enough for crowd to keep its meaning.
-_EPSILON_WORTH_SPENDING = 12
+EPSILON_WORTH_SPENDING = 12
 # A word that the lexicon lacks loses much of its meaning before the mechanism even starts.
 _UNKNOWN_WORD_WORTH = 0.3
 
@@ -75,7 +75,7 @@ class Planner:
             epsilon[paid] = split.protect(scores[paid], marks[paid], covered, totals)
         else:
             enough = (
-                settings.in_context.epsilon_worth_spending if settings.in_context else _EPSILON_WORTH_SPENDING
+                settings.in_context.epsilon_worth_spending if settings.in_context else EPSILON_WORTH_SPENDING
             )
             counts = np.full(len(covered), settings.focus or np.floor(totals / enough + 0.5))
             worth = _worth_keeping(tokens, scores, mapped, marks)
