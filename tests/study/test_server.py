@@ -255,3 +255,23 @@ def test_a_busy_port_is_named(short_design, cli):
         result = cli("study", "serve", short_design, "--port", port)
     assert result.status == 2
     assert f"Port {port} is in use" in result.err
+
+
+def test_an_erasure_is_not_confirmed_while_a_reader_keeps_its_rows_in_the_files(short_design, start):
+    client = start(short_design)
+    leaver = Visitor(client, prolific_pid="leaverPID")
+    with closing(sqlite3.connect(short_design.with_suffix(".sqlite"))) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM participants").fetchall()
+        assert [client.post("/api/withdraw", headers=leaver.headers).status_code for _ in "12"] == [503, 503]
+    assert client.post("/api/withdraw", headers=leaver.headers).status_code == 401
+    assert b"leaver" not in stored_bytes(short_design)
+
+
+def test_a_restart_completes_an_erasure_that_a_crash_cut_short(short_design, start):
+    Visitor(start(short_design), prolific_pid="leaverPID")
+    query(short_design, "DELETE FROM participants")
+    query(short_design, "UPDATE study SET erased = 1")
+    assert b"leaver" in stored_bytes(short_design)
+    start(short_design)
+    assert b"leaver" not in stored_bytes(short_design)

@@ -10,6 +10,7 @@ from textveil.errors import TextveilError
 SCHEMA_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"tvst")
 _SIGNATURE = b"SQLite format 3\0"
+_WAIT_SECONDS = 10
 
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -66,7 +67,9 @@ def connect(path: Path, *, create: bool = False) -> sqlite3.Connection:
         raise TextveilError(f"{path} does not exist. `textveil study serve` creates it.")
     connection = None
     try:
-        connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False, timeout=10)
+        connection = sqlite3.connect(
+            path, isolation_level=None, check_same_thread=False, timeout=_WAIT_SECONDS
+        )
         connection.row_factory = sqlite3.Row
         if create and not connection.execute("SELECT 1 FROM sqlite_master").fetchone():
             connection.execute("PRAGMA journal_mode = WAL")
@@ -82,6 +85,27 @@ def connect(path: Path, *, create: bool = False) -> sqlite3.Connection:
     # FULL puts an answer on the disk before it is acknowledged.
     connection.executescript("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
     return connection
+
+
+def scrub(connection: sqlite3.Connection) -> bool:
+    """Clear old copies of deleted rows from the write-ahead log and from the unused parts of pages.
+
+    False if another connection's transaction keeps them there.
+    """
+    # Trying the checkpoint first keeps each futile VACUUM from adding a copy of the database to the log.
+    if not _empty_log(connection):
+        return False
+    connection.execute("VACUUM")
+    return _empty_log(connection)
+
+
+def _empty_log(connection: sqlite3.Connection) -> bool:
+    # Everyone's answers wait meanwhile, so this gives up sooner than a write does.
+    connection.execute("PRAGMA busy_timeout = 1000")
+    try:
+        return not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+    finally:
+        connection.execute(f"PRAGMA busy_timeout = {1000 * _WAIT_SECONDS}")
 
 
 @contextmanager

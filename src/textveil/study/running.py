@@ -7,14 +7,14 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from textveil.errors import TextveilError
-from textveil.study.database import connect, database_path, transaction
+from textveil.study.database import connect, database_path, scrub, transaction
 from textveil.study.design import Design, Section, read_design
 from textveil.study.materials import Materials
 from textveil.study.tasks import build_materials
@@ -47,6 +47,13 @@ class UnknownParticipantError(TextveilError):
         super().__init__("This study has no record of you.")
 
 
+class ErasurePendingError(TextveilError):
+    def __init__(self) -> None:
+        super().__init__(
+            "The erasure is not complete, as another program is using the study's database. Try again."
+        )
+
+
 class RunningStudy:
     def __init__(self, study_file: Path, render_arm: RenderArm) -> None:
         if study_file.suffix.lower() != ".toml":
@@ -59,6 +66,10 @@ class RunningStudy:
         self._chance = random.SystemRandom()
         try:
             stored = self._settle_design(built, study_file)
+            # The last server may have been killed half-way through an erasure.
+            self._has_remains = stored["erased"] > 0
+            with suppress(ErasurePendingError):
+                self._clear_remains()
         except BaseException:
             self.close()
             raise
@@ -190,13 +201,18 @@ class RunningStudy:
     def _erase(self, match: str, key: str) -> bool:
         with self._transaction(write=True) as database:
             count = database.execute(f"DELETE FROM participants WHERE {match}", {"key": key}).rowcount
-            if not count:
-                return False
-            database.execute("UPDATE study SET erased = erased + ?", [count])
+            if count:
+                database.execute("UPDATE study SET erased = erased + ?", [count])
+                self._has_remains = True
+        # Even for an unknown key, as this may be the repeat of a request that got only this far.
+        self._clear_remains()
+        return count > 0
+
+    def _clear_remains(self) -> None:
         with self._lock:
-            # Old copies of the rows linger in the write-ahead log and in the unused parts of pages.
-            self._connection.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
-        return True
+            if self._has_remains and not scrub(self._connection):
+                raise ErasurePendingError
+            self._has_remains = False
 
     def _settle_design(self, built: Materials, study_file: Path) -> sqlite3.Row:
         """Store the design, unless people have joined under another one."""

@@ -14,7 +14,7 @@ from textveil.errors import TextveilWarning
 from textveil.report.notice import render_arm
 from textveil.report.page import render
 from textveil.study.exporting import Table, csv_bytes, export
-from textveil.study.running import Answer, Arrival, RunningStudy, UnknownParticipantError
+from textveil.study.running import Answer, Arrival, ErasurePendingError, RunningStudy, UnknownParticipantError
 from textveil.web.serving import guarded_app, run_app
 
 MAX_BODY_BYTES = 512 * 1024
@@ -63,6 +63,11 @@ def create_app(study: RunningStudy) -> FastAPI:
     @app.exception_handler(UnknownParticipantError)
     async def unknown(request: Request, error: UnknownParticipantError) -> JSONResponse:
         return JSONResponse({"detail": str(error)}, 401)
+
+    @app.exception_handler(ErasurePendingError)
+    async def pending(request: Request, error: ErasurePendingError) -> JSONResponse:
+        # A participant's browser repeats a request that gets this status.
+        return JSONResponse({"detail": str(error)}, 503)
 
     return app
 
