@@ -170,3 +170,24 @@ def test_a_release_with_copies_is_judged_by_its_first_copy(judgement, start):
         start(judgement)
     copies.write_csv(judgement.with_name("private.csv"))
     assert {page["quotes"][1][1] for page in Visitor(start(judgement)).pages[2:]} == {"first copy"}
+
+
+def with_scale(tmp_path, name):
+    design = study.init(tmp_path / "study.toml", task="explanation")
+    scale = f'id = "{name}"\ntitle = "T"\ninstructions = "I"\nlabels = ["a", "b"]\nitems = [{{text = "Q"}}]'
+    design.write_text(f"{design.read_text('utf-8')}\n[[scales]]\n{scale}\n", "utf-8")
+    return design
+
+
+@pytest.mark.filterwarnings("ignore::textveil.TextveilWarning")
+def test_a_scale_of_risk_attitude_is_not_scored_as_understanding(tmp_path, start):
+    design = with_scale(tmp_path, "risk_attitude")
+    Visitor(start(design)).finish()
+    right = study.export(design).select("risk_certain", "risk_without", "risk_doubles").row(0)
+    (arm,) = (arm for arm in study.analyse(design)["arms"] if arm["participants"])
+    assert arm["means"]["objective_understanding"] == sum(right)
+
+
+def test_a_scale_cannot_take_the_place_of_an_outcome(tmp_path, start):
+    with pytest.raises(TextveilError, match="'confidence' is taken"):
+        start(with_scale(tmp_path, "confidence"))

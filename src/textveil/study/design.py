@@ -1,5 +1,6 @@
 """The study file: its schema, and reading it."""
 
+import re
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,6 +20,14 @@ _RESERVED_IDS = frozenset(
     """participant condition finished steps_done started_at last_seen_at prolific_pid study_id session_id
     failed_checks scenario people epsilon response rt_ms trial omega synthetic arm setting""".split()  # noqa: SIM905
 )
+# A scale's scores join the task's own table, so they may not take its columns' names either.
+_TASK_COLUMNS = {
+    "explanation": re.compile(
+        "willing|confidence|enough_information|(objective_)?understanding|expectations|feedback"
+        "|risk_(certain|without|doubles)|expect_(hack|court_order|collector|analyst|charts|shared_data)"
+    ),
+    "judgement": re.compile("texts|row|kind|value"),
+}
 
 Task = Literal["acceptance", "explanation", "judgement"]
 T = TypeVar("T")
@@ -218,9 +227,11 @@ class Design(Section):
         if sum(task is not None for task in (self.acceptance, self.explanation, self.judgement)) != 1:
             raise ValueError("it needs exactly one of [acceptance], [explanation] and [judgement]")
         names = [name for scale in self.scales for name in (*scale.asked(), *scale.scores())]
+        own = _TASK_COLUMNS.get(self.task)
+        taken = _RESERVED_IDS | {name for name in names if own and own.fullmatch(name)}
         names += [question.id for question in self.demographics]
         for name in names:
-            if name in _RESERVED_IDS or names.count(name) > 1:
+            if name in taken or names.count(name) > 1:
                 raise ValueError(f"the id {name!r} is taken already")
         return self
 

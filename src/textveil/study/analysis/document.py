@@ -79,7 +79,7 @@ def analyse(
 
     chance = np.random.default_rng(seed)
     if records and records.design.explanation:
-        results = analyse_explanations(responses, records.design.explanation)
+        results = analyse_explanations(responses.drop(scores), records.design.explanation)
     elif records and records.design.judgement:
         results = analyse_judgements(
             responses,
