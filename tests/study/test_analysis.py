@@ -244,3 +244,41 @@ def test_simulate_refuses_what_it_cannot_do(cli, options, message):
     result = cli("study", "simulate", *options.split())
     assert result.status == 2
     assert message in result.err
+
+
+@pytest.mark.parametrize("wrapped", [False, True])
+def test_a_folder_of_jspsych_json_gives_the_same_thresholds(trials, clean, tmp_path, wrapped):
+    for (person,), own in trials.partition_by("participant", as_dict=True).items():
+        rows = [{"response": {"Q0": "\ud83d"}, "rt": None}, *own.rename({"rt_ms": "rt"}).to_dicts()]
+        (tmp_path / f"{person}.json").write_text(json.dumps({"trials": rows} if wrapped else rows))
+    layout = study.Layout(columns={"epsilon": "epsilon", "rt_ms": "rt"})
+    assert study.analyse(tmp_path, layout=layout, resamples=100) == clean
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"{}\n{}", "--format jsonl"),
+        (b"[1]", "an object for each"),
+        (b"[]", "an object"),
+        (b'["\xe9"]', "UTF-8"),
+    ],
+)
+def test_json_that_holds_no_trials_is_refused(tmp_path, content, message):
+    (tmp_path / "data.json").write_bytes(content)
+    with pytest.raises(TextveilError, match=message):
+        study.analyse(tmp_path / "data.json")
+
+
+@pytest.mark.parametrize(("height", "mean"), [("1,75", 1127), ("1.75", 1.127), ("175", None)])
+def test_a_demographic_like_1_054_is_read_by_the_files_decimal_mark_or_not_at_all(tmp_path, height, mean):
+    trials, people = tmp_path / "trials.csv", tmp_path / "people.csv"
+    trials.write_text(HEADER + "a,x,1000,1,share\nb,x,1000,2,dont_share")
+    people.write_text(f"participant;Time taken;Height;Illness\na;1.054;{height};None\nb;1.200;{height};None")
+    document = study.analyse(trials, demographics=people, resamples=0)
+    found = document["demographics"]
+    assert found["numbers"].get("Time taken", {}).get("mean") == mean
+    assert any("Time taken" in note for note in document["notes"]) == (mean is None)
+    assert found["choices"] == {
+        "Illness": {"answers": [{"answer": "None", "count": 2}], "others": 0, "count": 2}
+    }

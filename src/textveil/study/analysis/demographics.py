@@ -32,8 +32,9 @@ def add_demographics(sample: pl.DataFrame, path: Path, notes: list[str]) -> pl.D
         raise TextveilError(
             f'{path} needs a column "Participant id", as Prolific writes it, or "participant".'
         )
-    cells = pl.DataFrame([cell_text(column).replace(_WITHHELD, None) for column in table])
+    cells = pl.DataFrame([_answers(column) for column in table])
     cells = cells.drop_nulls(key).unique(key, keep="last", maintain_order=True)
+    cells = _settle_numbers(cells, table.schema, path, notes)
     for own_key in ("participant", "prolific_pid"):
         if own_key in sample and (matched := sample[own_key].is_in(cells[key].implode()).sum()):
             break
@@ -51,12 +52,44 @@ def add_demographics(sample: pl.DataFrame, path: Path, notes: list[str]) -> pl.D
     return sample.drop(replaced).join(cells, left_on=own_key, right_on=key, how="left", maintain_order="left")
 
 
+def _answers(column: pl.Series) -> pl.Series:
+    """In a questionnaire, "None" is an answer and not a missing value."""
+    given = column.cast(pl.String, strict=False).str.strip_chars()
+    return given.zip_with(given.eq_missing("None"), cell_text(column)).replace(_WITHHELD, None)
+
+
+def _settle_numbers(cells: pl.DataFrame, stored: pl.Schema, path: Path, notes: list[str]) -> pl.DataFrame:
+    """Read 1.054 by the decimal mark of the file's other numbers. Without one, leave its column out."""
+    file_mark = decimal_mark(cells)
+    for column in cells:
+        if _is_bookkeeping(column.name) or not _is_ambiguous(column):
+            continue
+        if (mark := "." if stored[column.name].is_numeric() else file_mark) is None:
+            cells = cells.drop(column.name)
+            notes.append(
+                f"Left out the column {column.name} of {path.name}: in a number like 1.054 or 1,054, "
+                "the mark could be a decimal or a thousands mark. Save it without thousands marks, "
+                "or with a different number of decimals."
+            )
+        elif (values := _as_numbers(column, mark)) is not None:
+            cells = cells.with_columns(values)
+    return cells
+
+
+def _is_ambiguous(text: pl.Series) -> bool:
+    return decimal_mark([text]) is None and text.str.contains(r"^[1-9]\d{0,2}[.,]\d{3}$").any()
+
+
+def _is_bookkeeping(name: str) -> bool:
+    return fold(name).replace(" ", "_") in _BOOKKEEPING
+
+
 def describe_sample(sample: pl.DataFrame, scales: Sequence[str]) -> dict[str, Any]:
     """Counts for each choice, and the mean, median and SD of each number. Single scale items are left out."""
     choices, numbers = {}, {}
     items = {f"{scale}_{item}" for scale in scales for item in range(1, 101)}
     for column in sample:
-        if fold(column.name).replace(" ", "_") in _BOOKKEEPING or column.name in items or not column.count():
+        if _is_bookkeeping(column.name) or column.name in items or not column.count():
             continue
         values = _as_numbers(column)
         if values is not None:
@@ -74,10 +107,14 @@ def describe_sample(sample: pl.DataFrame, scales: Sequence[str]) -> dict[str, An
     return {"numbers": numbers, "choices": choices}
 
 
-def _as_numbers(column: pl.Series) -> pl.Series | None:
-    text = column.cast(pl.String)
-    values = column if column.dtype.is_numeric() else parse_numbers(text, decimal_mark([text]))
-    return values if values.count() >= 0.9 * column.count() and values.count() else None
+def _as_numbers(column: pl.Series, mark: str | None = None) -> pl.Series | None:
+    if column.dtype.is_numeric():
+        return column if column.count() else None
+    text = cell_text(column)
+    if mark is None and _is_ambiguous(text):
+        return None
+    values = parse_numbers(text, mark or decimal_mark([text]))
+    return values if values.count() >= 0.9 * text.count() and values.count() else None
 
 
 def _summary(values: pl.Series) -> dict[str, Any]:

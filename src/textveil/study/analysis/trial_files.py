@@ -9,6 +9,7 @@ from typing import Literal
 import polars as pl
 
 from textveil.errors import TextveilError
+from textveil.study.analysis.jspsych import read_jspsych_json
 from textveil.study.analysis.numbers import cell_text, decimal_mark, parse_numbers
 from textveil.tables import find_column, read_table
 from textveil.tables.table import fold
@@ -53,7 +54,7 @@ class Layout:
 
 
 def read_trials(sources: Sequence[Path] | pl.DataFrame, layout: Layout, notes: list[str]) -> pl.DataFrame:
-    """The files' trials as one table. A folder stands for the CSV files in it."""
+    """The files' trials as one table. A folder stands for its CSV files or, failing any, its JSON files."""
     if isinstance(sources, pl.DataFrame):
         trials = _pick_trials(sources, "The table", layout, is_one_of_many=False)
     else:
@@ -80,13 +81,17 @@ def read_trials(sources: Sequence[Path] | pl.DataFrame, layout: Layout, notes: l
 def _files(source: Path) -> list[Path]:
     if not source.is_dir():
         return [source]
-    found = sorted(path for path in source.iterdir() if path.suffix.lower() == ".csv" and path.name[0] != ".")
-    if not found:
-        raise TextveilError(f"The folder {source} holds no CSV file.")
-    return found
+    visible = sorted(path for path in source.iterdir() if path.name[0] != ".")
+    # An experiment may save each person in both forms, and reading both would count them twice.
+    for suffix in (".csv", ".json"):
+        if found := [path for path in visible if path.suffix.lower() == suffix]:
+            return found
+    raise TextveilError(f"The folder {source} holds no CSV or JSON file.")
 
 
 def _read(path: Path, layout: Layout) -> pl.DataFrame:
+    if (layout.format or path.suffix).strip().lower().removeprefix(".") == "json":
+        return read_jspsych_json(path)
     return read_table(
         path,
         expect=[layout.columns.get(name, name) for name in REQUIRED + OPTIONAL],
