@@ -89,6 +89,7 @@ def test_the_ascii_shortcut_splits_like_the_full_pattern(pieces):
 
 def test_remembered_chunks_map_like_fresh_tokens_even_when_memory_overflows(monkeypatch):
     monkeypatch.setattr(chunk_memory, "_SLOTS", 256)
+    monkeypatch.setattr(chunk_memory, "_SMALL_BATCH", 10)
     monkeypatch.setattr(chunk_memory, "_MAX_CODES", 3000)
     random, lexicon = np.random.default_rng(0), Lexicon.load()
     pieces = [*PIECES, *[" "] * 15, "the", "Will", "will", "melanomas", "n't"]

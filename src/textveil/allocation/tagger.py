@@ -32,7 +32,8 @@ def entities(tokens: Tokens, language: str) -> Bools:
 
     def listed(distinct: pl.Series) -> pl.Series:
         folded = [fold(token) for token in distinct]
-        proper = pl.Series(folded, dtype=pl.String).is_in(word_lists(language).proper_nouns - {"i"})
+        proper_nouns = word_lists(language).proper_nouns
+        proper = pl.Series([word != "i" and word in proper_nouns for word in folded], dtype=pl.Boolean)
         masks = find_masks(distinct, folded, ("names", "places", "addresses", "urls"), language)
         return masks.is_not_null() | (proper & distinct.str.contains(r"^\p{Lu}"))
 

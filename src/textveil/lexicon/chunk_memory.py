@@ -13,7 +13,8 @@ Codes = NDArray[np.int32]
 
 _SLOTS = 2**21
 _MAX_CODES = 4_000_000
-_SMALL_BATCH = 200
+# Below this, filling the table costs more than it saves.
+_SMALL_BATCH = 3000
 
 
 class ChunkMemory:
@@ -22,27 +23,29 @@ class ChunkMemory:
     It compares 64-bit hashes, not strings: two chunks of a run collide about once in 10^12 new chunks.
     """
 
-    def __init__(self, resolve: Callable[[pl.Series], tuple[Codes, Ints]]) -> None:
-        self._resolve = resolve
+    def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._forget()
+        self._table = np.empty((0, 2), np.int64)
+        self._codes: Codes = np.empty(0, np.int32)
 
-    def look_up(self, chunks: pl.Series) -> tuple[Codes, Ints]:
-        """The codes of all the chunks end to end, and how many each has."""
+    def look_up(
+        self, chunks: pl.Series, resolve: Callable[[pl.Series], tuple[Codes, Ints]]
+    ) -> tuple[Codes, Ints]:
+        """The codes of all the chunks end to end, and how many each has. `resolve` finds them for new ones."""
         if len(chunks) < _SMALL_BATCH:
-            return self._resolve(chunks)
+            return resolve(chunks)
         hashes = chunks.hash().to_numpy().view(np.int64) | 1
         slots = (hashes >> 1) & (_SLOTS - 1)
         with self._lock:
-            if len(self._codes) > _MAX_CODES:
-                self._forget()
+            if not len(self._table) or len(self._codes) > _MAX_CODES:
+                self._start_afresh()
             entries, codes, table = self._table.take(slots, axis=0), self._codes, self._table
         places = entries[:, 1]
         missing = np.flatnonzero(entries[:, 0] != hashes)
         if missing.size:
             _, firsts, kinds = np.unique(hashes[missing], return_index=True, return_inverse=True)
             newcomers = missing[firsts]
-            fresh, counts = self._resolve(chunks.gather(newcomers))
+            fresh, counts = resolve(chunks.gather(newcomers))
             fresh_places = starts(counts) << 32 | counts
             with self._lock:
                 if table is self._table:
@@ -55,7 +58,7 @@ class ChunkMemory:
         counts = places & 0xFFFFFFFF
         return codes[spans(places >> 32, counts)], counts
 
-    def _forget(self) -> None:
+    def _start_afresh(self) -> None:
         # A row holds a hash, then where its codes start (upper half) and how many there are.
         self._table = np.zeros((_SLOTS, 2), np.int64)
-        self._codes: Codes = np.empty(0, np.int32)
+        self._codes = np.empty(0, np.int32)

@@ -45,22 +45,21 @@ class Mapper:
         self._listed_by_user = np.array([word in keep for word in self.kept_words])
         self._placeholders = self._find_placeholders()
         self.filler = int(self._placeholders[-1])
-        self._chunks = ChunkMemory(self._resolve_chunks)
-        self._tokens = ChunkMemory(self._resolve_tokens)
+        self._chunks, self._tokens = ChunkMemory(), ChunkMemory()
 
     def __call__(self, tokens: pl.Series) -> Mapped:
-        return _unpack(self._tokens.look_up(tokens)[0])
+        return _unpack(self._tokens.look_up(tokens, self._resolve_tokens)[0])
 
     def map_texts(self, texts: pl.Series) -> tuple[Mapped, Ints]:
         """The same as mapping `tokenize(texts)`, several times faster. Also gives each text's length."""
         chunks = split_chunks(texts)
-        codes, counts = self._chunks.look_up(chunks.flat)
+        codes, counts = self._chunks.look_up(chunks.flat, self._resolve_chunks)
         ends = np.append(0, counts.cumsum())[chunks.lengths.cumsum()]
         return _unpack(codes), np.diff(ends, prepend=0)
 
     def _resolve_chunks(self, chunks: pl.Series) -> tuple[Codes, Ints]:
         tokens = chunk_tokens(chunks)
-        return self._tokens.look_up(tokens.flat)[0], tokens.lengths
+        return self._tokens.look_up(tokens.flat, self._resolve_tokens)[0], tokens.lengths
 
     def _resolve_tokens(self, tokens: pl.Series) -> tuple[Codes, Ints]:
         folded = fold_all(tokens)

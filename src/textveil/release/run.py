@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -44,7 +45,10 @@ class Run:
         outputs = self._model.vocabulary if self._model else self.lexicon
         spellings, ids = outputs._spellings, outputs.ids
         kept = [spellings[ids[word]] if word in ids else word for word in self._planner.mapper.kept_words]
-        self._spell = Speller([*spellings, *kept], spaced=settings.length is not None)
+        spaced = settings.length is not None
+        build = partial(Speller, [*spellings, *kept], spaced=spaced)
+        # A lexicon outlives the run, so it never holds the user's kept words.
+        self._spell = build() if kept else outputs._remember(("speller", spaced), build)
         self._key, self._seeded = new_key(seed), seed is not None
         self._context = json.dumps([self._describe_mechanism(), settings.describe()], sort_keys=True)
         self.rows = self._words = self._unknown = 0
