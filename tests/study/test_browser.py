@@ -165,3 +165,16 @@ def test_the_other_tasks(tmp_path, page, task, forms, rows):
             fill_form(page)
         expect(page.get_by_role("heading")).to_have_text("Thank you")
     assert study.export(design)["finished"].to_list() == [True] * rows
+
+
+def test_consenting_in_two_tabs_enrols_one_person_and_locks_nobody_out(short_design, page):
+    with serving(short_design) as server:
+        tabs = [page, page.context.new_page()]
+        for tab in tabs:
+            tab.goto(f"{server.url}?PROLIFIC_PID=person1")
+            tab.get_by_role("button", name="I agree").wait_for()
+        for tab in tabs:
+            tab.get_by_role("button", name="I agree").click()
+            tab.wait_for_selector("form")
+        assert tabs[0].input_value("#personal-link") == tabs[1].input_value("#personal-link")
+    assert study.export(short_design, table="participants").height == 1

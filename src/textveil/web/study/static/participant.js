@@ -80,8 +80,13 @@ async function run() {
     if (linked) return stop("No record of you", "This study holds no answers for that personal link.");
     if (!(await askConsent(study))) return stop("Thank you", "Nothing was stored. You can close this page.");
     showMessage("One moment…");
-    token = await join(memory);
-    session = await call("session", { token });
+    // Another tab may have joined while this one showed the consent text. Its token must not be lost.
+    token = memory.read();
+    session = await findSession(token);
+    if (!session) {
+      token = await join(memory);
+      session = await call("session", { token });
+    }
   }
   // Where storage is blocked, the address keeps the token, so that a reload still resumes.
   const isRemembered = memory.write(token);
