@@ -84,6 +84,11 @@ def test_what_cannot_be_read_is_not_safe(text):
     assert result.impact.tolist() == [1, 0]
 
 
+def test_split_contractions_are_english():
+    result = score_texts(["it 's fun lite .", "that 's pure pr hype .", "it ’s lite , is n't it"])
+    assert not result.unread.any() and result.impact.max() < SENSITIVE
+
+
 def test_empty_and_missing_texts_score_nothing():
     assert score_texts(["", None, " \n"]).impact.tolist() == [0, 0, 0]
     assert score_texts([]).summary()["texts"] == 0

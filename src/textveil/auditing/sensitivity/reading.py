@@ -15,6 +15,8 @@ _LATIN = re.compile(r"[a-z\u00df-\u024f\u1e00-\u1eff'’]+")
 _NOT_LATIN = r"[^\W\d_a-z\u00aa-\u02ff\u1e00-\u1eff]"
 _OTHER_SCRIPT = re.compile(rf"{_NOT_LATIN}[^\W\d_]|[a-z]{_NOT_LATIN}|[\u3040-\u9fff\uac00-\ud7af]")
 _LONGEST_WORD = 40
+# Tokenised corpora write "it 's" and "do n't".
+_CLITIC = re.compile(r"['’](?:s|re|ve|ll|d|m|em)|n['’]t")
 # A word is foreign if it is this many times commoner in another language, and not common in English.
 _FOREIGN_RATIO, _COMMON_IN_ENGLISH = 12, 2e-5
 
@@ -27,7 +29,7 @@ def legibility(term: str) -> Floats:
         row[_OPAQUE] = 1
     elif term in foreign:
         row[_FOREIGN] = 1
-    elif term in english or " " in term:
+    elif term in english or " " in term or _CLITIC.fullmatch(term):
         row[_ENGLISH] = 1
     elif _LATIN.fullmatch(term) or (len(term) > 8 and term[0] != "<" and re.search("[a-z]", term)):
         row[_UNKNOWN] = 1
