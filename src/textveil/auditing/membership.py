@@ -1,7 +1,8 @@
 """Membership inference: was this text in the release?
 
 The attacker sees the private versions of half of the lined-up texts. It is given the originals of both
-halves, and scores each by its best match. The halves are random, so nothing else tells them apart.
+halves, and scores each by its widest lead over the other originals as the match of some private text.
+The halves are random, so nothing else tells them apart.
 """
 
 import numpy as np
@@ -23,6 +24,7 @@ from textveil.auditing.outcome import (
 
 FALSE_ALARMS = 0.01
 _LEAST_TEXTS = 20
+_IMPOSSIBLE = -1e9
 
 
 def membership(evidence: Evidence, lineup: Lineup | None = None) -> Outcome:
@@ -56,7 +58,10 @@ def membership(evidence: Evidence, lineup: Lineup | None = None) -> Outcome:
 
 
 def _best_matches(scores: Vectors, half: int) -> tuple[Floats, Floats]:
-    best = scores[:half, : 2 * half].max(axis=0).astype(np.float64)
+    """By score alone, the near copy of a released text would pass for a member and set the threshold."""
+    seen = np.maximum(scores[:half, : 2 * half], _IMPOSSIBLE, dtype=np.float64)
+    second, first = np.partition(seen, -2, axis=1)[:, -2:].T[:, :, None]
+    best = (seen - np.where(seen == first, second, first)).max(axis=0)
     return best[:half], best[half:]
 
 
