@@ -20,9 +20,12 @@ _URL = "https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpo
 _MAX_BYTES = 50_000_000
 _PARTS = ("noun", "verb", "adj", "adv")
 _FILES = tuple(name for part in _PARTS for name in (f"data.{part}", f"index.{part}", f"{part}.exc"))
-# Where the files lie under a folder that a user might name: as they are, Princeton's, and NLTK's layout.
-_LAYOUTS = (".", "dict", "wordnet", "corpora/wordnet")
-_SYSTEM_FOLDERS = ("/usr/share/wordnet", "~/nltk_data", f"{sys.prefix}/nltk_data", "/usr/share/nltk_data")
+# Where the files lie under a folder that a user might name: as they are, Princeton's, NLTK's and conda's.
+_LAYOUTS = (".", "dict", "wordnet", "corpora/wordnet", "lib/nltk_data/corpora/wordnet")
+_SYSTEM_FOLDERS = (
+    *("/usr/share/wordnet", "~/nltk_data", "/usr/share/nltk_data"),
+    *(f"{sys.prefix}/{place}nltk_data" for place in ("", "lib/", "share/")),
+)
 
 # The lexicographer files of lexnames(5WN), in their order. Debian leaves that table out.
 _NOUNS = (
@@ -55,7 +58,8 @@ def find_wordnet(folder: str | os.PathLike[str] | None = None) -> Path:
             f"{named} is not a WordNet folder: it should hold data.noun, index.noun and so on."
         )
     own = cache_path("wordnet")
-    for place in (*map(Path, _SYSTEM_FOLDERS), own):
+    listed = filter(None, os.environ.get("NLTK_DATA", "").split(os.pathsep))
+    for place in (*map(Path, (*_SYSTEM_FOLDERS, *listed)), own):
         if found := _within(place):
             return found
     _download(own)
@@ -104,6 +108,16 @@ def _reader(folder: Path) -> Any:
         nltk.data.path.append(str(folder))
     try:
         with warnings.catch_warnings(action="ignore"):
-            return Reader(str(folder), None)
+            reader = Reader(str(folder), None)
+            # NLTK opens some files only when a word needs them, which is too late for a clear message.
+            for name in _FILES:
+                reader.open(name).close()
+            return reader
+    except PermissionError as error:
+        raise TextveilError(
+            f"NLTK refuses the WordNet in {folder}. It accepts no hard-linked files, which conda makes "
+            "unless told --copy. Install a plain one, such as Debian's wordnet-base, and name it with "
+            f"--wordnet. NLTK said: {error}"
+        ) from None
     except (WordNetError, OSError, ValueError, IndexError, StopIteration) as error:
         raise TextveilError(f"NLTK cannot read the WordNet in {folder} ({type(error).__name__}).") from None

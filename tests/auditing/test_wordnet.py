@@ -1,4 +1,5 @@
 import io
+import os
 import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -14,6 +15,7 @@ def nowhere(monkeypatch, tmp_path):
     monkeypatch.setattr(wordnet, "_SYSTEM_FOLDERS", ())
     monkeypatch.setattr(wordnet, "cache_path", lambda name: tmp_path / "cache" / name)
     monkeypatch.delenv("TEXTVEIL_WORDNET", raising=False)
+    monkeypatch.delenv("NLTK_DATA", raising=False)
 
 
 @pytest.fixture
@@ -63,3 +65,15 @@ def test_a_named_folder_without_lexnames(wordnet_folder, tmp_path):
     ]
     with pytest.raises(textveil.TextveilError, match="not a WordNet folder"):
         wordnet.find_wordnet(tmp_path)
+
+
+def test_condas_layout_is_found_and_its_hard_links_get_a_clear_refusal(nowhere, tmp_path, monkeypatch):
+    folder = tmp_path / "env" / "lib" / "nltk_data" / "corpora" / "wordnet"
+    folder.mkdir(parents=True)
+    for name in wordnet._FILES:
+        (folder / name).touch()
+    assert wordnet.find_wordnet(tmp_path / "env") == folder
+    os.link(folder / "data.noun", tmp_path / "package")
+    monkeypatch.setenv("NLTK_DATA", str(folder.parents[1]))
+    found = textveil.audit(["a b"], ["a c"], only="jaccard,meteor")
+    assert "hard-linked" in found.skipped["meteor"] and list(found.metrics) == ["jaccard"]
