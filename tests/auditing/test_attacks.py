@@ -9,7 +9,8 @@ import pytest
 import textveil
 from textveil.auditing import context
 from textveil.auditing.evidence import Evidence
-from textveil.auditing.linkage import line_up, linkage, rank_measures
+from textveil.auditing.linkage import Lineup, Ranking, line_up, linkage, rank_measures
+from textveil.auditing.membership import membership
 from textveil.auditing.recovery import bayes, nearest
 from textveil.wordnet import load_wordnet
 
@@ -62,7 +63,8 @@ def test_independent_output_is_at_baseline(reviews, small, kind):
     only = "nearest,bayes,learned,linkage,attribute,membership"
     found = audit(texts, private, small, only, attribute=labels)
     assert {one["status"] for one in found.attacks.values()} <= {"at baseline", "inconclusive"}
-    assert found.verdict["level"] == "at baseline"
+    # Other rows' texts say nothing of this row, but they do give the file away.
+    assert found.verdict["level"] == ("inconclusive" if kind == "other texts" else "at baseline")
     assert found.risk["vulnerability"] < 0.15
 
 
@@ -127,6 +129,31 @@ def test_word_counts_alone_can_expose(tiny):
     found = audit(texts, textveil.privatize(texts, epsilon=1e-6, vectors=tiny), tiny, "linkage")
     assert found.attacks["linkage"]["success"] == found.attacks["linkage"]["baseline"] == 1
     assert (found.verdict["level"], found.risk["vulnerability"]) == ("exposed", 1)
+
+
+def test_a_weak_method_does_not_hide_what_word_counts_give(tiny):
+    """Shared words pick 10 of the 100 texts, clearly above chance. Word counts alone pick all."""
+    overlap, blind = np.zeros((100, 100), np.float32), np.eye(100, dtype=np.float32)
+    overlap[:10] = blind[:10]
+    lineup = Lineup(
+        np.arange(100), 100, False, {"overlap": Ranking(overlap), "likelihood": Ranking(blind, blind)}
+    )
+    found = linkage(Evidence(["a"] * 100, ["b"] * 100, vectors=tiny), lineup).summary
+    assert found["methods"]["overlap"]["status"] == "leaks"
+    assert (found["success"], found["status"]) == (1, "exposed")
+
+
+def test_near_copies_do_not_blunt_membership(shared_data, tiny):
+    """A fifth of these stories were sent twice with small changes. By score alone, under half are found."""
+    texts = pl.read_csv(shared_data / "reuters_10_authors" / "test.csv")["text"].str.head(600).to_list()
+    halved = [" ".join(text.split()[::2]) for text in texts]
+    found = membership(Evidence(texts, halved, vectors=tiny)).summary
+    assert found["tpr_at_1pct_fpr"]["success"] > 0.75
+
+
+def test_a_second_copy_does_not_weaken_the_vote(small):
+    found = nearest(Evidence(["doctor water"], ["doctor water", "the of"], vectors=small))
+    assert found.summary["success"] == 1
 
 
 def test_a_masked_name_is_not_counted_as_recovered(small):

@@ -175,6 +175,16 @@ def test_a_bad_span_is_named_by_its_row(span):
         textveil.audit(["Ana sings"], ["Eva sings"], spans=[[span]])
 
 
+def test_a_file_of_spans_follows_its_ids_and_candidates_cannot_be_empty(tmp_path, tiny):
+    source, spans = tmp_path / "in.csv", tmp_path / "spans.csv"
+    source.write_text("id,text,private\n1,Ana sings,Ana sings\n2,Eva sings,Someone sings\n")
+    pl.DataFrame({"ID": [2, 1], "spans": ["[]", '[{"start": 0, "end": 3}]']}).write_csv(spans)
+    found = textveil.audit(source, private_column="private", spans=spans, only="identifiers", vectors=tiny)
+    assert found.attacks["identifiers"]["success"] == 1
+    with pytest.raises(textveil.TextveilError, match="no text among the candidates"):
+        textveil.audit(["a"], ["b"], candidates=[" "])
+
+
 def test_markup_stays_text_in_the_report(cli, files, browser):
     run = cli(
         "audit",

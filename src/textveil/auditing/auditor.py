@@ -12,6 +12,7 @@ import polars as pl
 from textveil.arrays import Floats, Ints
 from textveil.auditing import context, recovery
 from textveil.auditing.anonymity import anonymity
+from textveil.auditing.cautions import Caution, unchanged, whole_texts, wrong_pairing
 from textveil.auditing.deniability import observed_survival, word_table
 from textveil.auditing.evidence import Evidence
 from textveil.auditing.examples import most_exposed
@@ -29,7 +30,7 @@ from textveil.auditing.threat import ATTACKS, Threat
 from textveil.auditing.verdict import verdict
 from textveil.errors import TextveilError, has_extra
 from textveil.progress import announce, progress
-from textveil.wordnet import find_wordnet, load_wordnet
+from textveil.wordnet import load_wordnet
 
 PARTS = (*MEASURES, "n_w", *ATTACKS, "over_time", "anonymity")
 _NEURAL = (*NEURAL_MEASURES, "masked", "contextual")
@@ -49,6 +50,7 @@ class Plan:
     spans: list[Span] | None
     log: list[str]
     copied: pl.DataFrame
+    cautions: list[Caution]
     threat: Threat
     every_word: bool
     neural: bool
@@ -95,10 +97,11 @@ class Auditor:
         risk: Summary = {}
         per_text = pl.DataFrame({"row": plan.rows})
         examples: list[Example] = []
+        whole = unchanged(evidence) if self._outcomes else np.zeros(len(evidence), bool)
         with self._skipping("risk"):
             if not self._outcomes:
                 raise Skipped("no attack ran")
-            risk, parts = assess(self._outcomes, self._sensitivity.impact, plan.threat)
+            risk, parts = assess(self._outcomes, self._sensitivity.impact, plan.threat, whole)
             per_text = per_text.with_columns(
                 **parts, one_in=pl.Series(map(one_in, parts["risk"]), dtype=pl.Int64)
             )
@@ -107,8 +110,11 @@ class Auditor:
             risk |= {"sensitivity": self._sensitivity.summary(), "highest": highest.to_dicts()}
         each = self._measured | {name: outcome.per_text for name, outcome in self._outcomes.items()}
         attacks = {name: outcome.summary for name, outcome in self._outcomes.items()}
+        cautions = [*plan.cautions, *whole_texts(whole)]
+        if attacks and verdict(attacks, risk)["level"] != "exposed":
+            cautions += wrong_pairing(evidence)
         return Audit(
-            verdict=verdict(attacks, risk),
+            verdict=verdict(attacks, risk, cautions),
             input={
                 "texts": len(evidence),
                 "copies": len(evidence.releases),
@@ -265,7 +271,7 @@ class Auditor:
     @cached_property
     def _wordnet_problem(self) -> str | None:
         try:
-            find_wordnet(self._plan.wordnet)
+            load_wordnet(self._plan.wordnet)
         except TextveilError as error:
             return str(error).rstrip(".")
         return None
@@ -279,5 +285,8 @@ class Auditor:
         if "knowledge" in vars(self._evidence):
             notes += self._evidence.knowledge.assumptions()
         if len(self._evidence.releases) > 1:
-            notes.append("Measures are means over a text's copies. Attacks use all of them together.")
+            notes.append(
+                "Measures are means over a text's copies. Attacks use them together, except that learned "
+                "and masked read the first, and nearest only those with the first's word counts."
+            )
         return notes

@@ -32,7 +32,10 @@ def word_table(evidence: Evidence, *, every_word: bool = False) -> tuple[pl.Data
     chosen = sample_rows(
         len(words), len(words) if every_word else _WORDS if closed else _WORDS_WITHOUT_CLOSED_FORM
     )
-    scope = f"mean over {len(chosen):,} of the file's {len(words):,} different words, at ε = {epsilon:.4g}"
+    scope = (
+        f"mean over {len(chosen):,} of the {len(words):,} different words that went into the mechanism, "
+        f"at ε = {epsilon:.4g}"
+    )
     words, counts = words[chosen], counts[chosen]
 
     names = ["n_w", "s_w"] * closed + ["n_w_estimate", "s_w_estimate"]

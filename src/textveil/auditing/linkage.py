@@ -115,8 +115,8 @@ def linkage(evidence: Evidence, lineup: Lineup | None = None) -> Outcome:
         methods[name] = rates.pop("p_at_1") | rates | {"candidates": candidates}
         firsts[name] = found["p_at_1"]
     # Among fewer candidates the task is easier, so such a method cannot stand for the attack.
-    comparable = (name for name in methods if methods[name]["candidates"] == lineup.candidates)
-    best = max(comparable, key=lambda name: strength(methods[name]))
+    comparable = [name for name in methods if methods[name]["candidates"] == lineup.candidates]
+    best = max(comparable, key=lambda name: (methods[name]["success"], strength(methods[name])))
     about: Summary = {
         "method": best,
         "chance": 1 / lineup.candidates,
@@ -127,6 +127,8 @@ def linkage(evidence: Evidence, lineup: Lineup | None = None) -> Outcome:
     top = methods[best]
     if judged(top["success"], top["low"], top["high"], about["chance"])["status"] == "exposed":
         about["status"] = "exposed"
+    elif top["status"] != "exposed" and any(strength(methods[name])[0] for name in comparable):
+        about["status"] = "leaks"
     per_text = spread(firsts[best], lineup.rows[: len(firsts[best])], len(evidence))
     return Outcome(top | about, per_text)
 

@@ -30,6 +30,10 @@ class Pairs:
     copied: pl.DataFrame = field(default_factory=pl.DataFrame)
     ids: pl.Series | None = None
     notices: Sequence[str] = ()
+    in_the_clear: Sequence[str] = ()
+    """The private file's other columns that hold the originals."""
+    unaudited: Sequence[str] = ()
+    """The other columns that the receipt lists as privatised."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -156,7 +160,12 @@ def from_two_files(
     ]
     originals, privates = before.texts.to_list(), after.texts.gather(order).to_list()
     ids, notices = before.ids(id) if id else None, [*before.notices, *after.notices]
-    return Pairs(originals, privates, receipt, before.cells, pl.DataFrame(copied), ids, notices)
+    clear = [column.name for column in firsts if _mostly(before.texts, column)]
+    unaudited = [str(name) for name in settings.get("columns", []) if name != after.column]
+    clear = [name for name in clear if name not in unaudited]
+    return Pairs(
+        originals, privates, receipt, before.cells, pl.DataFrame(copied), ids, notices, clear, unaudited
+    )
 
 
 def parsed_spans(cells: pl.Series) -> list[Any]:
@@ -171,21 +180,24 @@ def parsed_spans(cells: pl.Series) -> list[Any]:
 
 def spans_from_file(path: Path, pairs: Pairs) -> list[Any]:
     """A file with a column "spans", paired by the originals' id where it has that column, else by order."""
+    ids = pairs.ids
+    if ids is None:
+        ids = next(
+            (_plain_ids(c) for c in pairs.columns if fold(c.name) == "id" and c.is_unique().all()), None
+        )
     with open_table(path, expect=["spans"]) as table:
-        names = [
-            table.find("spans"),
-            *(c for c in table.columns if pairs.ids is not None and c == pairs.ids.name),
-        ]
+        shared = [c for c in table.columns if ids is not None and fold(c) == fold(ids.name)]
+        names = [table.find("spans"), *shared[:1]]
         cells = pl.concat(
             pl.DataFrame({c: table.strings(batch, c) for c in names}) for batch in table.batches()
         )
     spans = parsed_spans(cells[names[0]])
-    if pairs.ids is None or len(names) == 1:
+    if ids is None or len(names) == 1:
         return spans
     by_id = dict(zip(_plain_ids(cells[names[1]]), spans, strict=True))
-    if len(by_id) < len(spans) or not by_id.keys() <= set(pairs.ids):
+    if len(by_id) < len(spans) or not by_id.keys() <= set(ids):
         raise TextveilError(f"{path} repeats an id, or has one that the originals lack.")
-    return [by_id.get(name) for name in pairs.ids]
+    return [by_id.get(name) for name in ids]
 
 
 def _plain_ids(cells: pl.Series) -> pl.Series:
@@ -195,6 +207,12 @@ def _plain_ids(cells: pl.Series) -> pl.Series:
 
 def _same(original: pl.Series | None, released: pl.Series) -> bool:
     return original is not None and original.fill_null("").equals(released.fill_null(""))
+
+
+def _mostly(texts: pl.Series, released: pl.Series) -> bool:
+    before, after = (side.fill_null("").str.strip_chars().str.to_lowercase() for side in (texts, released))
+    written = before.filter(before != "")
+    return 2 * written.is_in(after.implode()).sum() > len(written)
 
 
 def _check_counts(original: str, originals: int, private: str, privates: int, copies: int) -> None:

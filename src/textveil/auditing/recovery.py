@@ -19,9 +19,11 @@ def nearest(evidence: Evidence) -> Outcome:
     It needs no receipt. Several releases vote. A stray last character is dropped from an unknown word.
     """
     lexicon, votes = evidence.lexicon, evidence.stacked_outputs()
-    seen = (
-        votes[0] if len(votes) == 1 else _commonest(np.tile(np.arange(votes.shape[1]), len(votes)), votes)[1]
-    )
+    seen = votes[0]
+    if len(votes) > 1:
+        # The first release breaks ties. The commoner word would be worse than reading one release alone.
+        votes = np.vstack([votes, votes, seen])
+        seen = _commonest(np.tile(np.arange(len(seen)), len(votes)), votes)[1]
     others = evidence.other_words()
     trimmed = np.arange(len(lexicon) + len(others))
     for word, code in others.items():

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
-from textveil.arrays import Floats
+from textveil.arrays import Bools, Floats
 from textveil.auditing.outcome import Outcome, Skipped, Summary
 from textveil.auditing.threat import Threat
 
@@ -14,7 +14,7 @@ _LEAST_TEXTS_TO_CORRELATE = 10
 
 
 def assess(
-    outcomes: Mapping[str, Outcome], sensitivity: Floats, threat: Threat
+    outcomes: Mapping[str, Outcome], sensitivity: Floats, threat: Threat, unchanged: Bools
 ) -> tuple[Summary, dict[str, Floats]]:
     """The file's risk, and each text's. A text outside an attack's sample gets that attack's mean."""
     # An AUC is not a chance of success, so membership counts by the share that it flags.
@@ -32,7 +32,7 @@ def assess(
 
     impact = np.maximum(sensitivity, threat.least_impact)
     each = [np.nan_to_num(outcomes[name].per_text, nan=rates[name]["success"]) for name in counted]
-    vulnerability = np.max(each, axis=0)
+    vulnerability = np.max([*each, unchanged], axis=0)
     scale = threat.probability * float(impact.mean())
     risk, low, high = (scale * rates[strongest][key] for key in ("success", "low", "high"))
     summary = {

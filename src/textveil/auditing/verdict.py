@@ -1,8 +1,9 @@
 """An audit's findings in plain words. They hold no private text."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 
+from textveil.auditing.cautions import Caution
 from textveil.auditing.outcome import Summary
 from textveil.auditing.risk import one_in
 
@@ -20,10 +21,12 @@ _HEADLINES = {
     "inconclusive": "INCONCLUSIVE. There is too little text to tell whether the attacks work.",
     "untested": "UNTESTED. No attack ran, so nothing is known about what is hidden.",
 }
+_GRAVITY = ("exposed", "leaks", "inconclusive", "untested", "at baseline")
+_PARTS = {"rare": "on rare words", "tpr_at_1pct_fpr": "at 1% false alarms"}
 
 
-def verdict(attacks: Mapping[str, Summary], risk: Summary) -> Summary:
-    """`level` is the worst status of any attack, on all words or on content words."""
+def verdict(attacks: Mapping[str, Summary], risk: Summary, cautions: Iterable[Caution] = ()) -> Summary:
+    """`level` is the worst status of any attack, on all words or on content words, or a caution's."""
     statuses = {part["status"] for one in attacks.values() for part in (one, one.get("content", one))}
     level = next((level for level in _HEADLINES if level in statuses), "untested")
     unsure = [name for name, one in attacks.items() if one["status"] == "inconclusive"]
@@ -37,7 +40,25 @@ def verdict(attacks: Mapping[str, Summary], risk: Summary) -> Summary:
         findings.append(f"There is too little text to judge {', '.join(unsure)}.")
     if risk:
         findings.append(_risk(risk))
-    return {"level": level, "headline": _HEADLINES[level], "findings": findings}
+    cautions = [*cautions, *(_exposed_parts(attacks) if level != "exposed" else ())]
+    cautions.sort(key=lambda caution: _GRAVITY.index(caution.level))
+    headline = _HEADLINES[level]
+    if cautions and _GRAVITY.index(cautions[0].level) < _GRAVITY.index(level):
+        level, finding = cautions.pop(0)
+        headline = f"{level.upper()}. {finding}"
+    return {"level": level, "headline": headline, "findings": [*(c.finding for c in cautions), *findings]}
+
+
+def _exposed_parts(attacks: Mapping[str, Summary]) -> Iterator[Caution]:
+    """An attack can fail on the whole, and still get the rare words, one kind of identifier, and so on."""
+    for name, attack in attacks.items():
+        parts = {label: attack[key] for key, label in _PARTS.items() if key in attack}
+        parts |= {f"of the kind {kind}": one for kind, one in attack.get("kinds", {}).items()}
+        parts |= {f"by {way.replace('_', ' ')}": one for way, one in attack.get("methods", {}).items()}
+        for label, part in parts.items():
+            if part["status"] == "exposed":
+                score = "an AUC of " * ("tpr_at_1pct_fpr" in part) + percent(part["success"])
+                yield Caution("exposed", f"One attack ({name}, {label}) reaches {score} ({_guess(part)}).")
 
 
 def percent(share: float) -> str:

@@ -14,6 +14,7 @@ import polars as pl
 from textveil.arrays import Ints
 from textveil.auditing import pairs as pairing
 from textveil.auditing.auditor import Auditor, Plan, chosen_parts
+from textveil.auditing.cautions import Caution
 from textveil.auditing.evidence import Evidence
 from textveil.auditing.identifiers import Annotation, Span, checked_spans
 from textveil.auditing.knowledge import VectorSource
@@ -130,6 +131,7 @@ def audit(
         copied=pl.DataFrame(
             [c.gather(rows) for c in copied if attributes is None or c.name != attributes.name]
         ),
+        cautions=_cautions(pairs, [labels.name for labels in (authors, attributes) if labels is not None]),
         threat=threat_model,
         every_word=every_word,
         neural=neural,
@@ -141,11 +143,8 @@ def audit(
         device=device,
     )
     found = Auditor(evidence, plan).run()
-    for labels in (authors, attributes):
-        if labels is not None and labels.name in copied.columns:
-            found.notes.append(
-                f'Column "{labels.name}" is copied into the release, where anyone can read it.'
-            )
+    for name in pairs.unaudited:
+        found.skipped[f'column "{name}"'] = "an audit reads one column, so run it again with --column"
     if empty := len(pairs.originals) - len(rows):
         found.notes.append(f"Rows with an empty original were left out: {empty:,}.")
     return found
@@ -175,6 +174,15 @@ def _from_files(
     return pairing.from_two_files(before, after, receipt, id, by_order)
 
 
+def _cautions(pairs: Pairs, labels: list[str]) -> list[Caution]:
+    clear = 'Column "{}" of the private file holds the originals. The figures apply only once it is removed.'
+    copied = 'Column "{}" is copied into the release, where anyone can read it without an attack.'
+    return [
+        *(Caution("exposed", clear.format(name)) for name in pairs.in_the_clear),
+        *(Caution("at baseline", copied.format(name)) for name in pairs.copied.columns if name in labels),
+    ]
+
+
 def _labels(given: str | Iterable[Any] | None, name: str, pairs: Pairs) -> pl.Series | None:
     if given is None:
         return None
@@ -192,6 +200,9 @@ def _labels(given: str | Iterable[Any] | None, name: str, pairs: Pairs) -> pl.Se
 def _column(name: str, pairs: Pairs) -> pl.Series:
     if not pairs.columns.width:
         raise TextveilError(f'Texts in memory have no column "{name}". Give one value for each text.')
+    # A lone column may have no header, and its name would then be a private text.
+    if pairs.columns.width == 1:
+        raise TextveilError(f'There is no column "{name}" beside the original texts.')
     return pairs.columns[find_column(pairs.columns.columns, name)]
 
 
@@ -208,8 +219,11 @@ def _spans(given: File | Sequence[Sequence[Annotation] | None], pairs: Pairs, ro
 
 def _log(given: File | Texts, column: str | None) -> list[str]:
     if isinstance(given, str | PathLike):
-        return Sheet.read(Path(given), None, {}, [column] if column else []).texts.to_list()
-    return as_column(given).drop_nulls().to_list()
+        given = Sheet.read(Path(given), None, {}, [column] if column else []).texts
+    texts: list[str] = as_column(given).drop_nulls().to_list()
+    if not any(text.strip() for text in texts):
+        raise TextveilError("There is no text among the candidates.")
+    return texts
 
 
 def _check_length(name: str, count: int, pairs: Pairs) -> None:
