@@ -31,7 +31,7 @@ class ChunkMemory:
     def look_up(
         self, chunks: pl.Series, resolve: Callable[[pl.Series], tuple[Codes, Ints]]
     ) -> tuple[Codes, Ints]:
-        """The codes of all the chunks end to end, and how many each has. `resolve` finds them for new ones."""
+        """The codes of all the chunks end to end, and how many each has. `resolve` handles new ones."""
         if len(chunks) < _SMALL_BATCH:
             return resolve(chunks)
         hashes = chunks.hash().to_numpy().view(np.int64) | 1
