@@ -25,7 +25,7 @@ _NOTES = (
     "The receipt covers what the engine saw: the sent queries, their order, retries and results.",
     "Rankings, scores and attack results were made from the real queries. They are private and not covered.",
 )
-_EXPANDED = "Only the first {} of each group read the real query. The rest were made from that, at no cost."
+_EXPANDED = "Each group opens with its draws ({}). The rest were made from those alone, at no cost."
 _ONE_SEARCHER = "The ε for a person is the sum over all queries, as if one person had asked them all."
 _HEURISTIC = "{} is a heuristic. It has no ε and no formal guarantee."
 
@@ -75,7 +75,8 @@ def by_mechanism(
     notes = [*map(_of_queries, promise.notes), *[_EXPANDED.format(copies)] * (count > copies)]
     promise = replace(
         promise,
-        neighbours=_of_queries(promise.neighbours),
+        # An empty query is refused, so it is no neighbour.
+        neighbours=_of_queries(promise.neighbours).replace(", or by none", ""),
         exposed=[*map(_of_queries, promise.exposed), *_EXPOSED],
         notes=[*notes, *[_ONE_SEARCHER] * (promise.epsilon_per_person is not None), *_NOTES],
     )
