@@ -179,3 +179,37 @@ def test_check_reports_omissions_and_reading_level(cli, tmp_path):
     assert found["reading"]["grade"] < 3
     assert review("Institutional confidentiality necessitates probabilistic perturbation.").reading.grade > 16
     assert "heuristic" in cli("explain", "--check", path).out
+
+
+def test_a_strong_receipt_says_beside_its_verdict_what_it_leaves_open(receipt):
+    told = textveil.explain(receipt=receipt(bounds=(0.02, 0.5, None), exposed=("Columns copied: postcode",)))
+    assert told.verdict.startswith("The guarantee is strong")
+    assert "could identify you" in told.cautions[1] and "several" in told.cautions[2]
+    assert "several" not in " ".join(textveil.explain(receipt=receipt(bounds=(0.02, 0.5, 1))).cautions)
+
+
+@pytest.mark.parametrize(("per_text", "is_weak"), [(0.2, False), (300, True)])
+def test_a_partial_guarantee_says_if_the_rest_is_weak_too(receipt, per_text, is_weak):
+    assert ("weak" in textveil.explain(receipt=receipt("partial", (0.1, per_text, None))).verdict) == is_weak
+
+
+def test_a_large_delta_alone_does_not_make_a_guess_nearly_always_right():
+    assert "fail outright" in textveil.explain(epsilon=0.1, delta=0.01).verdict
+    assert "nearly every time" in textveil.explain(epsilon=4, delta=0.01).verdict
+
+
+def test_a_weak_local_guarantee_does_not_promise_that_the_original_stays_home():
+    strong, weak = (textveil.explain(epsilon=e, model="local").label["trust_model"] for e in (1, 30))
+    assert "never leaves" in strong and "same as the original" in weak
+
+
+def test_the_chance_of_being_picked_out_states_its_assumptions(cli, receipt):
+    printed = flat(cli("explain", "--epsilon", math.log(3), "--people", 21, "--ratio", 0.008).out)
+    assert "can reach 4.8%" in printed and "Without that, the chance can reach 13.04%" in printed
+    assert "not the chance of finding out who" in flat(cli("explain", "--receipt", receipt()).out)
+
+
+def test_an_attacks_interval_is_shown_when_it_reaches_certainty(cli, saved):
+    attacks = {"linkage": {"success": 0.8, "baseline": 0.1, "low": 0.5, "high": 1}}
+    audit = saved({"format": 1, "attacks": attacks})
+    assert "80.0% (up to every try)" in cli("explain", "--epsilon", 5, "--audit", audit).out

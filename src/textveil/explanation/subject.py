@@ -15,6 +15,8 @@ Noise = Literal["laplace", "gaussian", "any"]
 NOISES = ("laplace", "gaussian", "any")
 Strength = Literal["strong", "moderate", "weak", "none"]
 
+WEAK_ERROR = 0.05
+
 _WORST_CASE = "the worst case for any method with this guarantee"
 
 
@@ -53,7 +55,7 @@ class Subject:
         if self.worst_case is None:
             return "none"
         error = round(self.worst_case.error(), 9)
-        if self.partial or error < 0.05 or self.worst_case.power(0) > 0.001:
+        if self.partial or error < WEAK_ERROR or self.worst_case.power(0) > 0.001:
             return "weak"
         return "strong" if error >= 0.25 else "moderate"
 

@@ -6,7 +6,7 @@ from textveil.explanation.expectations import Model
 from textveil.explanation.odds import Setting
 from textveil.explanation.phrases import percent, sentence
 from textveil.explanation.scenario import Scenario
-from textveil.explanation.subject import Subject
+from textveil.explanation.subject import WEAK_ERROR, Subject
 
 
 @dataclass(frozen=True)
@@ -26,14 +26,16 @@ def verdict(subject: Subject, scenario: Scenario) -> str:
         elif subject.partial:
             cause = "Its method lets some words, or facts about them, through for certain."
         return f"This release has no privacy guarantee. {cause}"
+    guess, error = f"a guess at whether {scenario.secret}", round(subject.worst_case.error(), 9)
     if subject.partial:
         return (
             "The guarantee is only partial. Some words are released unchanged, and have no protection at "
-            "all. The figures here cover only the other words."
-        )
-    guess = f"a guess at whether {scenario.secret}"
-    if subject.worst_case.error() < 0.005:
+            "all. The figures here cover only the other words"
+        ) + (", and even for those it is weak." if error < WEAK_ERROR else ".")
+    if error < 0.005:
         return f"The guarantee is very weak. It promises almost nothing: {guess} could be near certain."
+    if subject.strength == "weak" and error >= WEAK_ERROR:
+        return f"The guarantee is weak. It can fail outright, and {guess} could then be certain."
     return {
         "strong": f"The guarantee is strong. The release can improve {guess}, but it leaves much doubt.",
         "moderate": f"The guarantee is moderate. The release can greatly improve {guess}. Doubt remains.",
@@ -47,6 +49,13 @@ def cautions(subject: Subject, releases: int, people: int | None) -> list[str]:
         found.append(
             "Taking part is visible. The method disguises what your text says, not that it is there."
         )
+    if subject.is_text and subject.curve:
+        found.append(
+            "The guarantee does not cover what the privacy label lists as not protected. "
+            "That alone could identify you, or give your secret away."
+        )
+        if subject.unit == "text":
+            found.append("This is for one text. If you wrote several, you have less protection.")
     failure = subject.worst_case.power(0) if subject.worst_case else 0
     if failure:
         found.append(
@@ -92,8 +101,10 @@ def label(
     subject: Subject, scenario: Scenario, model: Model, setting: Setting, releases: int
 ) -> dict[str, str]:
     if subject.is_text:
-        unit = "All the texts of one person. For each text:" if subject.unit == "person" else "One text."
-        unit += f" {_closed(subject.neighbours)}" if subject.neighbours and subject.curve else ""
+        unit = "All the texts of one person." if subject.unit == "person" else "One text."
+        if subject.neighbours and subject.curve:
+            each = " in each text" if subject.unit == "person" else ""
+            unit += f" The change that is disguised{each}: {_closed(subject.neighbours)}"
         exposed = " ".join(map(_closed, subject.exposed)) or "That your text is there."
     else:
         hides_presence = setting == "opt-out"
@@ -103,14 +114,16 @@ def label(
         exposed = "" if hides_presence else "That you took part. "
         exposed += "Facts about the group as a whole, which may also apply to you."
     times = f", for each of {releases:,} releases" if releases > 1 else ""
+    if model == "central":
+        trust = f"Central: you must trust {scenario.collector} with the original."
+    elif subject.strength in ("weak", "none"):
+        trust = "Local: the change is made on your device, but what is sent may be the same as the original."
+    else:
+        trust = "Local: the original never leaves your device."
     return {
         "unit": unit,
         "parameters": f"{subject.parameter_text}{times}",
-        "trust_model": (
-            f"Central: you must trust {scenario.collector} with the original."
-            if model == "central"
-            else "Local: the original never leaves your device."
-        ),
+        "trust_model": trust,
         "exposed": exposed,
     }
 

@@ -125,8 +125,6 @@ def _odds(told: Explanation, odds: Odds) -> Section:
             rows,
         ),
     ]
-    if subject.unit == "text":
-        blocks.append("If you wrote several texts, their ε add up, and you have less protection than this.")
     return Section("What it means for you", blocks)
 
 
@@ -158,7 +156,7 @@ def _measured(measured: Measured) -> Section:
 def _attack(attack: Attack) -> list[str]:
     success = _rate(attack.success)
     if attack.low is not None and attack.high is not None and attack.low < attack.high:
-        success += f" (up to {_rate(attack.high)})" if attack.high < 1 else ""
+        success += f" (up to {_rate(attack.high)})" if attack.success < 1 else ""
     return [
         attack.name.replace("_", " ") + (" (AUC)" if attack.name == "membership" else ""),
         success,
@@ -220,10 +218,19 @@ def _belief_table(curve: Curve) -> Table:
 def _leak(told: Explanation, leak: Leak) -> list[str]:
     candidates = "possible texts" if told.subject.is_text else "people"
     assumed = "" if told.people else ", which is the worst case"
+    limits = "This assumes that all of them are equally likely beforehand."
+    if told.subject.is_text:
+        limits += " It is about what your text says, and is not the chance of finding out who wrote it."
+    if leak.ratio < 1:
+        limits += (
+            f" It also assumes a sensitivity ratio of {leak.ratio:.4g}. "
+            f"Without that, the chance can reach {percent(leak.maximum_risk)}."
+        )
     return [
         f"Among {leak.people:,} {candidates}{assumed}, a blind guess picks the right one "
         f"{percent(1 / leak.people)} of the time. With the release, that can reach {percent(leak.risk)}. "
-        f"Where a blind guess would fail, the release can give you away in {one_out_of(leak.local_leak)}."
+        f"Where a blind guess would fail, the release can give you away in {one_out_of(leak.local_leak)}.",
+        limits,
     ]
 
 
