@@ -111,3 +111,14 @@ def test_a_dip_in_a_study_raises_the_people_needed(saved):
 def test_faulty_study(saved, document, cause):
     with pytest.raises(TextveilError, match=cause):
         advise(people=100, study=saved(document))
+
+
+def test_the_command_allows_no_more_than_the_accepted_risk():
+    advice = advise(scenario="medical", people=1_000_000)
+    assert advice.leak == pytest.approx(5.47e-5, rel=1e-3)
+    assert advice.text_command.endswith("--max-risk 5.4e-05")
+
+
+def test_advice_says_whether_compare_exists(cli):
+    is_missing = cli("compare", "--help").status != 0
+    assert ("not in this version" in advise().text_advice) == is_missing

@@ -3,6 +3,7 @@
 import math
 import warnings
 from dataclasses import asdict, dataclass
+from decimal import ROUND_DOWN, Context
 from itertools import pairwise
 from os import PathLike
 from typing import Any
@@ -90,7 +91,7 @@ def advise(
     leak = None
     if accepted and accepted.people and accepted.epsilon:
         leak = inside(local_leak(accepted.epsilon, accepted.people))
-        answer.insert(1, f'People saw that risk as: "data misuse can occur in 1 out of {omega(leak)} cases".')
+        answer.insert(1, f"In the study's terms, data can then be misused in 1 out of {omega(leak)} cases.")
     for problem in [*outside, *([_SYNTHETIC] if results.synthetic else [])]:
         warnings.warn(problem, TextveilWarning, stacklevel=2)
     return Advice(
@@ -110,17 +111,23 @@ def advise(
         answer=answer,
         limits=_limits(results),
         text_advice=_TEXT_ADVICE + (_TEXT_RISK if leak else _TEXT_NO_RISK),
-        text_command=f"textveil compare YOUR_FILE --max-risk {f'{leak:.2g}' if leak else 'RISK'}",
+        text_command=f"textveil compare YOUR_FILE --max-risk {_rounded_down(leak) if leak else 'RISK'}",
     )
+
+
+def _rounded_down(risk: float) -> str:
+    """Rounding up would allow more risk than was accepted."""
+    return f"{float(Context(prec=2, rounding=ROUND_DOWN).create_decimal(f'{risk:.12g}')):g}"
 
 
 _SYNTHETIC = "These thresholds come from simulated participants. They say nothing about real people."
 _NOT_MEASURED = "This ε is a lower bound, not a measured threshold. To find the threshold, test larger ε."
 _TEXT_ADVICE = (
     "Do not pass this ε to `textveil privatize`. Its ε is local and per word, so the two are not comparable. "
-    "For a release of text, choose by measured risk. "
+    "For a release of text, choose by measured risk. The `compare` command below is not in this version yet. "
+    "Until it is, try several ε, and measure each output with `textveil audit`. "
 )
-_TEXT_RISK = "This command starts from the accepted risk, which is strict: it may be out of reach."
+_TEXT_RISK = "The command starts from the accepted risk, which is strict: it may be out of reach."
 _TEXT_NO_RISK = "The study gives no accepted risk here, so put in your own, from 0 to 1."
 
 
