@@ -201,6 +201,7 @@ def test_a_real_jspsych_export(shared_data):
         ("a,x,10.000,1,share", "data row 1: people must be a whole number"),
         ("a,x,1000,1,share\n,x,1000,2,share", "data row 2: participant must be filled in"),
         ("a,x,1000,1,share\nb,x,1000,1,dont_share", "same ε"),
+        ("a,x,1000,1,share\na,\x1b[32mx,1000,2,share", "data row 2: scenario must be .* no control"),
         ("a,x,1000,1,", "No row has both"),
         ("", "No row has both"),
         pytest.param(
@@ -282,3 +283,18 @@ def test_a_demographic_like_1_054_is_read_by_the_files_decimal_mark_or_not_at_al
     assert found["choices"] == {
         "Illness": {"answers": [{"answer": "None", "count": 2}], "others": 0, "count": 2}
     }
+
+
+def test_an_interval_that_reaches_the_largest_epsilon_has_no_upper_end(cli, tmp_path):
+    # Three people in five accept every ε, so most resamples put the threshold beyond the largest.
+    rows = [
+        f"{person},x,1000,{level},{'dont_share' if person < 2 and level > 1 else 'share'}"
+        for person in range(5)
+        for level in (1, 2, 3)
+    ]
+    trials = tmp_path / "trials.csv"
+    trials.write_text(HEADER + "\n".join(rows))
+    pooled = study.analyse(trials, resamples=200)["thresholds"][0]
+    assert 1.5 <= pooled["low"] < 3 and pooled["high"] is None
+    printed = cli("study", "analyse", trials, "--resamples", 200, "--report", tmp_path / "report.html").out
+    assert f"({pooled['low']:.2f} or more)" in printed

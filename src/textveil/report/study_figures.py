@@ -114,7 +114,8 @@ def _curves(caption: str, groups: dict[str, Document]) -> Captioned:
             if row["epsilon"] is not None:
                 axes.axvline(row["epsilon"], color=colour, linestyle="--", linewidth=1)
             if row["low"] is not None:
-                axes.axvspan(row["low"], row["high"], color=colour, alpha=0.12, linewidth=0)
+                high = row["rates"][-1]["epsilon"] if row["high"] is None else row["high"]
+                axes.axvspan(row["low"], high, color=colour, alpha=0.12, linewidth=0)
         axes.legend(handles, labels, loc="best")
         return _captioned(axes, caption)
 

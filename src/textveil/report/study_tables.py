@@ -17,10 +17,10 @@ OUTCOMES = {
 _STATUSES = {
     "fitted": "Fitted within the tested range",
     "separated": "A clean switch: the middle of the gap",
-    "below_range": "Mostly refuses even the smallest ε: 0",
-    "never_shares": "Never shares: 0",
-    "above_range": "Mostly accepts even the largest ε: that ε",
-    "always_shares": "Always shares: the largest ε",
+    "below_range": "Mostly refuses even the smallest ε: counted as 0",
+    "never_shares": "Never shares: counted as 0",
+    "above_range": "Mostly accepts even the largest ε: counted as that ε",
+    "always_shares": "Always shares: counted as the largest ε",
     "reversed": "Refuses less as the risk grows: no threshold",
     "too_few_levels": "Answers at one ε only: no threshold",
 }
@@ -54,8 +54,10 @@ def p_value(p: float | None) -> str:
 
 
 def with_interval(row: Document, key: str, spec: str = "z.2f") -> str:
-    ends = "" if row["low"] is None else f" ({figure(row['low'], spec)} to {figure(row['high'], spec)})"
-    return figure(row[key], spec) + ends
+    if row["low"] is None:
+        return figure(row[key], spec)
+    end = "or more" if row["high"] is None else f"to {figure(row['high'], spec)}"
+    return f"{figure(row[key], spec)} ({figure(row['low'], spec)} {end})"
 
 
 def scenarios_of(document: Document) -> list[str]:

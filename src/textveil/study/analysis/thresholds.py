@@ -72,9 +72,13 @@ def _describe(group: _Counts, estimates: Floats, lapse: Lapse) -> dict[str, Any]
     errors = rates - refusal_probability(group.levels, curve.intercept, curve.slope, curve.lapse)
     participants = int((group.asked.sum(axis=1) > 0).sum())
     has_interval = participants > 1 and np.isfinite(curve.threshold[0])
+    ends = interval(estimates if has_interval else np.empty(0))
+    # Estimates stop at the largest ε tested, so an end that lies there is no upper limit.
+    if ends["high"] == number(group.levels[-1]):
+        ends["high"] = None
     return {
         "epsilon": number(curve.threshold[0]),
-        **interval(estimates if has_interval else np.empty(0)),
+        **ends,
         "status": str(curve.status[0]),
         "crossing": number(curve.crossing[0]),
         "intercept": number(curve.intercept[0]),

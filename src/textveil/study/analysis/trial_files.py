@@ -155,7 +155,12 @@ def _convert(cells: pl.DataFrame, source: str, layout: Layout) -> pl.DataFrame:
     people, epsilon = parse_numbers(cells["people"], mark, whole=True), parse_numbers(cells["epsilon"], mark)
     columns = [
         checked("participant", cells["participant"], "filled in"),
-        checked("scenario", cells["scenario"], "filled in"),
+        checked(
+            "scenario",
+            cells["scenario"],
+            "filled in, with no control character",
+            ~cells["scenario"].str.contains(r"\p{Cc}"),
+        ),
         checked(
             "response",
             responses,
