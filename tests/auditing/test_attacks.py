@@ -156,6 +156,11 @@ def test_a_second_copy_does_not_weaken_the_vote(small):
     assert found.summary["success"] == 1
 
 
+def test_copies_that_do_not_line_up_are_all_read(small):
+    found = nearest(Evidence(["doctor water"], ["my old doctor", "water"], vectors=small))
+    assert found.summary["success"] == 1
+
+
 def test_a_masked_name_is_not_counted_as_recovered(small):
     texts = ["Maria called"] * 30
     found = audit(texts, textveil.privatize(texts, epsilon=500, vectors=small), small)

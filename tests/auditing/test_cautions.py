@@ -1,5 +1,7 @@
 """Releases that defeat the attacks' means, and are unsafe all the same."""
 
+import shutil
+
 import numpy as np
 import polars as pl
 import pytest
@@ -7,6 +9,7 @@ import pytest
 import textveil
 from textveil.auditing.outcome import judged
 from textveil.auditing.verdict import verdict
+from textveil.report.audit_summary import further_findings
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*unknown to the lexicon")
 
@@ -51,6 +54,26 @@ def test_originals_kept_beside_the_result_are_exposed(reviews, tiny, tmp_path):
     found = audit(source, output, tiny, attribute="ill").verdict
     assert found["level"] == "exposed" and '"source" of the private file holds' in found["headline"]
     assert '"ill" is copied' in found["findings"][0]
+
+
+def test_a_unique_postcode_is_said_to_make_k_1(reviews, tmp_path):
+    path = tmp_path / "in.csv"
+    pl.DataFrame({"text": reviews[:4], "postcode": list("abcd"), "ward": list("xxyy")}).write_csv(path)
+    shutil.copy(path, tmp_path / "out.csv")
+    alone, others = further_findings(textveil.audit(path, tmp_path / "out.csv", only="anonymity"))
+    assert alone.endswith("make k = 1: postcode.")
+    assert others.startswith("Without them") and "(ward) give k = 2" in others
+
+
+def test_linkage_says_when_it_lacks_the_channel_and_when_word_counts_are_hidden(reviews, tiny):
+    release = textveil.privatize(reviews[:30], epsilon=4, length=8, vectors=tiny, seed=0)
+    known, unknown = (
+        textveil.audit(reviews[:30], private, vectors=tiny, only="linkage", neural=False)
+        for private in (release, release.texts)
+    )
+    assert "linkage by likelihood" in unknown.skipped.keys() - known.skipped.keys()
+    assert known.attacks["linkage"]["method"] == "likelihood"
+    assert "(guessing: 3.3%)" in known.verdict["findings"][0]
 
 
 def test_other_privatised_columns_are_listed_as_skipped(reviews, tiny, tmp_path):

@@ -261,6 +261,10 @@ class Auditor:
             else:
                 wordnet = load_wordnet(plan.wordnet)
         lineup = line_up(evidence, plan.log, encoder, wordnet=wordnet)
+        if "likelihood" not in lineup.rankings:
+            self._skipped["linkage by likelihood"] = (
+                "it needs each word's channel. An attacker who has that often does far better"
+            )
         if lineup.sampled:
             self._notes.append(
                 f"Linkage and membership compare every pair, so they sampled {len(lineup.rows):,} texts "
@@ -287,6 +291,6 @@ class Auditor:
         if len(self._evidence.releases) > 1:
             notes.append(
                 "Measures are means over a text's copies. Attacks use them together, except that learned "
-                "and masked read the first, and nearest only those with the first's word counts."
+                "and masked read only the first."
             )
         return notes

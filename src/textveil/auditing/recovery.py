@@ -16,14 +16,12 @@ _LEAST_TEXTS_TO_LEARN = 10
 def nearest(evidence: Evidence) -> Outcome:
     """Guess the word nearest to the output: the output itself or, if that does better, the next nearest.
 
-    It needs no receipt. Several releases vote. A stray last character is dropped from an unknown word.
+    It needs no receipt. Several releases vote, or are read end to end if they do not line up. A stray
+    last character is dropped from an unknown word.
     """
     lexicon, votes = evidence.lexicon, evidence.stacked_outputs()
-    seen = votes[0]
-    if len(votes) > 1:
-        # The first release breaks ties. The commoner word would be worse than reading one release alone.
-        votes = np.vstack([votes, votes, seen])
-        seen = _commonest(np.tile(np.arange(len(seen)), len(votes)), votes)[1]
+    # The first release breaks ties. At a high ε, the commoner word would be worse than reading one alone.
+    seen = votes[0] if len(votes) == 1 else _elected(np.vstack([votes, votes, votes[0]]))
     others = evidence.other_words()
     trimmed = np.arange(len(lexicon) + len(others))
     for word, code in others.items():
@@ -35,8 +33,18 @@ def nearest(evidence: Evidence) -> Outcome:
         "the output, trimmed": trimmed[seen],
         "the next nearest": next_nearest[seen],
     }
+    if len(votes) > 1:
+        ways["the commonest output"] = _elected(votes)
     outcomes = [score_guesses(evidence, guesses, guess=way) for way, guesses in ways.items()]
+    if len(votes) < len(evidence.releases):
+        joined = [" ".join(versions) for versions in zip(*evidence.releases, strict=True)]
+        outcomes.append(nearest(evidence.subset(np.arange(len(evidence)), [joined])))
+        outcomes[-1].summary["matching"] = "anywhere in the text"
     return max(outcomes, key=lambda outcome: strength(outcome.summary))
+
+
+def _elected(votes: Ints) -> Ints:
+    return _commonest(np.tile(np.arange(votes.shape[1]), len(votes)), votes)[1]
 
 
 def bayes(evidence: Evidence) -> Outcome:

@@ -92,7 +92,7 @@ def _guess(found: Summary) -> str:
 
 
 def _linkage(found: Summary) -> str:
-    blind = "word counts alone" if found["method"] == "likelihood" else "guessing"
+    blind = "word counts alone" if found["baseline"] > 1.01 * found["chance"] else "guessing"
     return (
         f"Someone who holds {found['candidates']:,} candidate texts picks the right original "
         f"{percent(found['success'])} of the time ({blind}: {percent(found['baseline'])})."

@@ -40,15 +40,15 @@ def further_findings(found: Audit) -> list[str]:
             f"of its {'content ' * (group == 'content')}words, and one {percent(first[group]['success'])}."
         )
     if groups := found.anonymity:
-        findings.append(
-            f"The copied columns ({', '.join(groups['columns'])}) give k = {groups['k']:,}, "
-            f"ℓ = {groups['l']:,} and t = {groups['t']:.2f}."
-            + (
-                f" Different in every row: {', '.join(groups['unique_columns'])}."
-                if groups["unique_columns"]
-                else ""
+        unique, subject = groups["unique_columns"], "The copied columns"
+        if unique:
+            findings.append(f"Copied columns that differ in every row make k = 1: {', '.join(unique)}.")
+            subject = "Without them, the other copied columns"
+        if groups["columns"] != unique:
+            findings.append(
+                f"{subject} ({', '.join(groups['columns'])}) give k = {groups['k']:,}, "
+                f"ℓ = {groups['l']:,} and t = {groups['t']:.2f}."
             )
-        )
     return findings
 
 
