@@ -1,4 +1,6 @@
+import base64
 import json
+import re
 from collections import Counter
 
 import polars as pl
@@ -7,6 +9,7 @@ from study.helpers import Visitor, edit, plain_answer
 
 from textveil import TextveilError, study
 from textveil.explanation.arms import arm_content
+from textveil.report.study_figures import explanation_figures
 
 
 @pytest.fixture
@@ -191,3 +194,11 @@ def test_a_scale_of_risk_attitude_is_not_scored_as_understanding(tmp_path, start
 def test_a_scale_cannot_take_the_place_of_an_outcome(tmp_path, start):
     with pytest.raises(TextveilError, match="'confidence' is taken"):
         start(with_scale(tmp_path, "confidence"))
+
+
+def test_small_odds_ratios_are_labelled_as_fractions():
+    row = {"outcome": "willing", "arm": "a", "control": "c", "odds_ratio": 1, "low": 1 / 256, "high": 256}
+    arms = [{"arm": "a", "control": False}, {"arm": "c", "control": True}]
+    drawn = explanation_figures({"arms": arms, "odds_ratios": [row]})["ratios"][0]
+    svg = base64.b64decode(re.search('base64,([^"]+)', str(drawn))[1]).decode()
+    assert re.search(r"\b1/(64|128|256)\b", svg) and "0.0078125" not in svg

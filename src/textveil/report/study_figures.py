@@ -7,7 +7,7 @@ from itertools import cycle
 import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
-from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import FuncFormatter, NullFormatter, PercentFormatter
 
 from textveil.report import plots
 from textveil.report.study_tables import (
@@ -160,7 +160,9 @@ def _forest(rows: Sequence[Document], arms: Sequence[str], control: str) -> Capt
         axes.axvline(1, color="#555555", linewidth=1)
         axes.set_xscale("log", base=2)
         axes.set(xlabel=f"Odds ratio against {control}", ylim=(len(OUTCOMES) - 0.5, -0.5))
-        axes.xaxis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())
+        # As decimals, small powers of two are so long that they overlap.
+        fractions = FuncFormatter(lambda ratio, _: f"{ratio:g}" if ratio >= 1 else f"1/{1 / ratio:g}")
+        axes.xaxis.set(major_formatter=fractions, minor_formatter=NullFormatter())
         axes.set_yticks(range(len(OUTCOMES)), list(OUTCOMES.values()))
         drawn.legend(loc="outside upper right", ncols=min(len(arms), 4))
         return _captioned(
