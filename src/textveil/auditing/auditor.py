@@ -120,6 +120,7 @@ class Auditor:
                 "copies": len(evidence.releases),
                 "receipt": evidence.receipt is not None,
                 "mechanism": evidence.receipt and evidence.receipt.mechanism.get("name"),
+                "sha256": evidence.receipt and evidence.receipt.output.sha256,
             },
             metrics=self._metrics,
             attacks=attacks,

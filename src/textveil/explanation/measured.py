@@ -42,7 +42,7 @@ def load_measured(path: str | PathLike[str], subject: Subject) -> Measured:
     results, not_run = stored.get("attacks"), stored.get("skipped", {})
     if not (isinstance(results, dict) and isinstance(not_run, dict)):
         raise TextveilError(f"{path} lists no attacks. Give the output of `textveil audit --json`.")
-    _check_same_method(path, stored.get("input"), subject)
+    _check_same_release(path, stored.get("input"), subject)
     skipped = {
         one_line(name): one_line(reason or "no reason given")
         for name, reason in not_run.items()
@@ -67,7 +67,7 @@ def load_measured(path: str | PathLike[str], subject: Subject) -> Measured:
     return Measured(tuple(attacks), skipped)
 
 
-def _check_same_method(path: str | PathLike[str], audited: Any, subject: Subject) -> None:
+def _check_same_release(path: str | PathLike[str], audited: Any, subject: Subject) -> None:
     theirs = audited.get("mechanism") if isinstance(audited, dict) else None
     ours = subject.parameters.get("mechanism")
     if theirs and ours and one_line(theirs) != ours:
@@ -75,6 +75,9 @@ def _check_same_method(path: str | PathLike[str], audited: Any, subject: Subject
             f"{path} is the audit of a release made with {one_line(theirs)}, and the receipt is of one made "
             f"with {ours}. Give the audit of the same release."
         )
+    their_output = audited.get("sha256") if isinstance(audited, dict) else None
+    if their_output and subject.output_sha256 not in (None, their_output):
+        raise TextveilError(f"{path} is the audit of another release than the receipt's.")
 
 
 def _rate(value: Any, subject: str) -> float | None:

@@ -41,6 +41,7 @@ class Subject:
     levels: tuple[Level, ...] = ()
     partial: bool = False
     seeded: bool = False
+    output_sha256: str | None = None
     neighbours: str = ""
     exposed: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
@@ -165,6 +166,7 @@ def from_receipt(receipt: Receipt, releases: int) -> Subject:
         levels=tuple(Level(per, curve) for per, curve in curves.items()),
         partial=promise.kind == "partial",
         seeded=bool(receipt.output.seeded),
+        output_sha256=receipt.output.sha256,
         neighbours=one_line(promise.neighbours),
         exposed=tuple(map(one_line, promise.exposed)),
         notes=tuple(map(one_line, promise.notes)),
