@@ -43,15 +43,16 @@ class ChunkMemory:
         places = entries[:, 1]
         missing = np.flatnonzero(entries[:, 0] != hashes)
         if missing.size:
-            _, firsts, kinds = np.unique(hashes[missing], return_index=True, return_inverse=True)
-            newcomers = missing[firsts]
+            distinct, kinds = np.unique(hashes[missing], return_inverse=True)
+            newcomers = np.empty(len(distinct), np.int64)
+            newcomers[kinds] = missing
             fresh, counts = resolve(chunks.gather(newcomers))
             fresh_places = starts(counts) << 32 | counts
             with self._lock:
                 if table is self._table:
                     stored = fresh_places + (len(self._codes) << 32)
                     _, alone = np.unique(slots[newcomers], return_index=True)
-                    table[slots[newcomers[alone]]] = np.column_stack([hashes[newcomers], stored])[alone]
+                    table[slots[newcomers[alone]]] = np.column_stack([distinct, stored])[alone]
                     self._codes = np.concatenate([self._codes, fresh])
             places[missing] = fresh_places[kinds] + (len(codes) << 32)
             codes = np.concatenate([codes, fresh])
