@@ -115,9 +115,9 @@ def _reader(folder: Path) -> Any:
             return reader
     except PermissionError as error:
         raise TextveilError(
-            f"NLTK refuses the WordNet in {folder}. It accepts no hard-linked files, which conda makes "
-            "unless told --copy. Install a plain one, such as Debian's wordnet-base, and name it with "
-            f"--wordnet. NLTK said: {error}"
+            f"NLTK refuses the WordNet in {folder}. It accepts no files that others can write, and no "
+            "hard-linked ones, which conda makes by default. Install another, such as Debian's wordnet-base, "
+            f"and name it with --wordnet. NLTK said: {error}"
         ) from None
     except (WordNetError, OSError, ValueError, IndexError, StopIteration) as error:
         raise TextveilError(f"NLTK cannot read the WordNet in {folder} ({type(error).__name__}).") from None
