@@ -9,7 +9,8 @@ def test_the_audit_of_a_run_at_another_epsilon_is_refused(cli, tmp_path):
     audit, receipt = tmp_path / "audit.json", tmp_path / "receipt.json"
     audit.write_text(json.dumps(textveil.audit(texts, cautious, only=["nearest"]).to_dict()))
     receipt.write_text(cautious.receipt.to_json())
-    assert cli("explain", "--receipt", receipt, "--audit", audit).status == 0
+    accepted = cli("explain", "--receipt", receipt, "--audit", audit).out
+    assert json.loads(audit.read_text())["verdict"]["headline"] in " ".join(accepted.split())
     receipt.write_text(careless.receipt.to_json())
     refused = cli("explain", "--receipt", receipt, "--audit", audit)
     assert refused.status == 2

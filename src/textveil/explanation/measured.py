@@ -35,6 +35,7 @@ class Attack:
 class Measured:
     attacks: tuple[Attack, ...]
     skipped: dict[str, str]
+    verdict: str | None
 
 
 def load_measured(path: str | PathLike[str], subject: Subject) -> Measured:
@@ -64,7 +65,10 @@ def load_measured(path: str | PathLike[str], subject: Subject) -> Measured:
             attacks.append(
                 Attack(name=name, success=success, baseline=baseline, low=low, high=high, bound=bound)
             )
-    return Measured(tuple(attacks), skipped)
+    # It can be graver than any attack's figure, as when the originals were left in the file.
+    verdict = stored.get("verdict")
+    headline = verdict.get("headline") if isinstance(verdict, dict) else None
+    return Measured(tuple(attacks), skipped, one_line(headline) if headline else None)
 
 
 def _check_same_release(path: str | PathLike[str], audited: Any, subject: Subject) -> None:

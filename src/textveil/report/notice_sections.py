@@ -134,6 +134,8 @@ def _measured(measured: Measured) -> Section:
         if measured.attacks
         else "The audit measured no attack, so it shows nothing about safety."
     ]
+    if measured.verdict:
+        blocks.append(f"The audit's verdict: {measured.verdict}")
     if measured.attacks:
         header = ["Attack", "Measured success", "Blind guess", "Formal limit"]
         blocks.append(
