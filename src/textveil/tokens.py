@@ -36,14 +36,14 @@ _BLOB_LENGTH = 256
 
 _PLAIN = "|".join([_NUMBER, _WORD, _CLITIC, r"\.{2,}|-{2,}", _EMOJI, r"[^\s\p{C}]"])
 _TOKEN = "|".join([ADDRESS, URL, _GROUPED_NUMBER, _PLAIN])
-# Polars is slow with Unicode classes. On printable ASCII these mean the same, and are ten times faster.
+# Polars is slow with Unicode classes. On ASCII text these mean the same, and are ten times faster.
 _ASCII_CLASSES = {
     **{f"|{_EMOJI}": "", r"[^\s\p{C}]": "[!-~]", r"[^\P{L}sS]": "[A-RT-Za-rt-z]", r"\p{Cf}": r"\x00"},
     **{
         r"\w": "[0-9A-Za-z_]",
         r"\d": "[0-9]",
         r"\S": "[!-~]",
-        r"\s": " ",
+        r"\s": r"\t\n\r",
         r"\b": r"(?-u:\b)",
         "(?i:": "(?i-u:",
     },
@@ -82,7 +82,9 @@ def split_chunks(texts: pl.Series) -> Tokens:
 
 def chunk_tokens(chunks: pl.Series, *, released: bool = False) -> Tokens:
     pattern = _PLAIN if released else _TOKEN
-    simple = ~chunks.str.contains("[^!-~]").to_numpy() & (chunks.str.len_bytes().to_numpy() < _BLOB_LENGTH)
+    simple = ~chunks.str.contains(r"[^!-~\t\n\r]").to_numpy() & (
+        chunks.str.len_bytes().to_numpy() < _BLOB_LENGTH
+    )
     ascii_pattern = reduce(lambda text, change: text.replace(*change), _ASCII_CLASSES.items(), pattern)
     if simple.all():
         return _flatten(chunks.str.extract_all(ascii_pattern))

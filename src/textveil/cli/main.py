@@ -22,6 +22,16 @@ from textveil.progress import announce
 from textveil.version import __version__
 
 
+_LIBRARY_SETTINGS = {
+    "HF_HUB_VERBOSITY": "error",
+    # Idle threads of these two libraries spin, and take the cores from ours.
+    "OPENBLAS_THREAD_TIMEOUT": "20",
+    "TOKENIZERS_PARALLELISM": "false",
+    # Polars then keeps its freed memory long enough for the next batch to reuse it.
+    "_RJEM_MALLOC_CONF": "dirty_decay_ms:5000",
+}
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
@@ -67,7 +77,8 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> NoReturn:
-    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    for name, value in _LIBRARY_SETTINGS.items():
+        os.environ.setdefault(name, value)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8")

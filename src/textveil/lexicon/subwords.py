@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from textveil.arrays import Ints, Vectors, blocks, positions, row_sums
+from textveil.arrays import Ints, Vectors, blocks, positions, row_sums, starts
 from textveil.errors import TextveilError
 from textveil.hub import model_file
 from textveil.lexicon.geometry import Nearness, top_columns
@@ -93,15 +93,19 @@ def nearest_words(
     than comparing all.
     """
     nearest = np.full(len(tokens), -1)
-    for block in blocks(len(tokens), 256):
-        pieces, lengths = subwords.split(tokens[block])
-        owners, options = np.arange(len(lengths)).repeat(lengths), candidates[pieces]
-        similarity = np.einsum("pcm,pm->pc", vectors[options], subwords.embed(pieces, lengths)[owners])
-        similarity[options < 0] = -np.inf
-        best = np.take_along_axis(options, similarity.argmax(axis=1, keepdims=True), axis=1)[:, 0]
-        by_merit = np.lexsort((-similarity.max(axis=1), owners))
-        winners = by_merit[positions(lengths) == 0]
-        nearest[block.start + owners[winners]] = best[winners]
+    pieces, lengths = subwords.split(tokens)
+    firsts = starts(lengths)
+    for length in np.unique(lengths[lengths > 0]).tolist():
+        alike = np.flatnonzero(lengths == length)
+        own_pieces = pieces[firsts[alike, None] + np.arange(length)]
+        options = candidates[own_pieces].reshape(len(alike), -1)
+        similarity = np.empty((*options.shape, 1), np.float32)
+        # Small blocks stay in the processor's cache.
+        for block in blocks(len(alike), 1 + 128 // length):
+            sums = subwords.table.take(own_pieces[block], axis=0).sum(axis=1)
+            np.matmul(vectors.take(options[block], axis=0), sums[:, :, None], out=similarity[block])
+        best = np.where(options < 0, -np.inf, similarity[:, :, 0]).argmax(axis=1)
+        nearest[alike] = options[np.arange(len(alike)), best]
     return nearest
 
 

@@ -2,11 +2,12 @@
 
 import heapq
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import polars as pl
 
-from textveil.arrays import Ints
+from textveil.arrays import Ints, blocks
 from textveil.lexicon.languages import word_frequencies
 from textveil.lexicon.lexicon import Lexicon
 from textveil.lexicon.subwords import Subwords, nearest_words
@@ -15,6 +16,7 @@ from textveil.lexicon.word_index import WordIndex
 _PREPARED_WORDS = 200_000
 # Fewer tokens than this are searched sooner than the prepared answers are loaded.
 _WORTH_LOADING = 200
+_TOKENS_AT_ONCE = 10_000
 
 
 def nearest_by_subwords(lexicon: Lexicon, tokens: pl.Series) -> Ints:
@@ -49,7 +51,8 @@ def prepare_rare_words(lexicon: Lexicon) -> tuple[WordIndex, Ints] | None:
 def _search(lexicon: Lexicon, tokens: Sequence[str]) -> Ints:
     memo = lexicon._memo
     subwords = lexicon._remember("subwords", lambda: Subwords(memo["tokenizer"], memo["pieces"]))
-    nearest = nearest_words(subwords, memo["candidates"], memo.get("piece-means", lexicon.vectors), tokens)
+    search = partial(nearest_words, subwords, memo["candidates"], memo.get("piece-means", lexicon.vectors))
+    nearest = np.concatenate([search(tokens[block]) for block in blocks(len(tokens), _TOKENS_AT_ONCE)])
     if "encoded-words" not in memo:
         return nearest
     encoded = lexicon._remember("encoded", lambda: _encoded_answers(lexicon))
