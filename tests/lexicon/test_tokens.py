@@ -81,7 +81,7 @@ def test_no_letter_or_digit_is_lost_and_rows_are_independent(texts):
     st.lists(st.sampled_from([piece for piece in PIECES if piece.isascii()]) | st.characters(codec="ascii"))
 )
 def test_the_ascii_shortcut_splits_like_the_full_pattern(pieces):
-    for chunk in "".join(pieces).split():
+    for chunk in "".join(pieces).split(" "):
         assert tokens.chunk_tokens(pl.Series([chunk])).flat.to_list() == tokens._splitter(tokens._TOKEN)(
             chunk
         )

@@ -21,7 +21,6 @@ from textveil.errors import TextveilError
 from textveil.progress import announce
 from textveil.version import __version__
 
-
 _LIBRARY_SETTINGS = {
     "HF_HUB_VERBOSITY": "error",
     # Idle threads of these two libraries spin, and take the cores from ours.
