@@ -24,7 +24,7 @@ def positions(lengths: Ints) -> Ints:
 
 def spans(firsts: Ints, lengths: Ints) -> Ints:
     """The runs of `lengths` consecutive numbers that begin at `firsts`, end to end."""
-    return (firsts - starts(lengths)).repeat(lengths) + np.arange(lengths.sum())
+    return np.repeat(firsts - starts(lengths), lengths) + np.arange(lengths.sum())
 
 
 def row_sums(values: NDArray[np.generic], lengths: Ints) -> Floats:

@@ -122,4 +122,5 @@ class _Crowds:
             half = span // 2
             cell += half * (cumulative[half - 1 :].take(cell) <= narrow)
             span -= half
-        return self.members.reshape(-1).take(cell).astype(np.int64)
+        found: Ints = self.members.reshape(-1).take(cell).astype(np.int64)
+        return found

@@ -85,7 +85,8 @@ class Settings:
     @property
     def brings_own_material(self) -> bool:
         """Whether the vectors or the model are other than our public defaults."""
-        own_model = self.in_context is not None and self.in_context.model != type(self.in_context)().model
+        usual_model = getattr(type(self.in_context), "model", None)
+        own_model = self.in_context is not None and self.in_context.model != usual_model
         return self._vectors is not None or own_model
 
     def load_lexicon(self) -> Lexicon:
