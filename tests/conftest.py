@@ -1,4 +1,5 @@
 import os
+import random
 import shutil
 from pathlib import Path
 from types import SimpleNamespace
@@ -13,6 +14,13 @@ def missing(reason):
     if os.environ.get("CI"):
         pytest.fail(reason)
     pytest.skip(reason)
+
+
+@pytest.fixture(autouse=True)
+def repeatable_keys(request, monkeypatch):
+    """Every run still gets a different key, but a statistical test that fails will fail again."""
+    source = SimpleNamespace(token_bytes=random.Random(request.node.nodeid).randbytes)
+    monkeypatch.setattr("textveil.randomness.secrets", source)
 
 
 @pytest.fixture(scope="session")

@@ -70,6 +70,7 @@ def test_json_has_the_promised_keys_and_no_private_text(cli, files):
         "copies": 2,
         "receipt": True,
         "mechanism": "crowd",
+        "sha256": textveil.Receipt.load("out.csv.receipt.json").output.sha256,
     }
     assert {"jaccard", "bleu", "rouge", "n_w", "s_w", "n_w_estimate", "s_w_estimate"} <= found[
         "metrics"

@@ -8,7 +8,8 @@ from small import FALSE_ALARM, fits
 from textveil.randomness import Noise, new_key
 
 
-def test_keys_are_fresh_unless_seeded():
+def test_keys_are_fresh_unless_seeded(monkeypatch):
+    monkeypatch.undo()
     assert new_key() != new_key()
     assert new_key(1) == new_key("1") != new_key(2)
 
