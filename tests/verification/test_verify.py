@@ -127,7 +127,9 @@ def test_partial_guarantees_are_held_to_what_they_claim():
 
 @pytest.mark.parametrize("mechanism", [*WORD_LEVEL, *VARIANTS], ids=str)
 def test_refutes_none_of_our_samplers(mechanism):
-    checks = [on_small_lexicon(mechanism, 6000, 2.0, name) for name in sampler_probes(2.0)]
+    # The rarest half of the small lexicon lies far apart, and a large allowed loss takes more draws to test.
+    samples = 30_000 if isinstance(mechanism, SanTextPlus) else 6000
+    checks = [on_small_lexicon(mechanism, samples, 2.0, name) for name in sampler_probes(2.0)]
     checks = [check for check in checks if check]
     assert (
         0 < max(check.lower_bound for check in checks) <= 2 < max(check.refutable_epsilon for check in checks)
