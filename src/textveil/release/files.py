@@ -24,6 +24,10 @@ from textveil.release.settings import Options, Settings
 from textveil.tables import Table, format_of, open_table, write_table
 
 _MAX_THREADS = 4
+_ENCODED_FORMATS = ("csv", "tsv", "jsonl")
+_GUESSED_ENCODING = (
+    "The input's guessed encoding, if it shows in a copied cell. The guess also read the texts."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,7 +115,9 @@ def release_file(
             for frame in job.frames():
                 writer.write(frame)
         with scratch.open("rb") as written:
-            outcome = job.outcome(hashlib.file_digest(written, "sha256").hexdigest())
+            outcome = job.outcome(
+                hashlib.file_digest(written, "sha256").hexdigest(), layout.reading.get("encoding")
+            )
         receipt_scratch.write_text(outcome.receipt.to_json(), encoding="utf-8")
     return outcome
 
@@ -139,12 +145,13 @@ class _Job:
                 yield self._assemble(piece.rows, rewritten)
                 report(piece.fraction_done)
 
-    def outcome(self, sha256: str) -> Outcome:
+    def outcome(self, sha256: str, encoding: str | None) -> Outcome:
         roles, notices = self._roles, [*self._table.notices, *filter(None, [self._run.unknown_warning()])]
+        # Listed whichever way the guess went, since that depends on the texts.
+        guessed = bool(roles.copied) and not encoding and self._table.format in _ENCODED_FORMATS
+        exposed = roles.exposed() + [_GUESSED_ENCODING] * guessed
         per_person = self._people.worst() if roles.person in roles.copied else None
-        receipt = self._run.receipt(
-            sha256, layout=roles.describe(), exposed=roles.exposed(), per_person=per_person
-        )
+        receipt = self._run.receipt(sha256, layout=roles.describe(), exposed=exposed, per_person=per_person)
         if roles.person is not None and per_person is None and receipt.guarantee.epsilon_per_text is not None:
             notices.append(
                 f"The worst total for one person is ε = {self._people.worst():,.6g}. "
