@@ -8,9 +8,9 @@ import textveil
 ABOVE_FOUNDATIONS = [
     {"mechanisms", "allocation"},
     {"release"},
-    {"auditing", "verification", "retrieval", "explanation", "study", "playground"},
+    {"auditing", "verification", "retrieval", "explanation", "study", "playground", "comparison"},
     {"report"},
-    {"cli", "web", "__init__", "__main__"},
+    {"cli", "web", "spark", "sklearn", "__init__", "__main__"},
 ]
 
 

@@ -66,11 +66,19 @@ class Accountant:
         self._worst_row = max(self._worst_row, totals.max(initial=0))
         return totals
 
+    def charged(self) -> tuple[list[int], float]:
+        """The different word counts so far, and the worst row's total."""
+        return sorted(self._charged), float(self._worst_row)
+
+    def absorb(self, counts: Sequence[int], worst_row: float) -> None:
+        self._charged |= {count: self._cost(count) for count in counts if count not in self._charged}
+        self._worst_row = max(self._worst_row, worst_row)
+
     def promise(
         self, *, seeded: bool, exposed: Sequence[str] = (), per_person: float | None = None
     ) -> Promise:
         settings = self._settings
-        costs = list(self._charged.values()) or [self._smallest]
+        costs = [self._charged[count] for count in sorted(self._charged)] or [self._smallest]
         guarantees = [cost.guarantee for cost in costs]
         bounded = not seeded and all(guarantee.epsilon is not None for guarantee in guarantees)
         notes = [note for guarantee in guarantees for note in guarantee.notes]

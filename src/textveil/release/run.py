@@ -35,8 +35,21 @@ class Rewritten:
     unknown: int
 
 
+@dataclass(frozen=True, repr=False)
+class Tally:
+    """What a run has recorded, as plain numbers, for another process to go on from. It is private."""
+
+    rows: int
+    words: int
+    unknown: int
+    lengths: list[int]
+    """Each number of covered words that some text had."""
+    worst_row: float
+
+
 class Run:
-    def __init__(self, settings: Settings, seed: int | str | None) -> None:
+    def __init__(self, settings: Settings, seed: int | str | None, key: bytes | None = None) -> None:
+        """A `key` continues a release that began elsewhere, on the same input: `new_key(seed)` made it."""
         self.settings = settings
         self._model = InContext(settings, settings.in_context) if settings.in_context else None
         self.lexicon = self._model.lexicon if self._model else settings.load_lexicon()
@@ -49,7 +62,7 @@ class Run:
         build = partial(Speller, [*spellings, *kept], spaced=spaced)
         # A lexicon outlives the run, so it never holds the user's kept words.
         self._spell = build() if kept else outputs._remember(("speller", spaced), build)
-        self._key, self._seeded = new_key(seed), seed is not None
+        self._key, self._seeded = key or new_key(seed), seed is not None
         self._context = json.dumps([self._describe_mechanism(), settings.describe()], sort_keys=True)
         self.rows = self._words = self._unknown = 0
 
@@ -89,6 +102,16 @@ class Run:
         self._words += sum(column.words for column in columns)
         self._unknown += sum(column.unknown for column in columns)
         return self._accountant.charge([column.covered for column in columns])
+
+    def tally(self) -> Tally:
+        return Tally(self.rows, self._words, self._unknown, *self._accountant.charged())
+
+    def absorb(self, tally: Tally) -> None:
+        """Record the rows that another process of this release has recorded."""
+        self.rows += tally.rows
+        self._words += tally.words
+        self._unknown += tally.unknown
+        self._accountant.absorb(tally.lengths, tally.worst_row)
 
     def receipt(
         self,
