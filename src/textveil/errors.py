@@ -18,6 +18,7 @@ _EXTRA_MODULES = {
     "neural": ("torch", "transformers"),
     "web": ("fastapi", "uvicorn"),
     "search": ("ir_measures",),
+    "spark": ("pyspark", "pandas"),
 }
 
 
