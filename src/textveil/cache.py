@@ -19,6 +19,7 @@ from textveil.errors import TextveilError
 
 # Raise this whenever a cached table would be built differently.
 _LAYOUT = "v1"
+_supplied: dict[Path, Any] = {}
 
 
 def cache_path(*parts: str) -> Path:
@@ -62,8 +63,13 @@ def cached_array(path: Path, build: Callable[[], NDArray[Any]]) -> NDArray[Any]:
     return array
 
 
+def supply_json(path: Path, value: Any) -> None:
+    """Let this process use another machine's table, whatever its own cache holds."""
+    _supplied[path] = value
+
+
 def cached_json(path: Path, build: Callable[[], Any]) -> Any:
-    value = read_json(path)
+    value = _supplied[path] if path in _supplied else read_json(path)
     if value is None:
         write_json(path, value := build())
     return value

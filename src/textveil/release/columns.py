@@ -155,6 +155,13 @@ class Screen:
         if values.str.contains(r"\p{L}").any():
             self._count_echoes(cells, texts)
 
+    def absorb(self, other: "Screen") -> None:
+        """Count the cells that another process has read of the same column."""
+        for name in ("_filled", "_numbers", "_phrase_count", "_beside_texts", "_echoes"):
+            setattr(self, name, getattr(self, name) + getattr(other, name))
+        for name in ("_frequent", "_phrases", "_strays"):
+            _add_counts(getattr(self, name), getattr(other, name).most_common())
+
     def finish(self) -> None:
         if self._echoes and 2 * self._echoes >= self._beside_texts:
             self._refuse("a copy of the private text")
@@ -232,7 +239,11 @@ def _tally(totals: Counter[str], counts: pl.DataFrame) -> None:
     """Adds a batch's commonest values, in bounded memory."""
     if counts.height > _LABELS_AT_MOST + _COMMONEST:
         counts = counts.top_k(_LABELS_AT_MOST + _COMMONEST + 1, by=["count", "cell"])
-    for value, count in counts.iter_rows():
+    _add_counts(totals, counts.iter_rows())
+
+
+def _add_counts(totals: Counter[str], counts: Iterable[tuple[str, int]]) -> None:
+    for value, count in counts:
         if value in totals or len(totals) < _TRACKED:
             totals[value] += count
 
