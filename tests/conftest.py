@@ -23,6 +23,13 @@ def repeatable_keys(request, monkeypatch):
     monkeypatch.setattr("textveil.randomness.secrets", source)
 
 
+@pytest.fixture(autouse=True, scope="session")
+def state_folder(tmp_path_factory):
+    """Keeps the tests' jobs out of the developer's own."""
+    os.environ["TEXTVEIL_STATE"] = str(folder := tmp_path_factory.mktemp("state"))
+    return folder
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     folder = Path(__file__).resolve().parents[2] / "shared" / "data"

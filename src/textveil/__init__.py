@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from textveil.lexicon.lexicon import Lexicon
     from textveil.release.budgets import budget
     from textveil.release.files import privatize_file
+    from textveil.release.ledger import ledger
     from textveil.release.receipt import Receipt
     from textveil.release.texts import Release, privatize
     from textveil.retrieval.engines import Engine
@@ -36,6 +37,7 @@ _HOMES: dict[str, str] = {
     "privatize": "textveil.release.texts",
     "Release": "textveil.release.texts",
     "privatize_file": "textveil.release.files",
+    "ledger": "textveil.release.ledger",
     "budget": "textveil.release.budgets",
     "Receipt": "textveil.release.receipt",
     "Lexicon": "textveil.lexicon.lexicon",
@@ -62,6 +64,7 @@ __all__ = [
     "audit",
     "budget",
     "explain",
+    "ledger",
     "mechanisms",
     "privatize",
     "privatize_file",

@@ -16,13 +16,18 @@ def refuse_overwrite(target: Path, inputs: Iterable[Path]) -> None:
 
 
 @contextmanager
-def atomic_path(target: Path) -> Iterator[Path]:
-    """Yield a scratch path beside `target`, which replaces it only if the block succeeds."""
+def atomic_path(target: Path, *, mode: int = 0o666, lock_name: str | None = None) -> Iterator[Path]:
+    """Yield a scratch path beside `target`, which replaces it only if the block succeeds.
+
+    A caller that holds a lock on the target gives `lock_name`, and so clears what a killed run left.
+    """
     if target.exists() and not target.is_file():
         raise TextveilError(f"Cannot write {target}: it is not a regular file.")
-    scratch = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.part")
+    scratch = target.with_name(f".{target.name[:100]}.{(lock_name or secrets.token_hex(4))[:8]}.part")
     try:
-        scratch.touch(exist_ok=False)
+        if lock_name:
+            scratch.unlink(missing_ok=True)
+        scratch.touch(mode, exist_ok=False)
     except OSError as error:
         raise _cannot_write(target, error) from None
     try:

@@ -1,33 +1,29 @@
-"""Privatises a file into another, in bounded memory. On any error, nothing is left behind."""
+"""Privatises a file into another, in bounded memory. On any error, no output is left behind."""
 
 import hashlib
 import os
 import warnings
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Unpack
 
-import numpy as np
-import polars as pl
-
 from textveil.atomic import atomic_path, refuse_overwrite
 from textveil.errors import TextveilError, TextveilWarning
-from textveil.progress import progress
-from textveil.release.columns import COPY_COLUMN, Roles, Screen
-from textveil.release.identities import PersonTotals, UniqueIds
+from textveil.progress import announce
+from textveil.randomness import new_key
+from textveil.release.checkpoint import Checkpoint, open_checkpoint
+from textveil.release.columns import Roles
+from textveil.release.job import Job, Outcome
+from textveil.release.ledger import Spending
 from textveil.release.receipt import Receipt, receipt_path
-from textveil.release.run import Rewritten, Run
+from textveil.release.run import Run
 from textveil.release.settings import Options, Settings
 from textveil.tables import Table, format_of, open_table, write_table
+from textveil.version import __version__
 
-_MAX_THREADS = 4
-_ENCODED_FORMATS = ("csv", "tsv", "jsonl")
-_GUESSED_ENCODING = (
-    "The input's guessed encoding, if it shows in a copied cell. The guess also read the texts."
-)
+__all__ = ["Layout", "Outcome", "privatize_file", "release_file"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,13 +36,6 @@ class Layout:
     identity: str | None = None
     person: str | None = None
     reading: dict[str, Any] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Outcome:
-    receipt: Receipt
-    notices: list[str]
-    """For the terminal only: they may be statistics of the private input."""
 
 
 def privatize_file(
@@ -64,6 +53,9 @@ def privatize_file(
     sheet: str | None = None,
     header_row: int | None = None,
     seed: int | str | None = None,
+    resume: bool = False,
+    ledger: str | os.PathLike[str] | None = None,
+    cap: float | None = None,
     **options: Unpack[Options],
 ) -> Receipt:
     """Write a privatised copy of `source` to `output`, and its receipt beside it, as the command does."""
@@ -78,7 +70,15 @@ def privatize_file(
     layout = Layout(
         columns=names[0], drop=names[1], passed=names[2], identity=id, person=person, reading=reading
     )
-    outcome = release_file(Path(source), Path(output), Settings(options), layout, seed)
+    outcome = release_file(
+        Path(source),
+        Path(output),
+        Settings(options),
+        layout,
+        seed,
+        resume=resume,
+        ledger=Spending.of(ledger, cap),
+    )
     for notice in outcome.notices:
         warnings.warn(notice, TextveilWarning, stacklevel=2)
     return outcome.receipt
@@ -90,125 +90,124 @@ def release_file(
     settings: Settings,
     layout: Layout,
     seed: int | str | None,
-    output_format: str | None = None,
+    *,
+    resume: bool = False,
+    resumable: bool = True,
+    ledger: Spending | None = None,
 ) -> Outcome:
     """A `source` of None is standard input."""
-    output_format = output_format or format_of(output)
-    for target in (output, receipt_path(output)):
-        refuse_overwrite(target, [source or Path("/dev/stdin")])
-    expected = [*(layout.columns or ["text"]), *layout.drop, *layout.passed]
-    fixed_length = settings.length is not None
+    output_format = format_of(output)
+    _check_paths(source, output, resume, ledger)
+    if ledger:
+        ledger.holder(layout.person, layout.identity)
+    reader = _Reader(source, settings, layout)
     with (
-        open_table(source, expect=expected, keep_empty_rows=fixed_length, **layout.reading) as table,
-        atomic_path(receipt_path(output)) as receipt_scratch,
-        atomic_path(output) as scratch,
+        reader.open() as table,
+        open_checkpoint(output) if resumable and reader.is_file else nullcontext() as state,
     ):
-        roles = Roles.assign(
-            table, layout.columns, layout.drop, layout.passed, layout.identity, layout.person, fixed_length
-        )
-        if settings.copies > 1 and output_format != "txt" and COPY_COLUMN in roles.private + roles.copied:
+        if resume and output.exists() and not (state and state.is_unfinished()):
             raise TextveilError(
-                f'--copies adds a column "{COPY_COLUMN}", and the input has one. Rename or drop it.'
+                f"There is no unfinished job for {output}, and that file exists, so the job may have ended. "
+                "To make a second release, leave out --resume."
             )
-        job = _Job(table, roles, Run(settings, seed), numbered=settings.copies > 1 and output_format != "txt")
-        with write_table(scratch, output_format) as writer:
-            for frame in job.frames():
-                writer.write(frame)
-        with scratch.open("rb") as written:
-            outcome = job.outcome(
-                hashlib.file_digest(written, "sha256").hexdigest(), layout.reading.get("encoding")
-            )
-        receipt_scratch.write_text(outcome.receipt.to_json(), encoding="utf-8")
+        lock_name = state.name if state else None
+        with (
+            atomic_path(receipt_path(output), lock_name=lock_name) as receipt_scratch,
+            atomic_path(output, lock_name=lock_name) as scratch,
+        ):
+            roles = reader.roles(table)
+            run = Run(settings, seed, key := new_key(seed))
+            job = Job(table, roles, run, output_format, reader.check_unchanged)
+            if state:
+                description = {
+                    "textveil's version": __version__,
+                    "the input": reader.sha256(),
+                    "the settings": (
+                        run.context,
+                        settings.mechanism,
+                        settings.copies,
+                        seed is not None and key,
+                    ),
+                    "the options for columns or reading": (roles, layout.reading),
+                    "the ledger or its cap": ledger,
+                }
+                if resume and state.is_unfinished():
+                    run = Run(settings, seed, state.resume(description))
+                    job = Job(table, roles, run, output_format, reader.check_unchanged)
+                    announce("Resuming the unfinished job.")
+                else:
+                    state.start(key, description)
+            if ledger:
+                _charge(ledger, reader, roles, run, output_format, state)
+            with write_table(scratch, output_format) as writer:
+                for frame in job.frames(state):
+                    writer.write(frame)
+            outcome = job.outcome(_sha256(scratch), layout.reading.get("encoding"))
+            receipt_scratch.write_text(outcome.receipt.to_json(), encoding="utf-8")
     return outcome
 
 
-@dataclass(frozen=True, repr=False)
-class _Piece:
-    rows: pl.DataFrame
-    texts: list[pl.Series]
-    identities: pl.Series
-    fraction_done: float
+def _check_paths(source: Path | None, output: Path, resume: bool, ledger: Spending | None) -> None:
+    if (resume or ledger) and (source is None or (source.exists() and not source.is_file())):
+        raise TextveilError("--resume and --ledger read the input twice, so it must be a file, not a pipe.")
+    for target in (output, receipt_path(output)):
+        refuse_overwrite(target, [source or Path("/dev/stdin")])
+        if ledger and target.resolve() in (ledger.path, ledger.key_path):
+            raise TextveilError(f"{target} belongs to the ledger. Choose another name for the output.")
 
 
-class _Job:
-    def __init__(self, table: Table, roles: Roles, run: Run, *, numbered: bool) -> None:
-        self._table, self._roles, self._run, self._numbered = table, roles, run, numbered
-        self._people = PersonTotals()
-
-    def frames(self) -> Iterator[pl.DataFrame]:
-        threads = min(os.cpu_count() or 1, _MAX_THREADS) if self._run.settings.mechanism.threaded else 1
-        with progress("Privatising", None if self._table.fraction_read() is None else 1) as report:
-            for piece, rewritten in _in_order(self._rewrite, self._pieces(), threads):
-                costs = self._run.record(rewritten)
-                if self._roles.person is not None:
-                    self._people.add(self._table.texts(piece.rows, self._roles.person), costs)
-                yield self._assemble(piece.rows, rewritten)
-                report(piece.fraction_done)
-
-    def outcome(self, sha256: str, encoding: str | None) -> Outcome:
-        roles, notices = self._roles, [*self._table.notices, *filter(None, [self._run.unknown_warning()])]
-        # Listed whichever way the guess went, since that depends on the texts.
-        guessed = bool(roles.copied) and not encoding and self._table.format in _ENCODED_FORMATS
-        exposed = roles.exposed() + [_GUESSED_ENCODING] * guessed
-        per_person = self._people.worst() if roles.person in roles.copied else None
-        receipt = self._run.receipt(sha256, layout=roles.describe(), exposed=exposed, per_person=per_person)
-        if roles.person is not None and per_person is None and receipt.guarantee.epsilon_per_text is not None:
-            notices.append(
-                f"The worst total for one person is ε = {self._people.worst():,.6g}. "
-                "The output does not show whose rows are whose, so that figure stays off the receipt."
-            )
-        return Outcome(receipt, notices)
-
-    def _pieces(self) -> Iterator[_Piece]:
-        table, roles = self._table, self._roles
-        screens = {column: Screen(column) for column in roles.unvouched}
-        ids = None if roles.identity is None else UniqueIds(roles.identity)
-        position, fraction = 0, 0.0
-        for batch in table.batches():
-            texts = [table.texts(batch, column) for column in roles.private]
-            for column, screen in screens.items():
-                screen.read(table.strings(batch, column), texts)
-            identities = pl.Series(np.arange(position, position + len(batch)))
-            if ids and roles.identity is not None:
-                ids.add(identities := table.texts(batch, roles.identity))
-            gained = (table.fraction_read() or 0) - fraction
-            for rows in self._run.slices(texts):
-                done = fraction + gained * rows.stop / max(len(batch), 1)
-                yield _Piece(batch[rows], [column[rows] for column in texts], identities[rows], done)
-            position, fraction = position + len(batch), fraction + gained
-        for screen in screens.values():
-            screen.finish()
-        if ids:
-            ids.finish()
-
-    def _rewrite(self, piece: _Piece) -> list[Rewritten]:
-        columns = zip(self._roles.private, piece.texts, strict=True)
-        return [self._run.rewrite(texts, piece.identities, name) for name, texts in columns]
-
-    def _assemble(self, rows: pl.DataFrame, rewritten: list[Rewritten]) -> pl.DataFrame:
-        """Built from named parts only, so that an original text column cannot slip through."""
-        copies = self._run.settings.copies
-        repeat = slice(None) if copies == 1 else np.arange(len(rows)).repeat(copies)
-        parts = {name: rows[name][repeat] for name in self._roles.copied}
-        parts |= {name: column.texts for name, column in zip(self._roles.private, rewritten, strict=True)}
-        ordered = {name: parts[name] for name in self._roles.order}
-        if self._numbered:
-            ordered[COPY_COLUMN] = pl.Series(np.tile(np.arange(1, copies + 1), len(rows)))
-        return pl.DataFrame(ordered)
+def _charge(
+    ledger: Spending, reader: "_Reader", roles: Roles, run: Run, output_format: str, state: Checkpoint | None
+) -> None:
+    """A rehearsal finds the costs, and whatever would stop the run, since a charge is not refunded."""
+    by, column = ledger.holder(roles.person, roles.identity)
+    with reader.open() as table:
+        rehearsal = Job(table, roles, run, output_format, reader.check_unchanged)
+        announce(ledger.charge(rehearsal.costs(column), by, state.job if state else None))
+    if state:
+        state.precious = True
 
 
-def _in_order(
-    work: Callable[[_Piece], list[Rewritten]], pieces: Iterable[_Piece], threads: int
-) -> Iterator[tuple[_Piece, list[Rewritten]]]:
-    """Works on a few pieces at once, and reads no further ahead than that."""
-    if threads == 1:
-        yield from ((piece, work(piece)) for piece in pieces)
-        return
-    pending: deque[tuple[_Piece, Future[list[Rewritten]]]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        for piece in pieces:
-            pending.append((piece, pool.submit(work, piece)))
-            if len(pending) > threads:
-                done, future = pending.popleft()
-                yield done, future.result()
-        yield from ((done, future.result()) for done, future in pending)
+class _Reader:
+    """Opens the input, as often as needed, and knows whether it is still the same."""
+
+    def __init__(self, source: Path | None, settings: Settings, layout: Layout) -> None:
+        self._source, self._layout = source, layout
+        self._fixed_length = settings.length is not None
+        self.is_file = source is not None and source.is_file()
+        self._first_stamp = self._stamp()
+
+    def open(self) -> AbstractContextManager[Table]:
+        layout = self._layout
+        expected = [*(layout.columns or ["text"]), *layout.drop, *layout.passed]
+        return open_table(self._source, expect=expected, keep_empty_rows=self._fixed_length, **layout.reading)
+
+    def roles(self, table: Table) -> Roles:
+        layout = self._layout
+        return Roles.assign(
+            table,
+            layout.columns,
+            layout.drop,
+            layout.passed,
+            layout.identity,
+            layout.person,
+            self._fixed_length,
+        )
+
+    def sha256(self) -> str | None:
+        return _sha256(self._source) if self._source else None
+
+    def check_unchanged(self) -> None:
+        if self._stamp() != self._first_stamp:
+            raise TextveilError(f"{self._source} changed during the run. Privatise a copy that stays still.")
+
+    def _stamp(self) -> tuple[int, ...] | None:
+        if not (self._source and self._source.is_file()):
+            return None
+        status = self._source.stat()
+        return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

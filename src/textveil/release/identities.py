@@ -7,6 +7,16 @@ from textveil.arrays import Floats
 from textveil.errors import TextveilError
 
 
+def canonical(names: pl.Series) -> pl.Series:
+    """One spelling for "Ann " and "ann", and for 7, 007 and 7.0, as spreadsheets change those.
+
+    Merging two people by mistake only overstates a total. Ledgers store hashes of these: never change them.
+    """
+    plain = names.cast(pl.String).fill_null("").str.normalize("NFKC").str.to_lowercase()
+    plain = plain.str.replace_all(r"\p{Cf}", "").str.replace_all(r"\s+", " ").str.strip_chars()
+    return plain.str.replace(r"^0*([0-9]+)(?:[.,]0+)?$", "${1}")
+
+
 class UniqueIds:
     """Rows with one id and one text would share their noise, and so show that their texts are equal."""
 
@@ -38,9 +48,7 @@ class PersonTotals:
         self._parts = [pl.DataFrame(schema={"person": pl.UInt64, "epsilon": pl.Float64})]
 
     def add(self, people: pl.Series, costs: Floats) -> None:
-        # "Ann " and "ann" are one person. Merging two people by mistake only overstates the total.
-        keys = people.fill_null("").str.strip_chars().str.to_lowercase().hash()
-        self._parts.append(pl.DataFrame({"person": keys, "epsilon": costs}))
+        self._parts.append(pl.DataFrame({"person": canonical(people).hash(), "epsilon": costs}))
         if sum(map(len, self._parts[1:])) > max(len(self._parts[0]), 1_000_000):
             self._parts = [self._totals()]
 

@@ -55,9 +55,7 @@ class Planner:
             read = cache(lambda: self._fit(tokenize(texts), settings.length or 0))
             mapped, lengths = self.mapper(read().flat), read().lengths
         paid = ~mapped.kept
-        covered = row_sums(paid, lengths).astype(np.int64) if settings.keeps_words else lengths
-        if settings.cap:
-            covered = np.minimum(covered, 1) * settings.cap
+        covered = self._covered(mapped, lengths)
         totals = text_budgets(settings, covered)
 
         if not splits_by_reading(settings):
@@ -81,6 +79,17 @@ class Planner:
             worth = _worth_keeping(tokens, scores, mapped, marks)
             epsilon[paid] = split.preserve(worth[paid], covered, totals, counts.astype(np.int64))
         return Plan(read, lengths, mapped, epsilon, covered, scores, raw)
+
+    def covered(self, texts: pl.Series) -> Ints:
+        """The same as the plan's, without the work of scoring."""
+        if self._settings.length is not None:
+            return np.full(len(texts), self._settings.length)
+        return self._covered(*self.mapper.map_texts(texts))
+
+    def _covered(self, mapped: Mapped, lengths: Ints) -> Ints:
+        settings = self._settings
+        covered = row_sums(~mapped.kept, lengths).astype(np.int64) if settings.keeps_words else lengths
+        return np.minimum(covered, 1) * settings.cap if settings.cap else covered
 
     def _score(self, tokens: Tokens) -> tuple[dict[str, Floats], Floats, Bools]:
         scoring = self._settings.scoring

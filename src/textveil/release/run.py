@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from copy import copy as shallow_copy
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -61,10 +62,19 @@ class Run:
         spaced = settings.length is not None
         build = partial(Speller, [*spellings, *kept], spaced=spaced)
         # A lexicon outlives the run, so it never holds the user's kept words.
-        self._spell = build() if kept else outputs._remember(("speller", spaced), build)
+        name = ("speller", spaced, settings.keep_stopwords)
+        self._spell = build() if settings.keep else outputs._remember(name, build)
         self._key, self._seeded = key or new_key(seed), seed is not None
-        self._context = json.dumps([self._describe_mechanism(), settings.describe()], sort_keys=True)
+        self.context = json.dumps([self._describe_mechanism(), settings.describe()], sort_keys=True)
         self.rows = self._words = self._unknown = 0
+
+    def another(self) -> "Run":
+        """A new release under a new key. It shares this one's tables, and the tokens seen so far."""
+        other = shallow_copy(self)
+        other._key, other._seeded = new_key(), False
+        other._accountant = Accountant(self.settings, self.lexicon)
+        other.rows = other._words = other._unknown = 0
+        return other
 
     def slices(self, columns: Sequence[pl.Series]) -> Iterator[slice]:
         """Cuts rows into pieces that the mechanism handles in a moment and in little memory."""
@@ -83,7 +93,7 @@ class Run:
         # The identity's length keeps it apart from the text.
         rows = identities.str.len_bytes().cast(pl.String) + ":" + identities + texts.fill_null("")
         messages = rows.cast(pl.Binary).to_list()
-        noises = (self._noise(plan, messages, column, copy) for copy in range(self.settings.copies))
+        noises = (self.noise(plan.covered, messages, column, copy) for copy in range(self.settings.copies))
         if self._model:
             copies = [self._spell(*drawn) for drawn in self._model.draw(plan, list(noises))]
         else:
@@ -102,6 +112,18 @@ class Run:
         self._words += sum(column.words for column in columns)
         self._unknown += sum(column.unknown for column in columns)
         return self._accountant.charge([column.covered for column in columns])
+
+    def spending(self, columns: Sequence[pl.Series]) -> Floats:
+        """What a ledger charges for each row, ahead of its release: its pure ε, or infinity without one."""
+        costs = self._forecast.charge([self._planner.covered(texts) for texts in columns])
+        promise = self._forecast.promise(seeded=self._seeded)
+        # A partial guarantee's figure leaves some of the text out.
+        bounded = promise.kind in ("pure", "metric") and promise.epsilon_per_text is not None
+        return costs if bounded else np.full(len(costs), np.inf)
+
+    @cached_property
+    def _forecast(self) -> Accountant:
+        return Accountant(self.settings, self.lexicon)
 
     def tally(self) -> Tally:
         return Tally(self.rows, self._words, self._unknown, *self._accountant.charged())
@@ -138,9 +160,9 @@ class Run:
             "but their meaning is mostly lost. Check --language and --vectors."
         )
 
-    def _noise(self, plan: Plan, messages: list[bytes], column: str, copy: int) -> Noise:
-        context = json.dumps([self._context, column, copy]).encode()
-        return Noise.for_rows(self._key, context, messages, plan.covered)
+    def noise(self, covered: Ints, messages: list[bytes], column: str, copy: int) -> Noise:
+        context = json.dumps([self.context, column, copy]).encode()
+        return Noise.for_rows(self._key, context, messages, covered)
 
     def _draw(self, plan: Plan, noise: Noise) -> pl.Series:
         words, mechanism = plan.mapped.words, self.settings.mechanism

@@ -1,19 +1,15 @@
 """A study's SQLite file: its schema, and opening it."""
 
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
+from textveil.databases import Schema
 from textveil.errors import TextveilError
 
-SCHEMA_VERSION = 1
-_APPLICATION_ID = int.from_bytes(b"tvst")
 _SIGNATURE = b"SQLite format 3\0"
 _WAIT_SECONDS = 10
 
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
+_TABLES = """
 CREATE TABLE study (
     id TEXT NOT NULL,
     researcher_token TEXT NOT NULL,
@@ -42,10 +38,8 @@ CREATE TABLE answers (
     rt_ms INTEGER NOT NULL,
     PRIMARY KEY (participant, step)
 ) WITHOUT ROWID;
-PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {SCHEMA_VERSION};
-COMMIT;
 """
+_SCHEMA = Schema(tag=b"tvst", version=1, tables=_TABLES)
 
 
 def database_path(study: Path) -> Path:
@@ -61,29 +55,16 @@ def is_database(path: Path) -> bool:
 
 
 def connect(path: Path, *, create: bool = False) -> sqlite3.Connection:
-    if create:
-        path.touch(mode=0o600)
-    elif not path.exists():
+    if not create and not path.exists():
         raise TextveilError(f"{path} does not exist. `textveil study serve` creates it.")
-    connection = None
     try:
-        connection = sqlite3.connect(
-            path, isolation_level=None, check_same_thread=False, timeout=_WAIT_SECONDS
-        )
-        connection.row_factory = sqlite3.Row
-        if create and not connection.execute("SELECT 1 FROM sqlite_master").fetchone():
+        connection = _SCHEMA.connect(path, create=create, wait=_WAIT_SECONDS)
+        if create:
             connection.execute("PRAGMA journal_mode = WAL")
-            connection.executescript(_SCHEMA)
-        if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
-            raise sqlite3.DatabaseError("textveil did not write it")
-        if connection.execute("PRAGMA user_version").fetchone()[0] > SCHEMA_VERSION:
-            raise sqlite3.DatabaseError("it needs a newer textveil")
     except sqlite3.Error as error:
-        if connection:
-            connection.close()
         raise TextveilError(f"Cannot open {path} as a study's database: {error}.") from None
-    # FULL puts an answer on the disk before it is acknowledged.
-    connection.executescript("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
+    connection.row_factory = sqlite3.Row
+    connection.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
     return connection
 
 
@@ -106,10 +87,3 @@ def _empty_log(connection: sqlite3.Connection) -> bool:
         return not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
     finally:
         connection.execute(f"PRAGMA busy_timeout = {1000 * _WAIT_SECONDS}")
-
-
-@contextmanager
-def transaction(connection: sqlite3.Connection, *, write: bool) -> Iterator[sqlite3.Connection]:
-    with connection:
-        connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-        yield connection

@@ -27,6 +27,12 @@ _FILE_FLAGS = (
     "encoding",
     "delimiter",
     "sheet",
+    "header_row",
+    "resume",
+    "ledger",
+    "cap",
+    "engine",
+    "master",
 )
 
 
@@ -48,6 +54,11 @@ _FILE_FLAGS = (
 @click.option("--id", metavar="COLUMN", help="A column that is unique for each row.")
 @click.option("--person", metavar="COLUMN", help="Report the worst total over one person's rows.")
 @click.option("--seed", metavar="S", help="Repeatable noise for experiments. It voids the guarantee.")
+@click.option("--resume", is_flag=True, help="Go on with the killed job that was writing OUT.")
+@click.option("--ledger", type=flag_sets.FILE, metavar="FILE", help="Add up ε over runs by --person or --id.")
+@click.option("--cap", type=float, metavar="E", help="Refuse a run that takes a ledger's total above E.")
+@click.option("--engine", type=click.Choice(["local", "spark"]), help="spark reads folders. [default: local]")
+@click.option("--master", metavar="URL", help="The Spark cluster.")
 @flag_sets.reading_flags()
 @json_option
 def command(source: Path | None, text: str | None, as_json: bool, **flags: Any) -> None:
@@ -77,7 +88,7 @@ def command(source: Path | None, text: str | None, as_json: bool, **flags: Any) 
 def _print_text(text: str, flags: dict[str, Any], as_json: bool) -> "Receipt":
     from textveil.release.texts import privatize
 
-    if any(flags[name] for name in (*_FILE_FLAGS, "header_row")):
+    if any(flags[name] for name in _FILE_FLAGS):
         raise TextveilError("--text prints its result. The options for files and columns do not apply to it.")
     private, receipt = privatize([text], seed=flags["seed"], **flag_sets.release_options(flags))
     if as_json:
@@ -96,7 +107,7 @@ def _print_file(source: Path | None, flags: dict[str, Any], as_json: bool) -> "R
         raise TextveilError("--json and the table cannot both go to standard output. Name a file with -o.")
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder) / f"output.{kind}"
-        receipt = _release(source, scratch, flags).receipt
+        receipt = _release(source, scratch, flags, printing=True).receipt
         if as_json:
             print_json({"texts": scratch.read_text(encoding="utf-8").splitlines()} | receipt.to_dict())
         else:
@@ -106,9 +117,10 @@ def _print_file(source: Path | None, flags: dict[str, Any], as_json: bool) -> "R
     return receipt
 
 
-def _release(source: Path | None, output: Path, flags: dict[str, Any]) -> "Outcome":
+def _release(source: Path | None, output: Path, flags: dict[str, Any], printing: bool = False) -> "Outcome":
     from textveil.atomic import refuse_overwrite
     from textveil.release.files import Layout, release_file
+    from textveil.release.ledger import Spending
     from textveil.release.settings import Settings
 
     refuse_overwrite(output, [Path(flags[name]) for name in ("keep", "vectors") if flags[name]])
@@ -121,7 +133,18 @@ def _release(source: Path | None, output: Path, flags: dict[str, Any]) -> "Outco
         reading=flag_sets.reading_options(flags),
     )
     settings = Settings(flag_sets.release_options(flags))
-    outcome = release_file(None if source == _STANDARD else source, output, settings, layout, flags["seed"])
+    if printing and flags["resume"]:
+        raise TextveilError("--resume needs an output file. Name one with -o.")
+    outcome = release_file(
+        None if source == _STANDARD else source,
+        output,
+        settings,
+        layout,
+        flags["seed"],
+        resume=flags["resume"],
+        resumable=not printing,
+        ledger=Spending.of(flags["ledger"], flags["cap"]),
+    )
     for notice in outcome.notices:
         announce(f"Note: {notice}")
     return outcome

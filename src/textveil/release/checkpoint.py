@@ -1,0 +1,169 @@
+"""What a killed job needs to end as an unbroken one would: its key, and the pieces that it had finished.
+
+The key must never meet another input or other settings. This is the only place that stores one.
+"""
+
+import hashlib
+import io
+import json
+import os
+import secrets
+import sqlite3
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from platformdirs import user_state_path
+
+from textveil.databases import Schema, transaction
+from textveil.errors import TextveilError
+from textveil.progress import announce
+from textveil.release.run import Rewritten
+
+_SCHEMA = Schema(
+    tag=b"tvjb",
+    version=1,
+    tables="""
+    CREATE TABLE job (id TEXT NOT NULL, key BLOB NOT NULL, description TEXT NOT NULL);
+    CREATE TABLE pieces (first_row INTEGER PRIMARY KEY, counts TEXT NOT NULL, texts BLOB NOT NULL)
+    """,
+)
+# Work that is this quick to repeat is not worth writing down.
+_UNSAVED_SECONDS = 3.0
+# Windows has no such number, and gives each user private folders.
+_USER = os.getuid() if hasattr(os, "getuid") else None
+_AFRESH = "Restore that, or leave out --resume to start a new release."
+
+
+class Checkpoint:
+    """Holds a lock on one output for as long as it is open. Use it from one thread."""
+
+    def __init__(self, connection: sqlite3.Connection, name: str) -> None:
+        self._connection = connection
+        self.name = name
+        self.job = ""
+        self.precious = self.is_unfinished()
+        """Whether the state outlasts any failure: it is an earlier run's, or the ledger was charged."""
+        self._save_from = time.monotonic() + _UNSAVED_SECONDS
+
+    def is_unfinished(self) -> bool:
+        return bool(self._connection.execute("SELECT 1 FROM job").fetchall())
+
+    def start(self, key: bytes, description: dict[str, Any]) -> None:
+        if self.is_unfinished():
+            announce("Starting afresh. Without --resume, the unfinished job for this output is dropped.")
+        self.job, self.precious = secrets.token_hex(16), False
+        with transaction(self._connection, write=True) as connection:
+            connection.execute("DELETE FROM job")
+            connection.execute("DELETE FROM pieces")
+            connection.execute("INSERT INTO job VALUES (?, ?, ?)", [self.job, key, _digests(description)])
+
+    def resume(self, description: dict[str, Any]) -> bytes:
+        """The job's key, if every part of its description is as it was."""
+        [(job, key, stored)] = self._connection.execute("SELECT * FROM job").fetchall()
+        before = json.loads(stored)
+        for part, digest in json.loads(_digests(description)).items():
+            if before.get(part) != digest:
+                raise TextveilError(f"Cannot resume, because of a change to {part}. {_AFRESH}")
+        self.job = job
+        return bytes(key)
+
+    def save(self, first_row: int, columns: list[Rewritten]) -> None:
+        if time.monotonic() < self._save_from:
+            return
+        texts = io.BytesIO()
+        pl.DataFrame(
+            {f"texts {n}": column.texts.implode() for n, column in enumerate(columns)}
+            | {f"covered {n}": pl.Series(column.covered).implode() for n, column in enumerate(columns)}
+        ).write_ipc(texts)
+        counts = json.dumps([[column.words, column.unknown] for column in columns])
+        try:
+            self._connection.execute(
+                "INSERT OR REPLACE INTO pieces VALUES (?, ?, ?)", [first_row, counts, texts.getbuffer()]
+            )
+        except sqlite3.Error as error:
+            # The key alone gives the same output again, so the job itself can go on.
+            self._save_from = float("inf")
+            announce(f"Warning: Progress is no longer saved ({error}). A resumed job would repeat the rest.")
+
+    def load(self, first_row: int, rows: int) -> list[Rewritten] | None:
+        query = "SELECT counts, texts FROM pieces WHERE first_row = ?"
+        for counts, texts in self._connection.execute(query, [first_row]).fetchall():
+            saved = pl.read_ipc(texts)
+            if len(saved["covered 0"][0]) == rows:
+                return [
+                    Rewritten(saved[f"texts {n}"][0], saved[f"covered {n}"][0].to_numpy(), words, unknown)
+                    for n, (words, unknown) in enumerate(json.loads(counts))
+                ]
+        return None
+
+
+@contextmanager
+def open_checkpoint(output: Path) -> Iterator[Checkpoint | None]:
+    """None if no private folder can be had. The state goes at the end, unless it can still be of use."""
+    output = output.parent.resolve() / output.name
+    folder = _private_folder(output.parent)
+    if folder is None:
+        announce("Warning: This job cannot be resumed. Set TEXTVEIL_STATE to a private folder for that.")
+        yield None
+        return
+    name = hashlib.sha256(os.fsencode(output)).hexdigest()[:32]
+    path = folder / f"{name}.job"
+    try:
+        with closing(_SCHEMA.connect(path, create=True, wait=0.2)) as connection:
+            connection.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT")
+            checkpoint, stays = Checkpoint(connection, name), False
+            try:
+                yield checkpoint
+            except BaseException as error:
+                # Bad input would fail again. An interruption or a full disk need not.
+                passing = not isinstance(error, Exception) or isinstance(error.__context__, OSError)
+                stays = checkpoint.precious or (passing and bool(checkpoint.job))
+                raise
+            finally:
+                if not stays:
+                    connection.close()
+                    for leftover in (path.with_suffix(".job-journal"), path):
+                        leftover.unlink(missing_ok=True)
+    except sqlite3.Error as error:
+        if getattr(error, "sqlite_errorname", None) == "SQLITE_BUSY":
+            raise TextveilError(f"Another run is writing {output}.") from None
+        raise TextveilError(
+            f"Cannot write or read the job's state in {path}: {error}. Delete that file if it is damaged, "
+            "or set TEXTVEIL_STATE to a folder with free space."
+        ) from None
+
+
+def _private_folder(output_folder: Path) -> Path | None:
+    """Whoever is sent the output's folder must not get the key with it."""
+    if chosen := os.environ.get("TEXTVEIL_STATE"):
+        if not _claim(folder := Path(chosen).resolve() / "jobs", output_folder):
+            raise TextveilError(
+                "TEXTVEIL_STATE must name a folder that you can write to, outside the output's folder."
+            )
+        return folder
+    if _claim(folder := user_state_path("textveil").resolve() / "jobs", output_folder):
+        return folder
+    # The output goes to the home folder itself, or there is none.
+    folder = Path(tempfile.gettempdir()).resolve() / f"textveil-jobs-{_USER}"
+    return folder if _claim(folder, output_folder) else None
+
+
+def _claim(folder: Path, output_folder: Path) -> bool:
+    with suppress(OSError):
+        if not folder.is_relative_to(output_folder):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            status = folder.lstat()
+            return _USER is None or (status.st_uid == _USER and status.st_mode & 0o777 == 0o700)
+    return False
+
+
+def _digests(description: dict[str, Any]) -> str:
+    """Hashed, as settings can hold a seed or the user's kept words."""
+    return json.dumps(
+        {part: hashlib.sha256(repr(value).encode()).hexdigest() for part, value in description.items()}
+    )

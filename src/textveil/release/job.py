@@ -1,0 +1,156 @@
+"""One pass over a table: screens it, cuts it into pieces, and rewrites those on every core."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from textveil.arrays import Floats
+from textveil.errors import TextveilError
+from textveil.progress import progress
+from textveil.release.checkpoint import Checkpoint
+from textveil.release.columns import COPY_COLUMN, Roles, Screen
+from textveil.release.identities import PersonTotals, UniqueIds
+from textveil.release.receipt import Receipt
+from textveil.release.run import Rewritten, Run
+from textveil.tables import Table, write_table
+
+_ENCODED_FORMATS = ("csv", "tsv", "jsonl")
+_GUESSED_ENCODING = (
+    "The input's guessed encoding, if it shows in a copied cell. The guess also read the texts."
+)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    receipt: Receipt
+    notices: list[str]
+    """For the terminal only: they may be statistics of the private input."""
+
+
+@dataclass(frozen=True, repr=False)
+class _Piece:
+    first_row: int
+    rows: pl.DataFrame
+    texts: list[pl.Series]
+    identities: pl.Series
+    fraction_done: float
+
+
+class Job:
+    def __init__(
+        self, table: Table, roles: Roles, run: Run, output_format: str, check_input: Callable[[], None]
+    ) -> None:
+        self._table, self._roles, self._run = table, roles, run
+        self._output_format, self._check_input = output_format, check_input
+        self._numbered = run.settings.copies > 1 and output_format != "txt"
+        if self._numbered and COPY_COLUMN in roles.order:
+            raise TextveilError(
+                f'--copies adds a column "{COPY_COLUMN}", and the input has one. Rename or drop it.'
+            )
+        self._people = PersonTotals()
+
+    def frames(self, checkpoint: Checkpoint | None) -> Iterator[pl.DataFrame]:
+        with progress("Privatising", None if self._table.fraction_read() is None else 1) as report:
+            for piece, rewritten in self._rewritten(checkpoint):
+                costs = self._run.record(rewritten)
+                if self._roles.person is not None:
+                    self._people.add(self._table.texts(piece.rows, self._roles.person), costs)
+                yield self._assemble(piece.rows, [column.texts for column in rewritten])
+                report(piece.fraction_done)
+
+    def costs(self, holder: str) -> Iterator[tuple[pl.Series, Floats]]:
+        """Who pays how much, in place of `frames`. It makes the same checks, but draws and writes nothing."""
+        with progress("Counting", 1) as report, write_table(Path(os.devnull), self._output_format) as nowhere:
+            for piece in self._pieces():
+                stand_in = pl.repeat("text", len(piece.rows) * self._run.settings.copies, eager=True)
+                nowhere.write(self._assemble(piece.rows, [stand_in] * len(piece.texts)))
+                yield self._table.texts(piece.rows, holder), self._run.spending(piece.texts)
+                report(piece.fraction_done)
+
+    def outcome(self, sha256: str, encoding: str | None) -> Outcome:
+        roles, notices = self._roles, [*self._table.notices, *filter(None, [self._run.unknown_warning()])]
+        # Listed whichever way the guess went, since that depends on the texts.
+        guessed = bool(roles.copied) and not encoding and self._table.format in _ENCODED_FORMATS
+        exposed = roles.exposed() + [_GUESSED_ENCODING] * guessed
+        per_person = self._people.worst() if roles.person in roles.copied else None
+        receipt = self._run.receipt(sha256, layout=roles.describe(), exposed=exposed, per_person=per_person)
+        if roles.person is not None and per_person is None and receipt.guarantee.epsilon_per_text is not None:
+            notices.append(
+                f"The worst total for one person is ε = {self._people.worst():,.6g}. "
+                "The output does not show whose rows are whose, so that figure stays off the receipt."
+            )
+        return Outcome(receipt, notices)
+
+    def _pieces(self) -> Iterator[_Piece]:
+        table, roles = self._table, self._roles
+        screens = {column: Screen(column) for column in roles.unvouched}
+        ids = None if roles.identity is None else UniqueIds(roles.identity)
+        position, fraction = 0, 0.0
+        for batch in table.batches():
+            self._check_input()
+            texts = [table.texts(batch, column) for column in roles.private]
+            for column, screen in screens.items():
+                screen.read(table.strings(batch, column), texts)
+            identities = pl.Series(np.arange(position, position + len(batch)))
+            if ids and roles.identity is not None:
+                ids.add(identities := table.texts(batch, roles.identity))
+            gained = (table.fraction_read() or 0) - fraction
+            for rows in self._run.slices(texts):
+                done = fraction + gained * rows.stop / max(len(batch), 1)
+                yield _Piece(
+                    position + rows.start,
+                    batch[rows],
+                    [column[rows] for column in texts],
+                    identities[rows],
+                    done,
+                )
+            position, fraction = position + len(batch), fraction + gained
+        for screen in screens.values():
+            screen.finish()
+        if ids:
+            ids.finish()
+
+    def _rewritten(self, checkpoint: Checkpoint | None) -> Iterator[tuple[_Piece, list[Rewritten]]]:
+        """In order, reading no further ahead than the threads can use."""
+        # The other mechanisms leave the cores to their matrix products.
+        threads = pl.thread_pool_size() if self._run.settings.mechanism.threaded else 0
+        pending: deque[tuple[_Piece, list[Rewritten] | Future[list[Rewritten]] | None]] = deque()
+
+        def finish() -> tuple[_Piece, list[Rewritten]]:
+            piece, work = pending.popleft()
+            if isinstance(work, list):
+                return piece, work
+            rewritten = work.result() if work else self._rewrite(piece)
+            if checkpoint:
+                checkpoint.save(piece.first_row, rewritten)
+            return piece, rewritten
+
+        with ThreadPoolExecutor(threads or 1) as pool:
+            for piece in self._pieces():
+                saved = checkpoint.load(piece.first_row, len(piece.rows)) if checkpoint else None
+                pending.append((piece, saved or (pool.submit(self._rewrite, piece) if threads else None)))
+                if len(pending) > threads:
+                    yield finish()
+            while pending:
+                yield finish()
+
+    def _rewrite(self, piece: _Piece) -> list[Rewritten]:
+        columns = zip(self._roles.private, piece.texts, strict=True)
+        return [self._run.rewrite(texts, piece.identities, name) for name, texts in columns]
+
+    def _assemble(self, rows: pl.DataFrame, private: list[pl.Series]) -> pl.DataFrame:
+        """Built from named parts only, so that an original text column cannot slip through."""
+        copies = self._run.settings.copies
+        repeat = slice(None) if copies == 1 else np.arange(len(rows)).repeat(copies)
+        parts = {name: rows[name][repeat] for name in self._roles.copied}
+        parts |= dict(zip(self._roles.private, private, strict=True))
+        ordered = {name: parts[name] for name in self._roles.order}
+        if self._numbered:
+            ordered[COPY_COLUMN] = pl.Series(np.tile(np.arange(1, copies + 1), len(rows)))
+        return pl.DataFrame(ordered)

@@ -1,0 +1,220 @@
+import json
+import sqlite3
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import numpy as np
+import polars as pl
+import pytest
+
+import textveil
+from textveil.release.ledger import Spending
+
+# A row costs 6 words at 2, and a person has 20 rows.
+ROW, PERSON = 12, 240
+
+
+@pytest.fixture
+def book(tmp_path_factory):
+    return tmp_path_factory.mktemp("books") / "ledger.db"
+
+
+@pytest.fixture
+def release(cli, notes, book, jobs):
+    def call(*flags, output="out.csv"):
+        before = {path: path.read_bytes() for path in notes.parent.iterdir()}
+        result = cli("privatize", notes, "-o", notes.with_name(output), "--ledger", book, *flags)
+        if result.status:
+            assert {path: path.read_bytes() for path in notes.parent.iterdir()} == before
+        return result
+
+    return call
+
+
+def total(book, name):
+    return textveil.ledger(book, name)["totals"][name]
+
+
+def test_runs_add_up_to_the_cap_and_no_further(release, book, cli):
+    flags = ("--epsilon", 2, "--person", "who", "--cap", 2 * PERSON)
+    assert [release(*flags).status for _ in range(2)] == [0, 0]
+    refused = release(*flags)
+    assert (refused.status, "10 of 10 people over the cap of 480" in refused.err) == (2, True)
+    assert json.loads(cli("ledger", book, "p3", "stranger", "--json").out) == {
+        "by": "person",
+        "runs": 2,
+        "holders": 10,
+        "highest": 480,
+        "totals": {"p3": 480, "stranger": 0},
+    }
+    assert "p3: ε = 480" in cli("ledger", book, "p3").out
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ("--epsilon", 2, "--copies", 3),
+        ("--text-epsilon", 7, "--allocate", "protect"),
+        ("--epsilon", 2, "--length", 9),
+        ("--text-epsilon", 30, "--allocate", "preserve", "--length", 2),
+        ("--epsilon", 2, "--mechanism", "tem"),
+        ("--epsilon", 2, "--column", "text", "--column", "id"),
+    ],
+)
+def test_the_charge_is_the_receipts_figure(release, book, flags):
+    promise = json.loads(release(*flags, "--person", "who", "--json").out)["guarantee"]
+    assert total(book, "p0") == pytest.approx(promise["epsilon_per_person"], rel=1e-11)
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [("--seed", 1), ("--mechanism", "santext-plus"), ("--mechanism", "custext"), ("--keep-stopwords",)],
+)
+def test_a_run_without_a_pure_bound_exceeds_every_cap(release, book, flags):
+    usual = ("--epsilon", 2, "--id", "id")
+    assert "exceeds every cap" in release(*usual, *flags, "--cap", 1e9).err
+    assert release(*usual, *flags).status == 0
+    assert total(book, "7") is None
+    assert "would be unbounded" in release(*usual, "--cap", 1e9).err
+
+
+def test_only_keyed_hashes_are_stored(release, book, notes):
+    notes.write_text("who,text\nzebulon-quist,A very private remark\n")
+    release("--epsilon", 2, "--person", "who")
+    other = book.with_name("other.db")
+    release("--epsilon", 2, "--person", "who", "--ledger", other)
+    stored = book.read_bytes()
+    key = book.with_name("ledger.db.key")
+    assert not any(secret in stored for secret in (b"zebulon", b"remark", key.read_bytes().strip()))
+    assert [path.stat().st_mode & 0o777 for path in (book, key)] == [0o600, 0o600]
+    holders = []
+    for path in (book, other):
+        with closing(sqlite3.connect(path)) as database:
+            holders += database.execute("SELECT holder FROM totals").fetchall()
+    assert len(set(holders)) == 2
+
+
+def test_a_name_as_a_spreadsheet_saves_it_is_the_same_person(release, book, notes):
+    for people in (["007", "José Ruiz"], ["7.0", " jose\u0301\u00a0ruiz"], ["7", "JOSÉ  RUIZ\u200b"]):
+        pl.DataFrame({"who": people, "text": ["One", "Two"]}).write_csv(notes)
+        assert release("--epsilon", 2, "--person", "who", "--drop", "who").status == 0
+    assert textveil.ledger(book, ["7", "José Ruiz"])["totals"] == {"7": 6, "José Ruiz": 6}
+
+
+@pytest.mark.parametrize(
+    ("last_row", "output", "message"),
+    [
+        ("0,p0,A repeated id\n", "out.csv", "repeats a value"),
+        ("200,ann@example.com,An address\n", "out.csv", "e-mail addresses"),
+        ("200,p0,One, cell too many\n", "out.csv", "ragged"),
+        ("200,,Nobody's\n", "out.csv", "has no --person"),
+        ("", "out.txt", "Plain text holds one column"),
+        ("", "missing/out.csv", "Cannot write"),
+    ],
+)
+def test_a_run_that_cannot_end_is_not_charged(cli, notes, book, jobs, last_row, output, message):
+    notes.write_text(notes.read_text() + last_row)
+    flags = ("--epsilon", 2, "--id", "id", "--person", "who", "--ledger", book)
+    assert message in cli("privatize", notes, "-o", notes.parent / output, *flags).err
+    assert not book.exists() or textveil.ledger(book)["runs"] == 0
+    assert list(jobs.iterdir()) == []
+
+
+@pytest.mark.parametrize("output", ["out.xlsx", "out.parquet", "out.jsonl"])
+def test_every_format_can_be_rehearsed(release, output):
+    assert release("--epsilon", 2, "--id", "id", "--copies", 2, output=output).status == 0
+
+
+def test_a_killed_job_has_paid_before_any_output_and_pays_once(killed, cli, notes, book, jobs):
+    arguments = (notes, "-o", notes.with_name("out.csv"), "--epsilon", 2, "--id", "id", "--ledger", book)
+    killed(*arguments, "--cap", ROW, at="textveil.release.run.Run.rewrite", call=1)
+    assert total(book, "7") == ROW
+    assert [path.stat().st_size for path in notes.parent.glob(".*")] == [0, 0]
+    killed(*arguments, "--cap", ROW, "--resume")
+    assert cli("privatize", *arguments, "--cap", ROW, "--resume").status == 0
+    assert (total(book, "7"), textveil.ledger(book)["runs"]) == (ROW, 1)
+
+
+def test_a_charge_is_not_refunded_to_a_job_that_starts_afresh(killed, cli, notes, book, jobs):
+    arguments = (notes, "-o", notes.with_name("out.csv"), "--epsilon", 2, "--id", "id", "--ledger", book)
+    killed(*arguments)
+    assert cli("privatize", *arguments).status == 0
+    assert total(book, "7") == 2 * ROW
+
+
+def test_a_job_killed_in_the_middle_of_its_charge_pays_when_it_resumes(killed, cli, notes, book, jobs):
+    arguments = (notes, "-o", notes.with_name("out.csv"), "--epsilon", 2, "--id", "id", "--ledger", book)
+    killed(*arguments, at="textveil.release.ledger.Spending._check_cap", call=1)
+    assert total(book, "7") == 0
+    assert cli("privatize", *arguments, "--resume").status == 0
+    assert total(book, "7") == ROW
+
+
+def test_of_racing_processes_only_those_under_the_cap_write(notes, book, jobs):
+    flags = ["--epsilon", "2", "--person", "who", "--ledger", book, "--cap", str(2 * PERSON)]
+    command = [sys.executable, "-m", "textveil", "privatize", notes, *flags]
+    runs = [
+        subprocess.Popen([*command, "-o", notes.with_name(f"out{n}.csv")], stderr=subprocess.PIPE, text=True)
+        for n in range(4)
+    ]
+    assert sum("over the cap" in run.communicate()[1] for run in runs) == 2
+    assert (len(list(notes.parent.glob("out?.csv"))), total(book, "p0")) == (2, 2 * PERSON)
+
+
+def test_many_racing_first_charges_share_one_key_and_one_cap(book):
+    def charge(_):
+        try:
+            return bool(Spending(book, 60).charge([(pl.Series(["ann"]), np.array([60 / 7]))], "person"))
+        except textveil.TextveilError as error:
+            assert "over the cap" in str(error)
+            return False
+
+    with ThreadPoolExecutor(16) as pool:
+        assert sum(pool.map(charge, range(16))) == 7
+
+
+def test_a_ledger_never_silently_starts_from_zero(release, book):
+    flags = ("--epsilon", 2, "--person", "who")
+    release(*flags)
+    key = book.with_name("ledger.db.key")
+    assert "Give --person" in release("--epsilon", 2, "--id", "id").err
+    for path, message in ((key, "not this ledger's key"), (book, "missing or empty")):
+        whole = path.read_bytes()
+        path.write_bytes(b"")
+        assert message in release(*flags).err
+        path.unlink()
+        assert message in release(*flags).err
+        path.write_bytes(whole)
+    (link := book.with_name("link.db")).symlink_to(book)
+    release(*flags, "--ledger", link)
+    assert total(book, "p0") == 2 * PERSON
+
+
+def test_mistakes_get_a_message(release, book, notes, cli):
+    flags = ("--epsilon", 2, "--id", "id")
+    assert "Give --person or --id" in release("--epsilon", 2).err
+    assert "cap must be a positive" in release(*flags, "--cap", "nan").err
+    assert "as a ledger" in release(*flags, "--ledger", notes).err
+    assert "belongs to the ledger" in release(*flags, "--ledger", notes.with_name("out.csv")).err
+    assert "Name one with --ledger" in cli("privatize", notes, "-o", "x.csv", *flags, "--cap", 1).err
+    assert "not a pipe" in cli("privatize", "-", *flags, "--ledger", book).err
+    assert "no ledger" in cli("ledger", book).err
+    release(*flags)
+    with closing(sqlite3.connect(book)) as database:
+        database.execute("PRAGMA user_version = 2")
+    assert "newer textveil" in release(*flags).err
+
+
+def test_the_hashes_of_format_1_stay_as_they_are(book):
+    Spending(book).charge([], "person")
+    book.with_name("ledger.db.key").write_text("00" * 32)
+    with closing(sqlite3.connect(book)) as database, database:
+        database.execute(
+            "UPDATE ledger SET key_check = ?", [bytes.fromhex("fad853d1516cbd3601aea172d63295e2")]
+        )
+        database.execute(
+            "INSERT INTO totals VALUES (?, 5)", [bytes.fromhex("5b122c2692e4d010a9d30884735e1888")]
+        )
+    assert total(book, "Ann Lee") == 5
