@@ -72,8 +72,9 @@ def tokenize(texts: pl.Series, *, released: bool = False) -> Tokens:
 
 def split_chunks(texts: pl.Series) -> Tokens:
     """Cuts at the spaces that no token crosses."""
-    rows = texts.str.contains(_BETWEEN_DIGITS).arg_true()
-    if len(rows):
+    spaced = texts.str.contains(_BETWEEN_DIGITS)
+    if spaced.any():
+        rows = spaced.arg_true()
         # Matches cannot overlap, so "1 2 3" takes two passes.
         joined = texts.gather(rows).str.replace_all(_BETWEEN_DIGITS, "${1}" + _GAP + "${2}")
         texts = texts.clone().scatter(rows, joined.str.replace_all(_BETWEEN_DIGITS, "${1}" + _GAP + "${2}"))
@@ -107,7 +108,8 @@ def _splitter(pattern: str) -> Callable[[str], list[str]]:
 
 
 def _flatten(lists: pl.Series) -> Tokens:
-    lengths = lists.list.len().fill_null(0).to_numpy().astype(np.int64)
+    sizes = lists.list.len()
+    lengths = (sizes.fill_null(0) if sizes.has_nulls() else sizes).to_numpy().astype(np.int64)
     return Tokens(lists.explode(empty_as_null=False, keep_nulls=False), lengths)
 
 
@@ -123,11 +125,9 @@ def fold(token: str) -> str:
 
 
 def fold_all(tokens: pl.Series) -> pl.Series:
-    unusual = tokens.str.contains(r"[^!-~]|^[.-].").arg_true()
+    unusual = np.flatnonzero(tokens.str.contains(r"[^!-~]|^[.-].").to_numpy())
     folded = tokens.str.to_lowercase()
-    return (
-        folded.scatter(unusual, list(map(fold, tokens.gather(unusual).to_list()))) if len(unusual) else folded
-    )
+    return folded.scatter(unusual, list(map(fold, tokens[unusual].to_list()))) if len(unusual) else folded
 
 
 def matches(tokens: pl.Series, pattern: str) -> pl.Series:

@@ -43,7 +43,7 @@ class Mapper:
         self.kept_words = sorted({*keep, *(word_lists(lexicon.language).stopwords if keep_stopwords else ())})
         self._kept_index = WordIndex.of(self.kept_words)
         self._listed_by_user = np.array([word in keep for word in self.kept_words])
-        self._placeholders = self._find_placeholders()
+        self._placeholders = lexicon._remember("placeholders", self._find_placeholders)
         self.filler = int(self._placeholders[-1])
         self._chunks, self._tokens = ChunkMemory(), ChunkMemory()
 
@@ -75,17 +75,20 @@ class Mapper:
             stays = (kept >= 0) & ((masks < 0) | self._listed_by_user[kept])
             codes = np.where(stays, (len(self.lexicon) + kept) << _FLAG_BITS | _KEPT, codes)
 
+        if codes.min(initial=0) >= 0:
+            return codes.astype(np.int32), np.ones(len(codes), np.int64)
+
         # A number's subwords say nothing about its size.
         unlisted_numbers = (codes < 0) & tokens.str.contains(r"^[0-9][0-9.,:/-]*$").to_numpy()
         codes[unlisted_numbers] = self._placeholders[MASKS.index("numbers")] << _FLAG_BITS | _UNKNOWN
         unknown = np.flatnonzero(codes < 0)
         # A cased model reads the token as typed better than its folded form.
         forms = folded if self.lexicon.language == "en" else tokens
-        nearest = nearest_by_subwords(self.lexicon, forms.gather(unknown))
+        nearest = nearest_by_subwords(self.lexicon, forms[unknown])
         nearest[nearest < 0] = self.filler
         # "JohnSmith" and "john_smith" are on no list, but their nearest word is.
         found = pl.Series([self.lexicon.words[word] for word in nearest.tolist()], dtype=pl.String)
-        masks = listed_masks(found, capitalised(tokens.gather(unknown)), self._masks, self.lexicon.language)
+        masks = listed_masks(found, capitalised(tokens[unknown]), self._masks, self.lexicon.language)
         nearest = np.where(masks < 0, nearest, self._placeholders[masks])
         codes[unknown] = nearest << _FLAG_BITS | _UNKNOWN | (masks >= 0) * _MASKED
         return codes.astype(np.int32), np.ones(len(codes), np.int64)

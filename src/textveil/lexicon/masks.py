@@ -51,8 +51,7 @@ def placeholders(language: str) -> dict[str, str]:
 
 
 def capitalised(tokens: pl.Series) -> Bools:
-    initials = tokens.str.head(1)
-    capital: Bools = (initials != initials.str.to_lowercase()).to_numpy()
+    capital: Bools = tokens.str.contains(r"^\p{Changes_When_Lowercased}").to_numpy()
     return capital
 
 
@@ -72,7 +71,9 @@ def mask_numbers(tokens: pl.Series, folded: pl.Series, masks: Collection[str], l
     found = listed_masks(folded, capitalised(tokens), masks, language)
     # Only a token with something other than ASCII letters can be a number or an address.
     rows = np.flatnonzero(tokens.str.contains("[^A-Za-z]").to_numpy())
-    others = tokens.gather(rows)
+    others = tokens[rows]
+    if not others.str.contains(rf"\d|@|{_WITHIN_URL}").any():
+        return found
     digits = others.str.count_matches(r"\d").to_numpy()
     for name, hits in (
         ("numbers", digits > 0),

@@ -27,7 +27,7 @@ def nearest_by_subwords(lexicon: Lexicon, tokens: pl.Series) -> Ints:
         nearest = np.where(places < 0, -1, prepared[1][places])
     others = np.flatnonzero(nearest < 0)
     if others.size and lexicon._memo.get("tokenizer"):
-        nearest[others] = _search(lexicon, tokens.gather(others).to_list())
+        nearest[others] = _search(lexicon, tokens[others].to_list())
     return nearest
 
 

@@ -11,7 +11,7 @@ class WordIndex:
     """Finds words by their 64-bit hashes, so a stranger passes for one about once in 10^14."""
 
     def __init__(self, words: pl.Series) -> None:
-        hashes = words.hash().to_numpy()
+        hashes = words.hash().to_numpy() if len(words) else np.empty(0, np.uint64)
         self._order = hashes.argsort()
         self._hashes: NDArray[np.uint64] = hashes[self._order]
 

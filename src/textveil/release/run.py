@@ -91,7 +91,8 @@ class Run:
         plan = self._planner(texts)
         identities = identities.cast(pl.String)
         # The identity's length keeps it apart from the text.
-        rows = identities.str.len_bytes().cast(pl.String) + ":" + identities + texts.fill_null("")
+        filled = texts.fill_null("") if texts.has_nulls() else texts
+        rows = identities.str.len_bytes().cast(pl.String) + ":" + identities + filled
         messages = rows.cast(pl.Binary).to_list()
         noises = (self.noise(plan.covered, messages, column, copy) for copy in range(self.settings.copies))
         if self._model:

@@ -51,11 +51,9 @@ class Speller:
         capital[1:] |= capital[:-1] & (traits[:-1] & _OPENS > 0)
         form = 2 * capital.view(np.uint8) + (True if self._spaced else ~_glued(traits, before, firsts))
         form[firsts] = 4
-        joined = self._forms.gather(form * np.uint32(len(self._traits)) + words.astype(np.uint32)).str.join(
-            ""
-        )
+        joined = self._forms[form * np.uint32(len(self._traits)) + words.astype(np.uint32)].str.join("")
         # The text before the first line break is the empty one.
-        return joined.str.split("\n").explode().gather(np.cumsum(lengths > 0) * (lengths > 0))
+        return joined.str.split("\n")[0][np.cumsum(lengths > 0) * (lengths > 0)]
 
 
 def _pair_quotes(traits: np.typing.NDArray[np.uint8], places: Ints, firsts: Ints) -> None:

@@ -3,13 +3,14 @@
 import hashlib
 import sys
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 import polars as pl
 
 from textveil.errors import TextveilError, TextveilWarning
+from textveil.release.forks import refuse_broken_fork
 from textveil.release.receipt import Receipt
 from textveil.release.run import Run
 from textveil.release.settings import Options, Settings
@@ -32,21 +33,42 @@ def privatize(
 
         private, receipt = textveil.privatize(["I was seen at the clinic on Monday."], epsilon=12)
     """
+    refuse_broken_fork()
     settings = Settings(options)
     column = as_column(texts)
-    run = Run(settings, seed)
+    private, receipt = release_columns({"text": column}, Run(settings, seed), indexed=_is_pandas(texts))
+    return Release(_in_form_of(texts, private[0], settings.copies), receipt)
+
+
+def release_columns(
+    columns: Mapping[str, pl.Series], run: Run, *, indexed: bool = False
+) -> tuple[list[pl.Series], Receipt]:
+    """Columns of the same rows, as one release. `indexed` says that a pandas index goes with them."""
     pieces = []
-    for rows in run.slices([column]):
-        rewritten = run.rewrite(column[rows], pl.Series(np.arange(rows.start, rows.stop)), "text")
-        run.record([rewritten])
-        pieces.append(rewritten.texts)
-    private = pl.concat(pieces)
-    lines = (private.fill_null("") + "\n").str.join("").item()
-    exposed = ["The pandas index, which is copied unchanged."] * _is_pandas(texts)
-    receipt = run.receipt(hashlib.sha256(lines.encode()).hexdigest(), exposed=exposed)
+    for rows in _slices(run, list(columns.values())):
+        places = pl.Series(np.arange(rows.start, rows.stop))
+        rewritten = [run.rewrite(column[rows], places, name) for name, column in columns.items()]
+        run.record(rewritten)
+        pieces.append([column.texts for column in rewritten])
+    private = [pl.concat(column) if len(column) > 1 else column[0] for column in zip(*pieces, strict=True)]
+    sha256 = lines_sha256(piece.to_list() for column in zip(*pieces, strict=True) for piece in column)
+    receipt = run.receipt(sha256, exposed=["The pandas index, which is copied unchanged."] * indexed)
     if message := run.unknown_warning():
-        warnings.warn(message, TextveilWarning, stacklevel=2)
-    return Release(_in_form_of(texts, private, settings.copies), receipt)
+        warnings.warn(message, TextveilWarning, stacklevel=3)
+    return private, receipt
+
+
+def lines_sha256(pieces: Iterable[Sequence[str | None]]) -> str:
+    """The hash of some texts, a line each. A missing text is an empty line."""
+    state = hashlib.sha256()
+    for texts in pieces:
+        state.update("\n".join([*(text or "" for text in texts), ""]).encode())
+    return state.hexdigest()
+
+
+def _slices(run: Run, columns: list[pl.Series]) -> Iterable[slice]:
+    """One row cannot be cut, and measuring it would be a tenth of its call."""
+    return [slice(0, 1)] if len(columns[0]) == 1 else run.slices(columns)
 
 
 def as_column(texts: str | Iterable[str | None]) -> pl.Series:
