@@ -1,0 +1,1 @@
+"""Compares mechanisms on the user's own data."""

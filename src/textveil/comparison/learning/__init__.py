@@ -1,0 +1,1 @@
+"""Measures utility: learns a label from texts, and scores the predictions."""
