@@ -1,0 +1,9 @@
+"""Privatise a Spark DataFrame. docs/spark.md describes it."""
+
+from textveil.errors import require_extra
+
+require_extra("spark", "Spark")
+
+from textveil.spark.frames import FrameRelease, privatize  # noqa: E402
+
+__all__ = ["FrameRelease", "privatize"]

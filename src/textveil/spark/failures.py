@@ -1,0 +1,79 @@
+"""Carries errors from executors to the user. Spark logs whatever a task raises, so none may hold text."""
+
+import json
+import re
+import traceback
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from py4j.protocol import Py4JError
+from pyspark.errors import PySparkException
+
+from textveil.errors import TextveilError
+from textveil.version import __version__
+
+Task = Callable[[Iterable[Any]], Iterator[Any]]
+
+_MARK = "textveil stopped: "
+_OURS = re.compile(rf'{_MARK}("(?:[^"\\\n]|\\.)*")')
+_NO_MODULE = re.compile(r"^ModuleNotFoundError: No module named '([\w.]+)'", re.MULTILINE)
+# Spark opens a message with its condition. Anything later in it may be a piece of the input.
+_CONDITION = re.compile(r"(?:[\w.$]+: )?\[([A-Z][A-Z0-9_.]+)\]")
+
+
+def guarded(task: Task) -> Task:
+    """`task`, raising nothing but our own messages."""
+    driver = __version__
+
+    def textveil(batches: Iterable[Any]) -> Iterator[Any]:
+        try:
+            _check_version(driver)
+            yield from task(batches)
+            return
+        except TextveilError as error:
+            message = str(error)
+        except (GeneratorExit, KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException as error:  # A panic of Polars is no Exception.
+            frames = traceback.extract_tb(error.__traceback__)
+            trail = " > ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames[-4:])
+            message = f"An executor raised {type(error).__name__} at {trail}."
+        # Out here, the new error has no link to the old one.
+        raise TextveilError(_MARK + json.dumps(message))
+
+    return textveil
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Turns Spark's errors, which quote cells and whole rows, into ours."""
+    try:
+        with warnings.catch_warnings():
+            # We exchange Arrow batches only.
+            warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+            yield
+    except (PySparkException, Py4JError) as error:
+        raise TextveilError(_explain(error)) from None
+
+
+def _explain(error: Exception) -> str:
+    text = str(error)
+    if ours := _OURS.search(text):
+        return str(json.loads(ours[1]))
+    if module := _NO_MODULE.search(text):
+        return f"The executors cannot import {module[1]}. Install there what the driver's Python has."
+    origin = getattr(error, "java_exception", None)
+    condition = _CONDITION.match(str(origin) if origin else text)
+    kind = origin.getClass().getSimpleName() if origin else type(error).__name__
+    return (
+        f"Spark stopped with {condition[1] if condition else kind}. "
+        "Its message could quote the input, so it is left to Spark's own log."
+    )
+
+
+def _check_version(driver: str) -> None:
+    if driver != __version__:
+        raise TextveilError(f"The driver has textveil {driver}, and an executor has {__version__}.")

@@ -1,0 +1,178 @@
+"""The driver's side of one release: arranges the rows, has them rewritten, and settles the accounts."""
+
+import hashlib
+import math
+import pickle
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import polars as pl
+from py4j.protocol import Py4JError
+from pyspark import StorageLevel
+from pyspark.errors import PySparkException
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as sql
+from pyspark.sql.types import LongType, StringType, StructField, StructType
+
+from textveil.arrays import Floats
+from textveil.errors import TextveilError
+from textveil.randomness import new_key
+from textveil.release.columns import COPY_COLUMN, Roles, Screen
+from textveil.release.files import Outcome
+from textveil.release.ledger import Spending
+from textveil.release.run import Run
+from textveil.release.settings import Settings
+from textveil.spark import blocks, columns
+from textveil.spark.failures import guarded
+from textveil.spark.shipping import Shipment
+
+_FEWEST_ROWS, _MOST_ROWS = 1_000, 1_000_000
+_LOCALS = "spark.sql.execution.pyspark.udf.tracebackWithLocals.enabled"
+
+
+class Job:
+    """As a context manager, it frees its blocks on an error."""
+
+    def __init__(
+        self, frame: DataFrame, roles: Roles, settings: Settings, seed: int | str | None, by_id: bool
+    ) -> None:
+        """`frame` has the columns of `columns.needed`. `by_id` says that a ledger may charge the ids."""
+        if settings.copies > 1 and COPY_COLUMN in roles.order:
+            raise TextveilError(
+                f'--copies adds a column "{COPY_COLUMN}", and the input has one. Rename or drop it.'
+            )
+        _check_session(frame.sparkSession)
+        self._frame, self._roles = frame, roles
+        self._holder = roles.identity if roles.person is None and by_id else roles.person
+        self._key = new_key(seed)
+        self._run = Run(settings, seed, self._key)
+        self._blocks: DataFrame | None = None
+        self._person_total: float | None = None
+        self.text_hashes = 0
+        types = dict(zip(columns.needed(roles), (field.dataType for field in frame.schema), strict=True))
+        self.schema = StructType(
+            [
+                StructField(name, StringType() if name in roles.private else columns.bare(types[name]))
+                for name in roles.order
+            ]
+            + [StructField(COPY_COLUMN, LongType())] * (settings.copies > 1)
+        )
+
+    def __enter__(self) -> "Job":
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        if failure:
+            self.free()
+
+    def free(self) -> None:
+        if self._blocks is not None:
+            with suppress(Py4JError, PySparkException):
+                self._blocks.unpersist()
+
+    def rewrite(self, partitions: int) -> None:
+        """Rewrites and checks every row. Nothing can be read before this has succeeded."""
+        context, roles = self._frame.sparkSession.sparkContext, self._roles
+        shipment = Shipment.send(context, self._run, self._key)
+        rewriter = blocks.Rewriter(shipment, roles, columns.needed(roles), self._holder)
+        rewritten = self._arranged(partitions).mapInArrow(guarded(rewriter), blocks.BLOCK_SCHEMA)
+        self._blocks = rewritten.persist(StorageLevel.DISK_ONLY)
+        screens = {column: Screen(column) for column in roles.unvouched}
+        sealed = self._blocks.select("seal", "report").collect()
+        for report in (pickle.loads(block.report) for block in sealed if block.report):
+            self._run.absorb(report.tally)
+            self.text_hashes += report.text_hashes
+            for column, screen in screens.items():
+                screen.absorb(report.screens[column])
+        for screen in screens.values():
+            screen.finish()
+        self._seals = context.broadcast(frozenset(bytes(block.seal) for block in sealed))
+        if roles.person is not None:
+            self._person_total = self._worst_person()
+
+    def charge(self, ledger: Spending) -> str:
+        by, _ = ledger.holder(self._roles.person, self._roles.identity)
+        return ledger.charge(self._costs(), by)
+
+    def read(
+        self,
+        convert: Callable[[Iterator[Any]], Iterable[Any]],
+        schema: StructType | str,
+        content: str = "rows",
+    ) -> DataFrame:
+        """The only way to the blocks. `convert` turns a partition's Arrow tables into others of `schema`."""
+        assert self._blocks is not None
+        seals = self._seals
+
+        def task(batches: Iterable[Any]) -> Iterator[Any]:
+            for table in convert(blocks.unsealed(batches, seals.value)):
+                yield from table.to_batches()
+
+        return self._blocks.select("seal", content).mapInArrow(guarded(task), schema)
+
+    @property
+    def rows(self) -> int:
+        """Copies included."""
+        return self._run.rows * self._run.settings.copies
+
+    def outcome(self, sha256: str, meaning: str, exposed: Sequence[str] = ()) -> Outcome:
+        roles, total = self._roles, self._person_total
+        receipt = self._run.receipt(
+            sha256,
+            layout=roles.describe() | {"engine": "spark", "sha256_of": meaning},
+            exposed=[*roles.exposed(), *exposed],
+            per_person=total if roles.person in roles.copied else None,
+        )
+        notices = list(filter(None, [self._run.unknown_warning()]))
+        promise = receipt.guarantee
+        if total is not None and promise.epsilon_per_person is None and promise.epsilon_per_text is not None:
+            notices.append(
+                f"The worst total for one person is ε = {total:,.6g}. "
+                "The output does not show whose rows are whose, so that figure stays off the receipt."
+            )
+        return Outcome(receipt, notices)
+
+    def _arranged(self, partitions: int) -> DataFrame:
+        """The source's own partitions follow the sizes of its texts. These follow the ids alone."""
+        roles = self._roles
+        ids = self._frame[columns.needed(roles).index(roles.identity or "")]
+        order = [ids]
+        if roles.identity not in roles.copied:
+            # The order must not tell of ids that are not released. The salt shows in plans, the key does not.
+            salt = hashlib.blake2b(key=self._key, person=b"order", digest_size=16).hexdigest()
+            order.insert(0, sql.sha2(sql.concat(sql.lit(salt), ids.cast("string")), 256))
+        # Given a number, adaptive execution does not merge partitions by their size.
+        return self._frame.repartition(partitions, order[0]).sortWithinPartitions(*order)
+
+    def _worst_person(self) -> float:
+        costs = self.read(blocks.plain_costs, "holder string, cost double", "costs")
+        totals = costs.groupBy("holder").agg(sql.sum("cost").alias("cost"), sql.count("*").alias("rows"))
+        [(worst, rows)] = totals.agg(sql.max("cost"), sql.sum("rows")).collect()
+        blocks.check_count(rows or 0, self._run.rows)
+        return float(worst or 0)
+
+    def _costs(self) -> Iterator[tuple[pl.Series, Floats]]:
+        """A partition at a time, so the driver's memory does not grow with the rows."""
+        assert self._blocks is not None
+        promise = self._run.receipt("").guarantee
+        # A partial guarantee's figure leaves some of the text out.
+        bounded = promise.kind in ("pure", "metric") and promise.epsilon_per_text is not None
+        rows = 0
+        for seal, content in self._blocks.select("seal", "costs").toLocalIterator(prefetchPartitions=True):
+            costs = pl.DataFrame(blocks.unseal(bytes(seal), bytes(content), self._seals.value))
+            rows += len(costs)
+            yield costs["holder"], costs["cost"].to_numpy() if bounded else np.full(len(costs), np.inf)
+        blocks.check_count(rows, self._run.rows)
+
+
+def partitions_for(rows: int, session: SparkSession) -> int:
+    """From public numbers only: the output shows how many rows there are."""
+    busy = min(session.sparkContext.defaultParallelism, rows // _FEWEST_ROWS)
+    return max(1, busy, math.ceil(rows / _MOST_ROWS))
+
+
+def _check_session(session: SparkSession) -> None:
+    if str(session.conf.get(_LOCALS, "false")).lower() == "true":
+        raise TextveilError(f"{_LOCALS} would write private text into Spark's logs. Turn it off.")
