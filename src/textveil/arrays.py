@@ -19,12 +19,14 @@ def starts(lengths: Ints) -> Ints:
 
 def positions(lengths: Ints) -> Ints:
     """Each item's place within its row."""
-    return np.arange(lengths.sum()) - starts(lengths).repeat(lengths)
+    return spans(np.zeros_like(lengths), lengths)
 
 
 def spans(firsts: Ints, lengths: Ints) -> Ints:
     """The runs of `lengths` consecutive numbers that begin at `firsts`, end to end."""
-    return np.repeat(firsts - starts(lengths), lengths) + np.arange(lengths.sum())
+    numbers = np.repeat(firsts - starts(lengths), lengths)
+    numbers += np.arange(len(numbers))
+    return numbers
 
 
 def row_sums(values: NDArray[np.generic], lengths: Ints) -> Floats:
@@ -33,6 +35,13 @@ def row_sums(values: NDArray[np.generic], lengths: Ints) -> Floats:
     filled = lengths > 0
     if filled.any():
         sums[filled] = np.add.reduceat(values, starts(lengths)[filled], dtype=np.float64)
+    return sums
+
+
+def row_counts(counts: Ints, lengths: Ints) -> Ints:
+    """Like `row_sums`, for whole numbers."""
+    sums, filled = np.zeros(len(lengths), np.int64), lengths > 0
+    sums[filled] = np.add.reduceat(counts, starts(lengths)[filled])
     return sums
 
 

@@ -14,7 +14,7 @@ from typing import Self
 import numpy as np
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
-from textveil.arrays import Bools, Floats, Ints, Words64, positions
+from textveil.arrays import Bools, Floats, Ints, Words64, starts
 
 _TAIL_BITS = 16
 _WEIGHT_SCALE = 2.0**32
@@ -48,8 +48,11 @@ class Noise:
             state = fork()
             state.update(row)
             digests.append(state.digest())
-        counters = np.frombuffer(b"".join(digests), "<u8").reshape(-1, 2).repeat(lengths, axis=0)
-        counters[:, 0] += positions(lengths).view(np.uint64)
+        nonces = np.frombuffer(bytearray().join(digests), "<u8").reshape(-1, 2)
+        # This adds each word's place in its row, with one pass over the words.
+        nonces[:, 0] -= starts(lengths).astype(np.uint64)
+        counters = nonces.repeat(lengths, axis=0)
+        counters[:, 0] += np.arange(len(counters), dtype=np.uint64)
         return cls(subkeys[32:], counters)
 
     @classmethod
@@ -61,6 +64,8 @@ class Noise:
         return len(self._counters if self._selected is None else self._selected)
 
     def __getitem__(self, selection: Ints | Bools | slice) -> "Noise":
+        if self._selected is None and isinstance(selection, np.ndarray) and selection.dtype == np.int64:
+            return Noise(self._cipher_key, self._counters, selection.copy())
         streams = np.arange(len(self._counters)) if self._selected is None else self._selected
         return Noise(self._cipher_key, self._counters, streams[selection])
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from textveil.arrays import Bools, Ints
+from textveil.arrays import Bools, Ints, row_counts
 from textveil.lexicon.chunk_memory import ChunkMemory, Codes
 from textveil.lexicon.lexicon import Lexicon
 from textveil.lexicon.masks import MASKS, capitalised, listed_masks, mask_numbers, placeholders
@@ -54,8 +54,7 @@ class Mapper:
         """The same as mapping `tokenize(texts)`, several times faster. Also gives each text's length."""
         chunks = split_chunks(texts)
         codes, counts = self._chunks.look_up(chunks.flat, self._resolve_chunks)
-        ends = np.append(0, counts.cumsum())[chunks.lengths.cumsum()]
-        return _unpack(codes), np.diff(ends, prepend=0)
+        return _unpack(codes), row_counts(counts, chunks.lengths)
 
     def _resolve_chunks(self, chunks: pl.Series) -> tuple[Codes, Ints]:
         tokens = chunk_tokens(chunks)

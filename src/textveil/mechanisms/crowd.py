@@ -14,9 +14,10 @@ It is a staircase mechanism (Kairouz, Oh and Viswanath 2014) over a word prior.
 
 import hashlib
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textveil.arrays import Floats, Ints
 from textveil.guarantee import Guarantee
@@ -29,6 +30,7 @@ from textveil.randomness import Noise
 # Larger than the floating-point error of any quantity that it multiplies.
 _ROUND_UP = 1 + 2.0**-40
 _COIN_BITS = 62
+_NEAREST = 16
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,11 +60,11 @@ class Crowd(Mechanism):
         crowds = _Crowds.of(lexicon, self.alpha)
         blind_sides, mass = self._plan(crowds, words, epsilon)
         blind = (noise.bits(1)[:, 0] >> np.uint64(64 - _COIN_BITS)).view(np.int64) < blind_sides
-        outputs = words.copy()
-        outputs[blind] = crowds.prior.sample(noise[np.flatnonzero(blind)])
+        outputs, from_prior = words.copy(), np.flatnonzero(blind)
+        outputs[from_prior] = crowds.prior.sample(noise[from_prior])
         # A word is its own first neighbour, so a common one fills its crowd alone.
-        shared = np.flatnonzero((crowds.prior.weights[words] < mass) & ~blind)
-        outputs[shared] = crowds.word_at(words[shared], noise[shared].below(mass[shared]))
+        shared = np.flatnonzero((crowds.prior.weights.take(words) < mass) & ~blind)
+        outputs[shared] = crowds.word_at(words.take(shared), noise[shared].below(mass.take(shared)))
         return outputs
 
     def sample_blind(self, lexicon: Lexicon, noise: Noise) -> Ints:
@@ -82,7 +84,7 @@ class Crowd(Mechanism):
         if len(words) > len(crowds.listed) and epsilon.min() == epsilon.max():
             every_word = np.arange(len(crowds.listed))
             sides, mass = self._plan(crowds, every_word, epsilon[: len(every_word)])
-            return sides[words], mass[words]
+            return sides.take(words), mass.take(words)
 
         epsilon, total = np.maximum(epsilon, 1e-100), crowds.prior.total
         mu = np.exp((self.lambda_ - 1) * epsilon) * np.expm1(-self.lambda_ * epsilon) / np.expm1(-epsilon)
@@ -106,21 +108,33 @@ class _Crowds:
         # The name holds the weights' hash: sums of other weights would break the proof.
         name = f"crowds-{hashlib.sha256(self.prior.weights.data).hexdigest()[:16]}"
         self.cumulative = lexicon._table(
-            name, lambda: self.prior.weights.astype(np.int32)[self.members].cumsum(axis=1, dtype=np.int32)
+            name,
+            lambda: self.prior.weights.astype(np.int32)[self.members].cumsum(axis=1, dtype=np.int32),
+            self.members,
         )
-        self.listed: Ints = lexicon._table(f"{name}-totals", lambda: self.cumulative[:, -1].astype(np.int64))
+        self.listed: Ints = self.cumulative[:, -1].astype(np.int64)
+        self._nearest = lexicon._table(
+            f"{name}-nearest", lambda: np.stack([self.cumulative[:, :_NEAREST], self.members[:, :_NEAREST]])
+        )
 
     @classmethod
     def of(cls, lexicon: Lexicon, alpha: float) -> "_Crowds":
         return lexicon._remember(("crowds", alpha), lambda: cls(lexicon, alpha))
 
     def word_at(self, words: Ints, points: Ints) -> Ints:
-        """The neighbour that covers each point of the running weight, by binary search."""
-        cumulative, span = self.cumulative.reshape(-1), self.members.shape[1]
-        cell, narrow = words * span, points.astype(np.int32)
-        while span > 1:
-            half = span // 2
-            cell += half * (cumulative[half - 1 :].take(cell) <= narrow)
-            span -= half
-        found: Ints = self.members.reshape(-1).take(cell).astype(np.int64)
+        """The neighbour that covers each point of the running weight."""
+        # Most points lie among the nearest few, whose table fits in the processor's cache.
+        found, far = _search(self._nearest[0], self._nearest[1], words, points)
+        found[far] = _search(self.cumulative, self.members, words.take(far), points.take(far))[0]
         return found
+
+
+def _search(cumulative: NDArray[Any], members: NDArray[Any], words: Ints, points: Ints) -> tuple[Ints, Ints]:
+    """A binary search in each word's row. Also gives the places of the points beyond their row's end."""
+    flat, span = cumulative.reshape(-1), members.shape[1]
+    cell, narrow = words * span, points.astype(np.int32)
+    while span > 1:
+        half = span // 2
+        cell += half * (flat[half - 1 :].take(cell) <= narrow)
+        span -= half
+    return members.reshape(-1).take(cell).astype(np.int64), np.flatnonzero(flat.take(cell) <= narrow)
