@@ -14,6 +14,7 @@ class Schema:
     version: int
     tables: str
     """Statements between semicolons."""
+    page_bytes: int = 4096
 
     def connect(self, path: Path, *, create: bool, wait: float) -> sqlite3.Connection:
         """Raises sqlite3.Error, with a cause for users, if the file is of another kind or too new."""
@@ -35,6 +36,7 @@ class Schema:
         return connection
 
     def _create(self, connection: sqlite3.Connection) -> None:
+        connection.execute(f"PRAGMA page_size = {self.page_bytes}")
         with transaction(connection, write=True):
             # Another process may have been quicker.
             if _is_empty(connection):

@@ -11,6 +11,7 @@ from textveil import Lexicon, TextveilError
 from textveil.lexicon import geometry
 from textveil.mechanisms import TEM, Crowd, CusText, Diffractor, Noise, SanText, SanTextPlus
 from textveil.mechanisms.base import perturb
+from textveil.mechanisms.crowd import _Crowds
 from textveil.mechanisms.prior import Prior
 from textveil.mechanisms.registry import by_name
 
@@ -194,3 +195,11 @@ def test_the_table_of_neighbours_is_exact():
 def test_bad_parameters_are_refused_by_name(name, parameters):
     with pytest.raises(TextveilError, match=next(iter(parameters))):
         by_name(name, parameters)
+
+
+def test_crowds_search_finds_the_neighbour_on_both_sides_of_every_boundary():
+    crowds = _Crowds.of(tiny_lexicon(400), 0.8)
+    for word in (0, 17, 399):
+        ends, members = crowds.cumulative[word].astype(np.int64), crowds.members[word]
+        points = np.concatenate([ends - 1, [0], ends[:-1]])
+        assert (crowds.word_at(np.full(len(points), word), points) == np.tile(members, 2)).all()

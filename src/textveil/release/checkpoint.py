@@ -27,6 +27,7 @@ from textveil.release.run import Rewritten
 _SCHEMA = Schema(
     tag=b"tvjb",
     version=1,
+    page_bytes=65_536,
     tables="""
     CREATE TABLE job (id TEXT NOT NULL, key BLOB NOT NULL, description TEXT NOT NULL);
     CREATE TABLE pieces (first_row INTEGER PRIMARY KEY, counts TEXT NOT NULL, texts BLOB NOT NULL)
@@ -48,7 +49,8 @@ class Checkpoint:
         self.job = ""
         self.precious = self.is_unfinished()
         """Whether the state outlasts any failure: it is an earlier run's, or the ledger was charged."""
-        self._save_from = time.monotonic() + _UNSAVED_SECONDS
+        self._committed = time.monotonic()
+        self._save_from = self._committed + _UNSAVED_SECONDS
 
     def is_unfinished(self) -> bool:
         return bool(self._connection.execute("SELECT 1 FROM job").fetchall())
@@ -82,9 +84,14 @@ class Checkpoint:
         ).write_ipc(texts)
         counts = json.dumps([[column.words, column.unknown] for column in columns])
         try:
+            if not self._connection.in_transaction:
+                self._connection.execute("BEGIN")
             self._connection.execute(
                 "INSERT OR REPLACE INTO pieces VALUES (?, ?, ?)", [first_row, counts, texts.getbuffer()]
             )
+            if time.monotonic() >= self._committed + _UNSAVED_SECONDS:
+                self._connection.execute("COMMIT")
+                self._committed = time.monotonic()
         except sqlite3.Error as error:
             # The key alone gives the same output again, so the job itself can go on.
             self._save_from = float("inf")

@@ -117,7 +117,7 @@ class Job:
             ids.finish()
 
     def _rewritten(self, checkpoint: Checkpoint | None) -> Iterator[tuple[_Piece, list[Rewritten]]]:
-        """In order, reading no further ahead than the threads can use."""
+        """In order, reading just far enough ahead to keep the threads busy."""
         # The other mechanisms leave the cores to their matrix products.
         threads = pl.thread_pool_size() if self._run.settings.mechanism.threaded else 0
         pending: deque[tuple[_Piece, list[Rewritten] | Future[list[Rewritten]] | None]] = deque()
@@ -135,7 +135,7 @@ class Job:
             for piece in self._pieces():
                 saved = checkpoint.load(piece.first_row, len(piece.rows)) if checkpoint else None
                 pending.append((piece, saved or (pool.submit(self._rewrite, piece) if threads else None)))
-                if len(pending) > threads:
+                if len(pending) > 2 * threads:
                     yield finish()
             while pending:
                 yield finish()
