@@ -45,7 +45,7 @@ def test_a_threat_model_can_be_printed_edited_and_used(cli, tmp_path, small):
     ("text", "message"),
     [
         ("format = 2\nprobability = 1", "Upgrade textveil"),
-        ("probability = 1", "format = 1"),
+        ("probability = 1", "must be the integer 1"),
         ("format = 1\nprobability = 30", "at most 1"),
         ("format = 1\nprobability = 0,3", "not valid TOML"),
         ("format = 1\nprobabilty = 1", "unknown key"),

@@ -165,3 +165,10 @@ def test_a_row_with_an_expected_name_is_no_comment(read):
 
 def test_a_row_with_an_expected_name_is_no_title(read):
     assert read("text\nflu,refused\ncough,34\n")["text"].to_list() == ["flu,refused", "cough,34"]
+
+
+def test_names_are_listed_only_where_an_expected_one_shows_them_to_be_a_header():
+    with pytest.raises(TextveilError, match='"id" and 1 more'):
+        find_column(["id", "secret"], "text")
+    with pytest.raises(TextveilError, match='"id", "key_resp"'):
+        find_column(["id", "key_resp"], "text", expect=["id"])

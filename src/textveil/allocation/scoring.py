@@ -1,6 +1,5 @@
 """Which scorers judge how informative a word is, and how much each counts."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
@@ -48,5 +47,5 @@ def _check_weights(kind: str, weights: Mapping[str, float], names: list[str]) ->
     for name, weight in weights.items():
         if name not in names:
             raise TextveilError(f"There is no {kind} called {name}. Choose from: {', '.join(names)}.")
-        if not isinstance(weight, Real) or not math.isfinite(weight) or not 0 <= weight <= 1e9:
+        if not isinstance(weight, Real) or not 0 <= weight <= 1e9:
             raise TextveilError(f"The weight of {name} must be a number from 0 to 1e9.")

@@ -1,20 +1,18 @@
 """The threat model: assumptions about the attacker, which no measurement can supply. Users edit a copy."""
 
 import json
-import tomllib
 from dataclasses import dataclass, fields
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 from textveil.errors import TextveilError
+from textveil.small_files import parse_toml, read_text
 
 FORMAT = 1
 ATTACKS = (
     *("nearest", "bayes", "learned", "masked", "contextual"),
     *("linkage", "membership", "authorship", "attribute", "identifiers"),
 )
-_MAX_BYTES = 100_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,14 +47,10 @@ def load_threat(source: str | PathLike[str]) -> Threat:
     """A shipped threat model by name, or the user's own by path."""
     if isinstance(source, str) and source in SHIPPED:
         return SHIPPED[source]
-    stored = _read(Path(source))
-    version = stored.pop("format", None)
-    if type(version) is not int or version < 1:
-        raise TextveilError(f"{source} is not a threat model: it should start with format = {FORMAT}.")
-    if version > FORMAT:
-        raise TextveilError(
-            f"{source} has format {version}, and this version reads {FORMAT}. Upgrade textveil."
-        )
+    if not Path(source).exists():
+        raise TextveilError(f"The threat model {source} is neither a file nor one of {', '.join(SHIPPED)}.")
+    stored = parse_toml(read_text(source, "threat model"), source, "threat model", FORMAT)
+    del stored["format"]
     known = [field.name for field in fields(Threat)]
     if unknown := [key for key in stored if key not in known]:
         raise TextveilError(f"{source} has the unknown key {unknown[0]!r}. The keys are {', '.join(known)}.")
@@ -73,16 +67,3 @@ def load_threat(source: str | PathLike[str]) -> Threat:
     printable = "".join(char if char.isprintable() else " " for char in stored["description"])
     stored.update(attacks=tuple(attacks), description=" ".join(printable.split()))
     return Threat(**stored)
-
-
-def _read(path: Path) -> dict[str, Any]:
-    if not path.is_file():
-        raise TextveilError(f"The threat model {path} is neither a file nor one of {', '.join(SHIPPED)}.")
-    if path.stat().st_size > _MAX_BYTES:
-        raise TextveilError(f"{path} is too large to be a threat model.")
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError:
-        raise TextveilError(f"The threat model {path} is not UTF-8 text. Save it as UTF-8.") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise TextveilError(f"{path} is not valid TOML: {error}.") from None

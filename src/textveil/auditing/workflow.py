@@ -203,7 +203,8 @@ def _column(name: str, pairs: Pairs) -> pl.Series:
     # A lone column may have no header, and its name would then be a private text.
     if pairs.columns.width == 1:
         raise TextveilError(f'There is no column "{name}" beside the original texts.')
-    return pairs.columns[find_column(pairs.columns.columns, name)]
+    # The text column was found by its name, so these are names.
+    return pairs.columns[find_column(pairs.columns.columns, name, expect=pairs.columns.columns)]
 
 
 def _spans(given: File | Sequence[Sequence[Annotation] | None], pairs: Pairs, rows: Ints) -> list[Span]:

@@ -130,6 +130,8 @@ def release_options(flags: dict[str, Any]) -> "Options":
 def read_word_list(path: Path) -> list[str]:
     from textveil.tables import read_table
 
+    if path.is_file() and path.stat().st_size > 10_000_000:
+        raise TextveilError(f"The word list {path} is larger than the limit of 10 MB.")
     lines = read_table(path, format="txt")["text"].drop_nulls()
     return [line for line in lines if not line.lstrip().startswith("#")]
 

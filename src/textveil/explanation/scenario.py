@@ -1,14 +1,13 @@
 """A scenario: who could learn what, and with what consequence. Users edit a copy of a shipped file."""
 
-import tomllib
 from dataclasses import MISSING, dataclass, fields
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from textveil.errors import TextveilError
-from textveil.explanation.files import check_format, read_text
 from textveil.explanation.phrases import one_line
+from textveil.small_files import parse_toml, read_text
 
 FORMAT = 1
 SHIPPED = ("workplace", "medical", "messages", "texts")
@@ -46,13 +45,8 @@ def load_scenario(source: str | PathLike[str]) -> Scenario:
         text = read_text(source, "scenario")
     else:
         raise TextveilError(f"The scenario {source} is neither a file nor one of {', '.join(SHIPPED)}.")
-    try:
-        stored = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise TextveilError(
-            f'{source} is not valid TOML: {error}. Each line reads key = "words", in straight quotes.'
-        ) from None
-    check_format(stored.pop("format", None), FORMAT, source, "scenario")
+    stored = parse_toml(text, source, "scenario", FORMAT)
+    del stored["format"]
     known = {field.name: field.default is MISSING for field in fields(Scenario)}
     if unknown := [key for key in stored if key not in known]:
         raise TextveilError(f"{source} has the unknown key {unknown[0]!r}. The keys are {', '.join(known)}.")

@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from textveil.errors import TextveilError
 from textveil.explanation.domain import check_count, check_people
-from textveil.explanation.files import read_json
 from textveil.explanation.phrases import one_line
+from textveil.small_files import read_json
 
 STUDY_FORMAT = 1
 POOLED = "any"

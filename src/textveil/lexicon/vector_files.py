@@ -17,6 +17,7 @@ from textveil.progress import progress
 
 _MAX_DIMENSIONS = 10_000
 _MAX_LINE_BYTES = 1_000_000
+_TOO_LONG = "is longer than the limit of 1 MB"
 _HEADER = re.compile(rb"\s*(\d{1,12})\s+(\d{1,12})\s*")
 _TEXT_NUMBERS = re.compile(rb"[-+.,0-9eE \t\r\n]*")
 _BOM = b"\xef\xbb\xbf"
@@ -60,7 +61,7 @@ def _entries(file: BufferedReader) -> _Entries:
     for magic, problem in _OTHER_FORMATS.items():
         if file.peek(4).startswith(magic):
             raise _BrokenError(problem)
-    lines = enumerate(iter(lambda: file.readline(_MAX_LINE_BYTES), b""), 1)
+    lines = _lines(file)
     number, first = next(
         ((number, line) for number, line in lines if line.removeprefix(_BOM).strip()), (0, b"")
     )
@@ -86,6 +87,13 @@ def _entries(file: BufferedReader) -> _Entries:
         yield entry
     if count != int(header[1]):
         raise _BrokenError(f"has {count:,} entries, but its header promises {int(header[1]):,}")
+
+
+def _lines(file: BufferedReader) -> Iterator[tuple[int, bytes]]:
+    for number, line in enumerate(iter(lambda: file.readline(_MAX_LINE_BYTES + 1), b""), 1):
+        if len(line) > _MAX_LINE_BYTES and (number > 1 or b"\r" not in line.strip()):
+            raise _BrokenError(f"has a line ({number}) that {_TOO_LONG}")
+        yield number, line
 
 
 def _is_binary(file: BufferedReader, dimensions: int) -> bool:
@@ -138,8 +146,10 @@ def _binary_entries(file: BufferedReader, dimensions: int) -> _Entries:
     number = 0
     while True:
         key = bytearray()
-        while (byte := file.read(1)) not in (b" ", b"") and len(key) < _MAX_LINE_BYTES:
+        while (byte := file.read(1)) not in (b" ", b""):
             key += byte
+            if len(key) > _MAX_LINE_BYTES:
+                raise _BrokenError(f"has a word (entry {number + 1}) that {_TOO_LONG}")
         if not byte and not key.strip():
             return
         number += 1

@@ -84,7 +84,7 @@ def _checked(outputs: object, count: int, lexicon: Lexicon) -> Ints:
 
 def check_number(name: str, value: object, low: float, high: float = math.inf, *, ends: bool = True) -> None:
     """`ends` says whether the limits themselves are allowed."""
-    if isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value):
+    if isinstance(value, Real) and not isinstance(value, bool) and value < 1e308 and not value < -1e308:
         number = float(value)
         if low < number < high or (ends and number in (low, high)):
             return

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from textveil.errors import TextveilError
+from textveil.small_files import read_json
 
 FORMAT = 1
 _KINDS = ("pure", "metric", "partial", "none")
-_MAX_BYTES = 10_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,24 +58,19 @@ class Receipt:
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
+        from pydantic import TypeAdapter
+
+        stored = read_json(path, "receipt", FORMAT)
         try:
-            with Path(path).open("rb") as file:
-                stored = json.loads(file.read(_MAX_BYTES))
-            version = int(stored["format"])
-            if version == FORMAT:
-                return cls(
-                    mechanism=dict(stored["mechanism"]),
-                    settings=dict(stored["settings"]),
-                    output=Output(**stored["output"]),
-                    guarantee=Promise(**stored["guarantee"]),
-                )
-        except OSError as error:
-            raise TextveilError(f"Cannot read the receipt {path}: {error.strerror}.") from None
-        except (ValueError, KeyError, TypeError, RecursionError, OverflowError):
+            receipt: Self = TypeAdapter(cls).validate_json(json.dumps(stored, allow_nan=False), strict=True)
+            names = [receipt.settings.get("columns", []), receipt.settings.get("copied", [])]
+            names.append([receipt.settings.get("id") or "", receipt.mechanism.get("name", "")])
+            TypeAdapter(list[list[str]]).validate_python(names, strict=True)
+            if receipt.output.copies < 1:
+                raise ValueError
+        except ValueError:
             raise TextveilError(f"{path} is not a textveil receipt.") from None
-        raise TextveilError(
-            f"{path} has receipt format {version}, and this version reads {FORMAT}. Upgrade textveil."
-        )
+        return receipt
 
 
 def receipt_path(output: Path) -> Path:

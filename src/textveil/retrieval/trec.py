@@ -11,6 +11,7 @@ from textveil.retrieval.reranking import Ranked
 _OPENING = re.compile(r"<(top|topic|doc)(?:\s[^<>]*)?>", re.IGNORECASE)
 _TAG = re.compile(r"</?[A-Za-z][^<>]*>")
 _NUMBER = re.compile(r"""<(?:num|docno)>\s*(?:Number:)?([^<]*)|\A<\w+\s+(?:number|id)=["']([^"']*)""", re.I)
+_HUGE_REFERENCE = re.compile(r"&#[0-9]{100,};?")  # html.unescape fails on these.
 _TITLE = re.compile(r"<(?:title|query)>\s*(?:Topic:)?([^<]*)", re.IGNORECASE)
 
 
@@ -32,6 +33,7 @@ def records(text: str, source: str) -> Iterator[tuple[str, str]]:
             body = _TAG.sub(" ", record.replace(number[0], "", 1) if number[1] else record)
         else:
             body = title[1] if title else ""
+        body = _HUGE_REFERENCE.sub("\ufffd", body)
         yield number[1] or number[2] or "", " ".join(html.unescape(body).split())
 
 

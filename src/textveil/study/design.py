@@ -1,7 +1,6 @@
 """The study file: its schema, and reading it."""
 
 import re
-import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
@@ -10,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 
 from textveil.errors import TextveilError
 from textveil.explanation.arms import ARMS
-from textveil.explanation.files import check_format, read_text
+from textveil.small_files import parse_toml, read_text
 
 FORMAT = 1
 MAX_TRIALS = 5_000
@@ -258,11 +257,7 @@ def read_design(path: Path) -> Design:
 
 
 def parse_design(text: str, name: str) -> Design:
-    try:
-        document = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise TextveilError(f"{name} is not valid TOML: {error}.") from None
-    check_format(document.get("format"), FORMAT, name, "study file")
+    document = parse_toml(text, name, "study file", FORMAT)
     try:
         return Design.model_validate(document)
     except ValidationError as error:

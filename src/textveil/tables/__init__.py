@@ -1,8 +1,9 @@
 """Tables in and out: CSV, TSV, JSON Lines, Parquet, xlsx and plain text, streamed as Polars frames."""
 
 from textveil.tables.formats import FORMATS, format_of
+from textveil.tables.header import find_column
 from textveil.tables.reading import open_table, read_table
-from textveil.tables.table import Table, find_column
+from textveil.tables.table import Table
 from textveil.tables.writing import TableWriter, write_table
 
 __all__ = [

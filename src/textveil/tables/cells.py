@@ -29,6 +29,8 @@ class Cell(NamedTuple):
 class Literal(str):
     """A JSON number as it was written."""
 
+    __slots__ = ()
+
 
 def is_carried(column: pl.Series) -> bool:
     return isinstance(column.dtype, pl.Struct) and VALUE in column.struct.fields
@@ -74,7 +76,7 @@ def as_json(column: pl.Series) -> pl.Series:
 
 def to_json(value: Any) -> str:
     """Like json.dumps, but a number keeps its digits."""
-    if isinstance(value, Literal | Decimal):
+    if isinstance(value, (Literal, Decimal)):
         return str(value)
     if isinstance(value, dict):
         pairs = (f"{to_json(str(key))}: {to_json(item)}" for key, item in value.items())

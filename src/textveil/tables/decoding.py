@@ -10,9 +10,9 @@ import numpy as np
 import polars as pl
 
 from textveil.errors import TextveilError
+from textveil.limits import MAX_ROW_BYTES, too_long
 from textveil.tables.table import BATCH_BYTES
 
-MAX_ROW_BYTES = 100_000_000
 UNENDED_LAST_LINE = "Whether the last text is empty, if no line break follows it: it then leaves no row."
 # Python's csv module on Windows often ends its rows with \r\r\n.
 _LINE = re.compile(r"[^\r\n]*(?:\r\r\n|\r\n|\r|\n)")
@@ -47,14 +47,14 @@ class TextSource:
                 chunk = chunk.removeprefix(codecs.BOM_UTF8)
                 if b"\0" in chunk[:4]:
                     raise self._undecodable(1)
-            # A final \r may be half of a line break.
-            cut = chunk.rfind(b"\n") + 1 or chunk.rstrip(b"\r").rfind(b"\r") + 1
+            # The last two bytes may be the start of a line break.
+            cut = chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -2) + 1
             if cut:
                 yield b"".join((rest, memoryview(chunk)[:cut]))
                 rest = b""
             rest += chunk[cut:]
             if len(rest) > MAX_ROW_BYTES:
-                raise TextveilError(f"{self._name} has a line of more than {MAX_ROW_BYTES // 10**6} MB.")
+                raise too_long(f"{self._name} has a line")
         if rest:
             yield rest + b"\n"
 

@@ -1,17 +1,19 @@
 """Reading CSV and TSV. Every cell is text, so nothing is reinterpreted on the way through."""
 
 import re
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 from typing import IO
 
 import polars as pl
 
 from textveil.errors import TextveilError
+from textveil.limits import MAX_COLUMNS, MAX_ROW_BYTES, ROW_SIZE
 from textveil.tables import header
-from textveil.tables.decoding import MAX_ROW_BYTES, UNENDED_LAST_LINE, TextSource, split_lines
+from textveil.tables.decoding import UNENDED_LAST_LINE, TextSource, split_lines
 from textveil.tables.header import Row
 from textveil.tables.records import NO_DELIMITER, BadQuote, parse_regular, records
 from textveil.tables.table import Options, Table, kept_notice
@@ -20,7 +22,7 @@ _DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|"}
 _EXCEL_HINT = re.compile(r'"?sep=([ -~\t])"?[,;\t]*\s*', re.IGNORECASE)
 _QUOTED_TSV_LINE = re.compile(r'(?:(?:"(?:[^"]++|"")*+"|[^"\t]*+)(?:\t|\Z))++')
 _QUOTED_CELL = re.compile(r'"(?:[^"]++|"")*+"|[^"].*')
-_SAMPLE_LINES = 1000
+_SAMPLE_LINES, _SAMPLE_CHARACTERS = 1000, 4_000_000
 
 
 class DelimitedTable(Table):
@@ -60,7 +62,9 @@ class DelimitedTable(Table):
         lines: list[str] = []
         for block in self._source.blocks():
             lines += split_lines(block[: _after_lines(block, wanted - len(lines))[0]])
-            if len(lines) >= wanted:
+            within = bisect(list(accumulate(map(len, lines))), _SAMPLE_CHARACTERS)
+            if len(lines) >= wanted or within < len(lines):
+                del lines[within + 1 :]
                 break
         usual = "\t" if self.format == "tsv" else ","
         candidates = list(dict.fromkeys([usual, *_DELIMITERS.values()]))
@@ -145,7 +149,7 @@ class DelimitedTable(Table):
         for block in chain(self._body(), [b""]):
             rest += block
             # Waiting for an unfinished row to double keeps a very long cell from being parsed over and over.
-            if not rest or (block and len(rest) < 2 * tried):
+            if not rest or (block and len(rest) <= min(2 * tried, MAX_ROW_BYTES)):
                 continue
             regular = self._quoted and block and not self._blank_lines
             parsed = parse_regular(rest, self._delimiter, self._width) if regular else None
@@ -155,7 +159,10 @@ class DelimitedTable(Table):
             yield pl.DataFrame({name: frame.to_series(position) for position, name in self._names.items()})
             line, rest = line + lines, rest[size:]
             if (tried := len(rest)) > MAX_ROW_BYTES:
-                raise self._bad_quote(BadQuote(line, still_open=True))
+                raise TextveilError(
+                    f"The row on line {line} of {self.name} is longer than the limit of {ROW_SIZE}. "
+                    "Look for an unbalanced quote in it, or split it into several."
+                )
 
     def _has_unnamed_values(self, frame: pl.DataFrame) -> bool:
         return any(frame.to_series(index).count() for index in range(self._width) if index not in self._names)
@@ -237,7 +244,8 @@ def _first_rows(lines: list[str], delimiter: str, header_row: int | None) -> lis
             start = fault.line
             with suppress(BadQuote):
                 rows += records(lines[start - 1 : start], start, delimiter, quoted=False)
-    return rows
+    # One cell beyond the limit is enough to refuse a header.
+    return [row._replace(cells=row.cells[: MAX_COLUMNS + 1]) for row in rows]
 
 
 def _fit(rows: list[Row], options: Options) -> tuple[bool, bool, bool, float]:

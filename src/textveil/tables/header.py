@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from textveil.errors import TextveilError
-from textveil.tables.table import Options, fold
+from textveil.limits import MAX_COLUMNS, too_wide
+from textveil.tables.table import Options, find_named, fold
 
 SAMPLE_ROWS = 100
 _MAX_TITLE_ROWS = 30
@@ -100,6 +101,8 @@ def column_names(rows: Sequence[Row], index: int, options: Options, name: str, u
     """Check the header, and give each column's name by its position. Other positions must stay empty."""
     row, below, expect, header_row = rows[index], rows[index + 1 :], options.expect, options.header_row
     where = f"{unit.capitalize()} {header_row or row.line} of {name}"
+    if len(row.cells) > MAX_COLUMNS:
+        raise too_wide(name)
     if not row.extent or header_row not in (None, row.line):
         raise TextveilError(f"{where} holds no column names. Check --header-row.")
     if header_row is None and (reason := doubt(row, below, expect)):
@@ -133,6 +136,11 @@ def unquotable(row: Row, expect: Sequence[str]) -> set[str]:
     return {name for cell in row.cells if (name := cell.strip()) and not _is_all_column_words(name)}
 
 
+def find_column(columns: Sequence[str], name: str, expect: Sequence[str] = ()) -> str:
+    """Table.find for a table that is read already. `expect` is what it was read with."""
+    return find_named(columns, name, unquotable(Row(1, 1, list(columns)), expect))
+
+
 def title_notice(row: Row, unit: str) -> str:
     return f"The header is {unit} {row.line}. What is above it was taken for a title and left out."
 
@@ -147,9 +155,9 @@ def unnamed_value(name: str, unit: str, line: int, position: int) -> TextveilErr
 def _kind_of_data(cell: str) -> str | None:
     if _QUANTITY.fullmatch(cell):
         return "a number or a date"
-    if _CONTACT.search(cell):
+    if _CONTACT.search(cell, 0, _MAX_NAME_LENGTH):
         return "an e-mail address, a link or a long number"
-    words = sum(any(map(str.isalpha, word)) for word in cell.split())
+    words = sum(any(map(str.isalpha, word)) for word in cell[:_MAX_NAME_LENGTH].split())
     if words > _MAX_NAME_WORDS or len(cell) > _MAX_NAME_LENGTH or (words > 2 and _SENTENCE_END.search(cell)):
         return "what looks like a sentence"
     return None

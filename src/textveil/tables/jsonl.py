@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from textveil.errors import TextveilError
+from textveil.limits import MAX_DEPTH, MAX_KEYS, TOO_DEEP, check_depth
 from textveil.tables.cells import Cell, Literal, number_cell, to_json
 from textveil.tables.decoding import TextSource
 from textveil.tables.staging import StagedTable
 from textveil.tables.table import Options
 
-MAX_KEYS = 2000
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
@@ -38,27 +38,29 @@ class JsonLinesTable(StagedTable):
         for number, line in enumerate(lines, 1):
             # Files joined with cat keep their byte-order marks.
             if text := line.decode().removeprefix("\ufeff").strip():
-                row = self._parse(text, number)
-                if not keys.issuperset(row):
-                    keys.update(row)
+                record = self._parse(text, number)
+                if not keys.issuperset(record):
+                    keys.update(record)
                     if len(keys) > MAX_KEYS:
-                        raise self._fault(number, f"brings the number of different keys above {MAX_KEYS}.")
-                yield row
+                        raise self._fault(number, f"goes past the limit of {MAX_KEYS:,} different keys.")
+                yield {key: _cell(value) for key, value in record.items()}
 
-    def _parse(self, line: str, number: int) -> dict[str, Cell]:
+    def _parse(self, line: str, number: int) -> dict[str, Any]:
         try:
             record = self._decoder.decode(line)
+            if line.count("[") + line.count("{") > MAX_DEPTH:
+                check_depth(record)
             if _SURROGATE.search(line):
                 to_json(record).encode()
             if isinstance(record, dict):
-                return {key: _cell(value) for key, value in record.items()}
+                return record
             fault = 'is not a JSON object. Each line must look like {"text": "..."}.'
         except _DuplicateKey:
             fault = "has a duplicate key. Rename or remove one of the two."
         except UnicodeEncodeError:
             fault = "holds half of a character (a lone \\ud800 to \\udfff), which UTF-8 cannot store."
         except RecursionError:
-            fault = "is nested too deeply."
+            fault = f"{TOO_DEEP}."
         except json.JSONDecodeError as error:
             fault = f"is not valid JSON at character {error.pos + 1}. Each line must hold one whole object."
         raise self._fault(number, fault)

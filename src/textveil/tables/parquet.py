@@ -7,17 +7,22 @@ from typing import IO, Any
 import numpy as np
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from textveil.arrays import Ints
 from textveil.errors import TextveilError
+from textveil.limits import MAX_COLUMNS, MAX_DEPTH, MAX_ROW_BYTES, too_long, too_wide
 from textveil.tables import cells
 from textveil.tables.table import BATCH_BYTES, Table
 from textveil.tables.writing import TableWriter
 
 _MAX_BATCH_ROWS = 16_384
+_MAX_UNPACKED_BYTES = 128_000_000
+_VALUE_BYTES = 8
 _ROW_GROUP_BYTES = 32_000_000
 _CELL_BYTES = 16
+_BUFFERING = {"buffer_size": 1 << 20, "pre_buffer": False}
 
 
 class ParquetTable(Table):
@@ -25,8 +30,14 @@ class ParquetTable(Table):
         super().__init__(name, "parquet")
         self._rows_read = 0
         with self._reading():
-            self._file = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
+            self._file = pq.ParquetFile(stream, **_BUFFERING)
             self.columns = self._file.schema_arrow.names
+            if self._file.metadata.num_columns > MAX_COLUMNS:
+                raise too_wide(name)
+            leaves = range(self._file.metadata.num_columns)
+            self._packed = pq.ParquetFile(
+                stream, metadata=self._file.metadata, read_dictionary=leaves, **_BUFFERING
+            )
         if not self.columns:
             raise TextveilError(f"{name} is empty: it has no columns.")
         if len(set(self.columns)) != len(self.columns):
@@ -40,14 +51,28 @@ class ParquetTable(Table):
         with self._reading():
             yield self._frame(self._file.schema_arrow.empty_table())
             for index in range(self._file.num_row_groups):
-                group = self._file.metadata.row_group(index)
-                rows = BATCH_BYTES * group.num_rows // max(group.total_byte_size, 1)
-                for batch in self._file.iter_batches(max(1, min(rows, _MAX_BATCH_ROWS)), [index]):
-                    # Repeated values are stored once, so a batch can be far larger than the file suggests.
+                for batch in self._file.iter_batches(self._batch_rows(index), [index]):
+                    whole = self._frame(batch)
+                    flat = (column for column in whole if not column.dtype.is_nested())
+                    if batch.nbytes > MAX_ROW_BYTES and np.max(sum(map(_sizes, flat))) > MAX_ROW_BYTES:
+                        raise too_long(f"{self.name} has a row")
                     step = max(1, batch.num_rows * BATCH_BYTES // max(batch.nbytes, 1))
-                    for frame in self._frame(batch).iter_slices(step):
+                    for frame in whole.iter_slices(step):
                         self._rows_read += frame.height
                         yield frame
+
+    def _batch_rows(self, index: int) -> int:
+        """How many rows of a group to unpack at once."""
+        group = self._file.metadata.row_group(index)
+        values = sum(group.column(position).num_values for position in range(group.num_columns))
+        mean = max(group.total_byte_size, _VALUE_BYTES * values) / max(group.num_rows, 1)
+        if mean > MAX_ROW_BYTES:
+            raise too_long(f"{self.name} has a row")
+        # A repeated value is stored once, in a dictionary, so rows can be far larger than the file suggests.
+        first = next(self._packed.iter_batches(1, [index]), None)
+        longest = sum(map(_longest_repeated, first.columns)) if first else 0
+        rows = min(BATCH_BYTES / max(mean, 1), _MAX_UNPACKED_BYTES / max(longest, 1), _MAX_BATCH_ROWS)
+        return max(1, int(rows))
 
     def _frame(self, batch: Any) -> pl.DataFrame:
         columns = {}
@@ -69,7 +94,7 @@ class ParquetTable(Table):
         ):
             raise TextveilError(
                 f"Cannot read {self.name}: it is not Parquet, is damaged or encrypted, or has a column of "
-                "an unsupported type."
+                f"an unsupported type or nested beyond {MAX_DEPTH} levels."
             ) from None
 
 
@@ -85,6 +110,10 @@ class ParquetWriter(TableWriter):
     def _write(self, batch: pl.DataFrame, first: bool) -> None:
         batch = pl.DataFrame({column.name: cells.plain(column) for column in batch})
         if first:
+            if "\0" in "".join(batch.columns):
+                raise TextveilError(
+                    "A column's name holds a NUL character. Rename it, or write .csv instead."
+                )
             self._writer = pq.ParquetWriter(self._stream, _to_table(batch.clear()).schema, compression="zstd")
         sizes = np.sum([_sizes(column) for column in batch], axis=0)
         while batch.height:
@@ -109,6 +138,14 @@ class ParquetWriter(TableWriter):
         if self._writer:
             with suppress(OSError, pa.ArrowException):
                 self._writer.close()
+
+
+def _longest_repeated(values: Any) -> int:
+    if isinstance(values, pa.DictionaryArray):
+        return pc.max(pc.binary_length(values.dictionary)).as_py() or 0
+    if isinstance(values, pa.StructArray):
+        return sum(map(_longest_repeated, values.flatten()))
+    return _longest_repeated(values.values) if hasattr(values, "values") else 0
 
 
 def _sizes(column: pl.Series) -> Ints:

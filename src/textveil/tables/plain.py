@@ -1,5 +1,6 @@
 """Reading plain text, a text a line."""
 
+import re
 from collections.abc import Iterator
 from typing import IO
 
@@ -18,7 +19,7 @@ class PlainTable(Table):
     def _frames(self) -> Iterator[pl.DataFrame]:
         for block in self._source.blocks():
             if b"\r" in block:
-                block = block.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+                block = re.sub(rb"\r(?:\r?\n)?", b"\n", block)
             yield pl.Series("text", block[:-1].decode().split("\n"), pl.String).to_frame()
 
     def lost_rows(self) -> str:

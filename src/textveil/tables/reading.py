@@ -1,6 +1,5 @@
 """Opening a file, or standard input, as a table."""
 
-import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -11,9 +10,10 @@ from typing import IO
 import polars as pl
 
 from textveil.errors import TextveilError
+from textveil.limits import MAX_ROW_BYTES, too_long
 from textveil.tables import cells
 from textveil.tables.formats import format_of, named_format
-from textveil.tables.table import Options, Table, cannot_read
+from textveil.tables.table import BATCH_BYTES, Options, Table, cannot_read
 
 _SCRATCH_MEMORY = 64_000_000
 _APPLIES_TO = {
@@ -51,9 +51,8 @@ def open_table(
             stream = sys.stdin.buffer if source is None else stack.enter_context(source.open("rb"))
             format = _format(source, format)
             _check(options, name, format)
-            if format != "txt" and (source is None or not stream.seekable()):
-                shutil.copyfileobj(stream, stream := _scratch(stack))
-                stream.seek(0)
+            if format not in ("txt", "jsonl") and (source is None or not stream.seekable()):
+                stream = _copy(stream, _scratch(stack), name, has_lines=format in ("csv", "tsv"))
             table = _open(stream, name, format, options, stack)
         except OSError as error:
             raise cannot_read(name, error) from None
@@ -108,6 +107,18 @@ def _check(options: Options, name: str, format: str) -> None:
 def _scratch(stack: ExitStack) -> IO[bytes]:
     """Memory or, past a limit, a file without a name, which no crash can leave behind."""
     return stack.enter_context(SpooledTemporaryFile(_SCRATCH_MEMORY))
+
+
+def _copy(stream: IO[bytes], scratch: IO[bytes], name: str, has_lines: bool) -> IO[bytes]:
+    unbroken = 0
+    while chunk := stream.read(BATCH_BYTES):
+        unbroken = 0 if b"\n" in chunk or b"\r" in chunk else unbroken + len(chunk)
+        # UTF-32 takes four bytes for what the limit counts as one.
+        if has_lines and unbroken > 4 * MAX_ROW_BYTES:
+            raise too_long(f"{name} has a line")
+        scratch.write(chunk)
+    scratch.seek(0)
+    return scratch
 
 
 def _open(stream: IO[bytes], name: str, format: str, options: Options, stack: ExitStack) -> Table:

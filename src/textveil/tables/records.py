@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from textveil.tables.decoding import MAX_ROW_BYTES
+from textveil.limits import MAX_ROW_BYTES
 from textveil.tables.header import Row
 
-NO_DELIMITER = "\x1f"  # For a single column, whose commas are text.
+NO_DELIMITER = "\udcff"  # For a single column, whose commas are text. No decoded text holds it.
 _QUOTE, _LF, _CR = b'"\n\r'
 _CACHED_BYTES = 1 << 17  # Masks of this size stay in the processor's cache.
 _COMPRESSION_SIGNS = b"x(\x1f"  # How zlib, Zstandard and gzip data begin.
@@ -48,6 +48,7 @@ def parse_regular(block: bytes, delimiter: str, width: int) -> tuple[pl.DataFram
     Polars pads short rows and forgives stray quotes, so it sees only blocks that follow RFC 4180 exactly.
     """
     data = np.frombuffer(block, np.uint8)
+    delimiter = delimiter.replace(NO_DELIMITER, "\x1f")  # Polars needs a byte.
     separator = ord(delimiter)
     positions = _find_all(data, (_QUOTE, separator, _LF, _CR) if b"\r" in block else (_QUOTE, separator, _LF))
     marks = data[positions]

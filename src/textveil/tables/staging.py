@@ -6,10 +6,12 @@ from typing import IO, Any
 
 import polars as pl
 
+from textveil.limits import MAX_ROW_BYTES, too_long
 from textveil.tables.cells import VALUE, Cell
 from textveil.tables.table import BATCH_BYTES, Table
 
 _CELL_BYTES = 16
+_MAX_FRAME_CELLS = 4_000_000
 _ABSENT = (None,) * len(Cell._fields)
 _FIELDS = {"kind": pl.String, "text": pl.String, "json": pl.String, "number": pl.Float64, "format": pl.String}
 
@@ -29,14 +31,16 @@ class StagedTable(Table):
     def _stage(self, rows: Iterator[Mapping[str, Cell]]) -> None:
         self._kinds = {name: set() for name in self.columns}
         batch: list[Mapping[str, Cell]] = []
-        size = 0
+        names, size = set(self.columns), 0
         for row in rows:
-            batch.append(row)
-            size += _CELL_BYTES * max(len(row), len(self._kinds), 1)
-            size += sum([len(cell.text) for cell in row.values() if cell.text])
-            if size >= BATCH_BYTES:
+            names.update(row)
+            if size + _CELL_BYTES * max(len(names), 1) * len(batch) >= BATCH_BYTES:
                 self._store(batch)
                 batch, size = [], 0
+            if (length := sum([len(cell.text) for cell in row.values() if cell.text])) > MAX_ROW_BYTES:
+                raise too_long(f"{self.name} has a row")
+            batch.append(row)
+            size += length
         self._store(batch)
         self.columns = list(self._kinds)
 
@@ -58,9 +62,14 @@ class StagedTable(Table):
         self._scratch.seek(0)
         for size in self._sizes:
             height, stored = marshal.loads(self._scratch.read(size))
-            absent = [(None,) * height] * len(_FIELDS)
+            absent = [()] * len(_FIELDS)
             self._given += size
-            yield pl.DataFrame({name: self._column(name, stored.get(name, absent)) for name in self.columns})
+            columns = {name: self._column(name, stored.get(name, absent)) for name in self.columns}
+            frame = pl.DataFrame(
+                {name: c if name in stored else c.clear(height) for name, c in columns.items()}
+            )
+            # Keys that come later in the file widen the rows before them.
+            yield from frame.iter_slices(_MAX_FRAME_CELLS // frame.width) if height else [frame]
 
     def fraction_read(self) -> float:
         return self._given / sum(self._sizes)

@@ -72,7 +72,7 @@ class Table(ABC):
 
     def find(self, name: str) -> str:
         """The column that the user means by `name`."""
-        return _find(self.columns, name, self._unquotable)
+        return find_named(self.columns, name, self._unquotable)
 
     def text_column(self) -> str:
         """The column named text, or the only one."""
@@ -96,12 +96,8 @@ class Table(ABC):
         return cells.as_text(batch[column])
 
 
-def find_column(columns: Sequence[str], name: str) -> str:
+def find_named(columns: Sequence[str], name: str, unquotable: Collection[str]) -> str:
     """The column called `name`, or else the only one that differs from it in case or surrounding space."""
-    return _find(columns, name, ())
-
-
-def _find(columns: Sequence[str], name: str, unquotable: Collection[str]) -> str:
     if name in columns:
         return name
     matches = [column for column in columns if fold(column) == fold(name)]
@@ -130,7 +126,7 @@ def cannot_read(name: str, error: OSError) -> TextveilError:
 
 
 def _listed(columns: Sequence[str], unquotable: Collection[str]) -> str:
-    quoted = [f'"{column}"' for column in columns if column not in unquotable]
+    quoted = [f'"{column}"' for column in columns if column.strip() not in unquotable]
     shown = ", ".join(quoted[:_NAMES_SHOWN])
     if len(quoted) < len(columns):
         rest = len(columns) - len(quoted[:_NAMES_SHOWN])

@@ -10,6 +10,7 @@ from openpyxl.utils.datetime import to_excel
 
 from textveil.tables.cells import Cell, number_cell
 
+MAX_ROWS = 1_048_576
 EMPTY = Cell("null", None, "null")
 DATE_FORMATS = {
     "date": "yyyy-mm-dd",

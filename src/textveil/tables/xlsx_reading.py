@@ -5,18 +5,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
 from typing import IO, Any
+from zipfile import ZipFile
 
 import openpyxl
 
 from textveil.errors import TextveilError
+from textveil.limits import MAX_COLUMNS, MEGABYTE, too_wide
 from textveil.tables import header
 from textveil.tables.cells import Cell
 from textveil.tables.staging import StagedTable
 from textveil.tables.table import Options, fold, kept_notice
-from textveil.tables.xlsx_cells import EMPTY, read_cell
+from textveil.tables.xlsx_cells import EMPTY, MAX_ROWS, read_cell
 from textveil.tables.xlsx_unseen import Unseen, find_unseen
 
 NumberedRows = Iterator[tuple[int, list[Cell]]]
+_MAX_UNPACKED_GB = 2
+_MAX_PACKING = 100  # Real sheets unpack to about ten times their size.
+_SMALL_PART_BYTES = 10 * MEGABYTE
 
 
 class SheetTable(StagedTable):
@@ -26,6 +31,7 @@ class SheetTable(StagedTable):
             # openpyxl's warnings quote cells.
             warnings.filterwarnings("ignore", module="openpyxl")
             with self._reading():
+                self._check_size(stream)
                 book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
             sheet = self._choose(book.worksheets, options)
             if others := len(book.worksheets) - 1:
@@ -47,6 +53,18 @@ class SheetTable(StagedTable):
             "Whether a row at the end of the sheet has a text, if its other cells are empty: "
             "a sheet ends with its last value."
         )
+
+    def _check_size(self, stream: IO[bytes]) -> None:
+        """zipfile never unpacks more of a part than the size that it declares."""
+        with ZipFile(stream) as archive:
+            parts = archive.infolist()
+        if sum(part.file_size for part in parts) > _MAX_UNPACKED_GB * 1000 * MEGABYTE or any(
+            part.file_size > max(_SMALL_PART_BYTES, _MAX_PACKING * part.compress_size) for part in parts
+        ):
+            raise TextveilError(
+                f"{self.name} unpacks to more than the limit of {_MAX_UNPACKED_GB} GB, or of {_MAX_PACKING} "
+                "times its size. Save the sheet as .csv."
+            )
 
     def _choose(self, sheets: list[Any], options: Options) -> Any:
         if options.sheet is not None:
@@ -116,6 +134,10 @@ class SheetTable(StagedTable):
             # Some programs record too small a size, which would cut the table short.
             sheet.reset_dimensions()
             for number, row in enumerate(sheet.iter_rows(), 1):
+                if number > MAX_ROWS:
+                    raise TextveilError(f"{self.name} has more rows than a sheet's limit of {MAX_ROWS:,}.")
+                if len(row) > MAX_COLUMNS:
+                    raise too_wide(self.name)
                 cells = [EMPTY if c.value is None else read_cell(c.value, c.number_format) for c in row]
                 if any(cell.text for cell in cells):
                     yield number, cells
@@ -124,6 +146,8 @@ class SheetTable(StagedTable):
     def _reading(self) -> Iterator[None]:
         try:
             yield
+        except TextveilError:
+            raise
         except Exception:  # A damaged workbook raises almost anything, often with its content.
             raise TextveilError(
                 f"Cannot read {self.name}: it is not an xlsx workbook, or it is damaged or protected by a "

@@ -13,13 +13,12 @@ import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
 from textveil.errors import TextveilError
+from textveil.limits import MAX_COLUMNS
 from textveil.tables import cells
 from textveil.tables.cells import Cell
 from textveil.tables.writing import TableWriter, refuse_binary
-from textveil.tables.xlsx_cells import EMPTY, read_cell
+from textveil.tables.xlsx_cells import EMPTY, MAX_ROWS, read_cell
 
-MAX_ROWS = 1_048_576
-MAX_COLUMNS = 16_384
 MAX_CELL_LENGTH = 32_767
 _INSTEAD = "Write .csv, .jsonl or .parquet instead."
 

@@ -89,12 +89,16 @@ def _files(source: Path) -> list[Path]:
     raise TextveilError(f"The folder {source} holds no CSV or JSON file.")
 
 
+def _expected(layout: Layout) -> list[str]:
+    return [layout.columns.get(name, name) for name in REQUIRED + OPTIONAL]
+
+
 def _read(path: Path, layout: Layout) -> pl.DataFrame:
     if (layout.format or path.suffix).strip().lower().removeprefix(".") == "json":
         return read_jspsych_json(path)
     return read_table(
         path,
-        expect=[layout.columns.get(name, name) for name in REQUIRED + OPTIONAL],
+        expect=_expected(layout),
         format=layout.format,
         encoding=layout.encoding,
         delimiter=layout.delimiter,
@@ -109,7 +113,7 @@ def _pick_trials(table: pl.DataFrame, source: str, layout: Layout, *, is_one_of_
 
     def cells(column: str, advice: str = "") -> pl.Series:
         try:
-            return cell_text(table[find_column(table.columns, column)])
+            return cell_text(table[find_column(table.columns, column, _expected(layout))])
         except TextveilError as error:
             raise TextveilError(f"{source}: {error}{advice}") from None
 
