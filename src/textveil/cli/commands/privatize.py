@@ -8,14 +8,16 @@ import click
 
 from textveil.cli import settings as flag_sets
 from textveil.cli.output import json_option, print_json
-from textveil.errors import TextveilError
+from textveil.errors import TextveilError, require_extra
 from textveil.progress import announce
 
 if TYPE_CHECKING:
     from textveil.release.files import Outcome
     from textveil.release.receipt import Receipt
 
-_STANDARD = Path("-")
+_STANDARD = "-"
+# Left as typed, since a Path would damage the URL of a folder for Spark.
+_PLACE = click.Path()
 _FILE_FLAGS = (
     "output",
     "column",
@@ -37,9 +39,9 @@ _FILE_FLAGS = (
 
 
 @click.command(short_help="Write a privatised copy of a file, with a receipt.")
-@click.argument("source", metavar="[IN]", required=False, type=flag_sets.FILE)
+@click.argument("source", metavar="[IN]", required=False, type=_PLACE)
 @click.option(
-    "-o", "--output", type=flag_sets.FILE, metavar="OUT", help="Where to write. Its suffix sets the format."
+    "-o", "--output", type=_PLACE, metavar="OUT", help="Where to write. Its suffix sets the format."
 )
 @click.option("--text", help="Privatise this one text and print it.")
 @click.option("--column", multiple=True, metavar="NAME", help="A column to privatise.  [default: text]")
@@ -61,21 +63,25 @@ _FILE_FLAGS = (
 @click.option("--master", metavar="URL", help="The Spark cluster.")
 @flag_sets.reading_flags()
 @json_option
-def command(source: Path | None, text: str | None, as_json: bool, **flags: Any) -> None:
+def command(source: str | None, text: str | None, as_json: bool, **flags: Any) -> None:
     """Privatise the texts of IN into OUT, and write the receipt to OUT.receipt.json.
 
     IN is CSV, TSV, JSON Lines, Parquet, xlsx or plain text, or - for standard input.
+    With --engine spark, IN and OUT are folders of Parquet or CSV files.
     """
     from textveil.report.receipt_summary import summarise
 
     if (source is None) == (text is None):
         raise TextveilError('Give either a file (or - for standard input) or --text "...".')
     output = flags["output"]
+    if flags["master"] and flags["engine"] != "spark":
+        raise TextveilError("--master goes with --engine spark.")
     if text is not None:
         receipt = _print_text(text, flags, as_json)
     elif output not in (None, _STANDARD):
         receipt = _release(source, output, flags).receipt
-        announce(f"Wrote {receipt.output.rows:,} rows to {output}, and the receipt to {output}.receipt.json.")
+        beside = f"{output.rstrip('/')}.receipt.json"
+        announce(f"Wrote {receipt.output.rows:,} rows to {output}, and the receipt to {beside}.")
         if as_json:
             print_json(receipt.to_dict())
     elif source == _STANDARD or output == _STANDARD:
@@ -98,7 +104,7 @@ def _print_text(text: str, flags: dict[str, Any], as_json: bool) -> "Receipt":
     return receipt
 
 
-def _print_file(source: Path | None, flags: dict[str, Any], as_json: bool) -> "Receipt":
+def _print_file(source: str | None, flags: dict[str, Any], as_json: bool) -> "Receipt":
     """Goes through a scratch file, so that a run that fails halfway prints nothing."""
     from textveil.tables import format_of
 
@@ -107,7 +113,7 @@ def _print_file(source: Path | None, flags: dict[str, Any], as_json: bool) -> "R
         raise TextveilError("--json and the table cannot both go to standard output. Name a file with -o.")
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder) / f"output.{kind}"
-        receipt = _release(source, scratch, flags, printing=True).receipt
+        receipt = _release(source, str(scratch), flags, printing=True).receipt
         if as_json:
             print_json({"texts": scratch.read_text(encoding="utf-8").splitlines()} | receipt.to_dict())
         else:
@@ -117,13 +123,13 @@ def _print_file(source: Path | None, flags: dict[str, Any], as_json: bool) -> "R
     return receipt
 
 
-def _release(source: Path | None, output: Path, flags: dict[str, Any], printing: bool = False) -> "Outcome":
+def _release(source: str | None, output: str, flags: dict[str, Any], printing: bool = False) -> "Outcome":
     from textveil.atomic import refuse_overwrite
     from textveil.release.files import Layout, release_file
     from textveil.release.ledger import Spending
     from textveil.release.settings import Settings
 
-    refuse_overwrite(output, [Path(flags[name]) for name in ("keep", "vectors") if flags[name]])
+    refuse_overwrite(Path(output), [Path(flags[name]) for name in ("keep", "vectors") if flags[name]])
     layout = Layout(
         columns=flags["column"],
         drop=flags["drop"],
@@ -132,19 +138,24 @@ def _release(source: Path | None, output: Path, flags: dict[str, Any], printing:
         person=flags["person"],
         reading=flag_sets.reading_options(flags),
     )
-    settings = Settings(flag_sets.release_options(flags))
-    if printing and flags["resume"]:
+    release = (Settings(flag_sets.release_options(flags)), layout, flags["seed"])
+    ledger, path = Spending.of(flags["ledger"], flags["cap"]), None if source == _STANDARD else source
+    if flags["engine"] == "spark":
+        if printing or path is None or flags["resume"]:
+            raise TextveilError("--engine spark goes from one folder to another, without pipes or --resume.")
+        require_extra("spark", "--engine spark")
+        from textveil.spark.folders import release_folder
+
+        outcome = release_folder(path, output, *release, master=flags["master"], ledger=ledger)
+    elif printing and flags["resume"]:
         raise TextveilError("--resume needs an output file. Name one with -o.")
-    outcome = release_file(
-        None if source == _STANDARD else source,
-        output,
-        settings,
-        layout,
-        flags["seed"],
-        resume=flags["resume"],
-        resumable=not printing,
-        ledger=Spending.of(flags["ledger"], flags["cap"]),
-    )
+    elif path and Path(path).is_dir():
+        raise TextveilError(f"{path} is a folder. Name one file in it, or give --engine spark.")
+    else:
+        file = None if path is None else Path(path)
+        outcome = release_file(
+            file, Path(output), *release, resume=flags["resume"], resumable=not printing, ledger=ledger
+        )
     for notice in outcome.notices:
         announce(f"Note: {notice}")
     return outcome
