@@ -1,4 +1,4 @@
-"""What parsers.py has found."""
+"""Faults that odd input has shown, mostly through parsers.py."""
 
 import json
 
@@ -9,6 +9,7 @@ from small import tiny_lexicon
 import textveil
 from textveil import TextveilError
 from textveil.retrieval.reading import read_texts
+from textveil.study.analysis.trial_files import Layout, read_trials
 from textveil.tables import read_table, write_table
 
 
@@ -43,3 +44,10 @@ def test_a_receipt_with_a_value_of_the_wrong_kind(tmp_path, part, key, value):
     (path := tmp_path / "a.json").write_text(json.dumps(stored))
     with pytest.raises(TextveilError, match="not a textveil receipt"):
         textveil.Receipt.load(path)
+
+
+def test_a_first_row_of_trials_is_not_quoted_as_column_names(tmp_path):
+    (path := tmp_path / "a.csv").write_text("secret,medical,skipped\nb,medical,1\nc,medical,2\n")
+    with pytest.raises(TextveilError, match='no column "participant"') as error:
+        read_trials([path], Layout(), [])
+    assert "secret" not in str(error.value)

@@ -28,6 +28,7 @@ DOCUMENTS = {
 }
 QRELS = {
     "qrels.txt": "01 0 d1 2\r\n\n01\tQ0\td2  -1\n",
+    "numpy.txt": "01 0 d1 2.000e+00\n01 0 d2 0.000e+00\n",
     "test.tsv": "query-id\tcorpus-id\tscore\n01\td1\t2\n01\td2\t0\n",
     "a.csv": "relevance,doc_id,query_id\n2.0,d1,01\n0,d2,01\n",
 }

@@ -27,7 +27,7 @@ _TEXTS = {
 _NAMES = {*_QUERY_IDS, *_DOCUMENT_IDS, *_GRADES, "id", *_TEXTS["query"], *_TEXTS["document"]}
 _EXPECTED = ("id", "_id", "text", "query", "qid", "query_id", "query-id", "doc_id", "corpus-id", "relevance")
 _TABLES = (".csv", ".jsonl", ".ndjson", ".parquet", ".pq", ".xlsx", ".json", ".xls")
-_GRADE = re.compile(r"([-+]?\d{1,4})(?:[.,]0+)?")
+_GRADE = re.compile(r"([-+]?\d{1,4})(?:[.,]0+)?(?:[eE]\+?0+)?")
 _HEADER_LINES = 30
 
 
