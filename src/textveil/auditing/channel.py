@@ -1,7 +1,8 @@
 """A mechanism's whole channel, small enough to keep: P(y|x) ≈ excess[x, y] + level[x]·background[y].
 
 Where the mechanism has a closed form, one pass over its rows also gives the exact Bayes guesses.
-Elsewhere the channel is estimated from draws. It is public, so it is cached.
+Where it can also list each word's likeliest outputs, few rows need reading. Elsewhere the channel is
+estimated from draws. It is public, so what is slow to build is cached.
 """
 
 from contextlib import suppress
@@ -16,6 +17,8 @@ from scipy.sparse import csr_array
 
 from textveil import cache
 from textveil.arrays import Floats, Ints, blocks, starts
+from textveil.auditing.likeliest import Likeliest, likeliest
+from textveil.errors import TextveilError
 from textveil.lexicon.geometry import neighbours
 from textveil.lexicon.lexicon import Lexicon
 from textveil.mechanisms.base import Mechanism, perturb
@@ -28,7 +31,7 @@ ESTIMATING_DRAWS = 20_000
 _LISTED = 256
 _NEGLIGIBLE = 1e-7
 _FREQUENCY_BANDS = (100, 1000, 5000)
-_CACHED_CHANNELS = 8
+_CACHED_CHANNELS = 16
 _PARTS = ("values", "outputs", "counts", "background", "best", "expected")
 
 _Arrays = dict[str, NDArray[Any]]
@@ -114,15 +117,24 @@ def channel_of(mechanism: Mechanism, lexicon: Lexicon, epsilon: float) -> Channe
 
 @lru_cache(maxsize=4)
 def _built_in(mechanism: Mechanism, lexicon: Lexicon, epsilon: float) -> Channel:
+    if listed := likeliest(mechanism, lexicon, epsilon):
+        return Channel(_from_likeliest(mechanism, lexicon, epsilon, listed), lexicon.frequencies)
     if lexicon._folder is None:
         return Channel(_build(mechanism, lexicon, epsilon), lexicon.frequencies)
-    folder = cache.cache_path("channels", cache.digest(__version__, lexicon.sha256, mechanism, epsilon))
+    name = cache.digest(__version__, lexicon.sha256, mechanism, epsilon)
+    if mechanism.channel(lexicon, np.zeros(1, np.int64), epsilon) is None:
+        path = cache.cache_path("estimates", f"{name}.npy")
+        by_rank = cache.cached_array(path, lambda: _chances_by_rank(mechanism, lexicon, epsilon))
+        return Channel(_from_ranks(lexicon, by_rank), lexicon.frequencies)
+    folder = cache.cache_path("channels", name)
     found = {name: cache.read_array(folder / f"{name}.npy") for name in _PARTS}
     arrays = {name: array for name, array in found.items() if array is not None}
     if len(arrays) < len(_PARTS):
         arrays = _build(mechanism, lexicon, epsilon)
-        for name, array in arrays.items():
-            cache.write_array(folder / f"{name}.npy", array)
+        # The cache may be read-only.
+        with suppress(TextveilError):
+            for name, array in arrays.items():
+                cache.write_array(folder / f"{name}.npy", array)
         _forget_oldest(folder.parent)
     return Channel(arrays, lexicon.frequencies)
 
@@ -139,7 +151,7 @@ def _forget_oldest(folders: Path) -> None:
 def _build(mechanism: Mechanism, lexicon: Lexicon, epsilon: float) -> _Arrays:
     probe = mechanism.channel(lexicon, np.linspace(0, len(lexicon) - 1, 33).astype(np.int64), epsilon)
     if probe is None:
-        return _from_draws(mechanism, lexicon, epsilon)
+        return _from_ranks(lexicon, _chances_by_rank(mechanism, lexicon, epsilon))
     background = np.median(probe, axis=0) + 1e-6 / len(lexicon)
     return _from_rows(mechanism, lexicon, epsilon, background / background.sum())
 
@@ -171,11 +183,47 @@ def _from_rows(mechanism: Mechanism, lexicon: Lexicon, epsilon: float, backgroun
     return dict(zip(_PARTS, parts, strict=True))
 
 
-def _from_draws(mechanism: Mechanism, lexicon: Lexicon, epsilon: float) -> _Arrays:
+def _from_likeliest(mechanism: Mechanism, lexicon: Lexicon, epsilon: float, listed: Likeliest) -> _Arrays:
+    count, prior = len(lexicon), lexicon.frequencies
+    joints, joint = listed.chances * prior[:, None], np.zeros(count)
+    np.maximum.at(joint, listed.outputs.ravel(), joints.ravel())
+    best = np.zeros(count, np.int64)
+    words, places = np.nonzero((joints == joint[listed.outputs]) & (joints > 0))
+    best[listed.outputs[words, places]] = words
+    # Only a common word can be the best guess for an output that it does not list.
+    ceilings = prior * listed.tail
+    order = np.argsort(-ceilings)
+    for block in blocks(count, 64):
+        words = order[block]
+        if ceilings[words[0]] <= joint[listed.first :].min():
+            break
+        rows = mechanism.channel(lexicon, words, epsilon)
+        assert rows is not None
+        rows *= prior[words, None]
+        better = np.flatnonzero(rows.max(axis=0) > joint)
+        best[better], joint[better] = words[rows[:, better].argmax(axis=0)], rows[:, better].max(axis=0)
+
+    background = np.where(np.arange(count) < listed.first, 1e-6, 1) / (count - listed.first)
+    unlisted = np.maximum(1 - listed.chances.sum(axis=1, keepdims=True), 0)
+    floor = unlisted / max(count - listed.first - listed.outputs.shape[1], 1)
+    excess = listed.chances - floor
+    kept = excess > np.maximum(0.2 * floor, _NEGLIGIBLE)
+    counts = kept.sum(axis=1)
+    matrix = csr_array((excess[kept], listed.outputs[kept], np.append(0, counts.cumsum())), (count, count))
+    matrix.sort_indices()
+    parts = (matrix.data, matrix.indices.astype(np.int32), counts, background, best, np.array([joint.sum()]))
+    return dict(zip(_PARTS, parts, strict=True))
+
+
+def _bands(count: int) -> Ints:
+    return np.searchsorted(_FREQUENCY_BANDS, np.arange(count), side="right")
+
+
+def _chances_by_rank(mechanism: Mechanism, lexicon: Lexicon, epsilon: float) -> Floats:
     """Too few draws can be made to estimate each row. So words of similar frequency share one estimate
     of how likely the output is to be their nearest word, their second, their third or fourth, and so on."""
     count, table = len(lexicon), neighbours(lexicon)
-    bands = np.searchsorted(_FREQUENCY_BANDS, np.arange(count), side="right")
+    bands = _bands(count)
     chances = 1 / np.bincount(bands)[bands]
     words = np.random.default_rng(0).choice(count, ESTIMATING_DRAWS, p=chances / chances.sum())
     drawn, noise = np.empty_like(words), Noise.fresh(len(words), seed=0)
@@ -188,9 +236,14 @@ def _from_draws(mechanism: Mechanism, lexicon: Lexicon, epsilon: float) -> _Arra
     shells = np.array([rank.bit_length() for rank in range(table.shape[1])])
     hits = np.zeros((bands.max() + 1, shells.max() + 1))
     np.add.at(hits, (bands[words[draws]], shells[ranks]), 1)
-    by_rank = (hits / np.bincount(shells))[:, shells] / (np.bincount(bands[words]) + 1)[:, None]
+    by_rank: Floats = (hits / np.bincount(shells))[:, shells] / (np.bincount(bands[words]) + 1)[:, None]
+    return by_rank
+
+
+def _from_ranks(lexicon: Lexicon, by_rank: Floats) -> _Arrays:
+    count, table = len(lexicon), neighbours(lexicon)
     elsewhere = (1 - by_rank.sum(axis=1, keepdims=True)) / max(count - table.shape[1], 1)
-    excess = np.maximum(by_rank - elsewhere * (count > table.shape[1]), 0).astype(np.float32)[bands]
+    excess = np.maximum(by_rank - elsewhere * (count > table.shape[1]), 0).astype(np.float32)[_bands(count)]
     bounds = np.arange(count + 1, dtype=np.int32) * table.shape[1]
     matrix = csr_array((excess.ravel(), table.flatten(), bounds), shape=(count, count))
     matrix.eliminate_zeros()

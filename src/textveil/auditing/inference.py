@@ -23,8 +23,11 @@ _FOLDS, _LEAST_TEXTS = 4, 20
 _TRAINING_SHARES = (1 / 64, 1 / 16, 1 / 4, 1)
 
 
-def infer_label(evidence: Evidence, labels: Sequence[str | None]) -> Outcome:
-    """`success` is the better attacker's accuracy, and the baseline always guesses the commonest label."""
+def infer_label(evidence: Evidence, labels: Sequence[str | None], *, curve: bool = True) -> Outcome:
+    """`success` is the better attacker's accuracy, and the baseline always guesses the commonest label.
+
+    Without `curve`, the attackers are not also tried with less to train on.
+    """
     labelled = np.flatnonzero([bool(label and label.strip()) for label in labels])
     rows = labelled[sample_rows(len(labelled), MAX_TEXTS)]
     part = evidence.subset(rows)
@@ -44,16 +47,16 @@ def infer_label(evidence: Evidence, labels: Sequence[str | None]) -> Outcome:
     baseline = np.bincount(truth).max() / len(truth)
     hits: dict[str, Bools] = {}
     attackers: dict[str, Summary] = {}
-    curve = []
-    with progress("Training attackers", len(_TRAINING_SHARES)) as report:
-        for step, share in enumerate(_TRAINING_SHARES, 1):
+    shares, by_size = _TRAINING_SHARES if curve else (1,), []
+    with progress("Training attackers", len(shares)) as report:
+        for step, share in enumerate(shares, 1):
             available = depth <= share
             if share == 1 or available.sum() >= _LEAST_TEXTS:
                 hits["static"], ceiling = _tested(clean, [private, clean], truth, folds, available)
                 [hits["adaptive"]] = _tested(private, [private], truth, folds, available)
                 attackers = {name: rate(found, None, baseline) for name, found in hits.items()}
                 size = round(available.sum() * (1 - 1 / _FOLDS))
-                curve.append({"texts": size} | {name: one["success"] for name, one in attackers.items()})
+                by_size.append({"texts": size} | {name: one["success"] for name, one in attackers.items()})
             report(step)
     best = max(attackers, key=lambda name: attackers[name]["success"])
     about = {
@@ -61,7 +64,7 @@ def infer_label(evidence: Evidence, labels: Sequence[str | None]) -> Outcome:
         "on_originals": float(ceiling.mean()),
         "labels": len(names),
         "sampled": len(labelled) > MAX_TEXTS,
-        "by_training_size": curve,
+        "by_training_size": by_size,
     }
     return Outcome(attackers[best] | attackers | about, spread(hits[best], rows, len(evidence)))
 

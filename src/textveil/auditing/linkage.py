@@ -170,19 +170,19 @@ def _shared(releases: Releases, candidates: Sequence[str], expand: Callable[[str
 
 def embedding_scores(releases: Releases, candidates: Sequence[str], lexicon: Lexicon) -> Vectors:
     """The cosine of weighted sums of static word vectors. It needs no PyTorch."""
-    mapper = Mapper(lexicon, ())
-    weights = (_FREQUENT / (_FREQUENT + lexicon.frequencies)).astype(np.float32)
-
-    def embed(texts: Sequence[str]) -> Vectors:
-        tokens = tokenize(pl.Series(texts, dtype=pl.String))
-        words, bounds = mapper(tokens.flat).words, np.append(0, tokens.lengths.cumsum())
-        bags = csr_array((weights[words], words, bounds), shape=(len(texts), len(lexicon)))
-        return unit(bags @ lexicon.vectors)
-
-    known = embed(candidates)
+    known = text_vectors(candidates, lexicon)
     # What all candidates share tells none apart, and would favour the longest.
     centre = known.mean(axis=0) * (len(known) > 10)
-    return unit(np.mean([embed(texts) for texts in releases], axis=0) - centre) @ unit(known - centre).T
+    seen = np.mean([text_vectors(texts, lexicon) for texts in releases], axis=0)
+    return unit(seen - centre) @ unit(known - centre).T
+
+
+def text_vectors(texts: Sequence[str], lexicon: Lexicon) -> Vectors:
+    weights = (_FREQUENT / (_FREQUENT + lexicon.frequencies)).astype(np.float32)
+    tokens = tokenize(pl.Series(texts, dtype=pl.String))
+    words, bounds = Mapper(lexicon, ())(tokens.flat).words, np.append(0, tokens.lengths.cumsum())
+    bags = csr_array((weights[words], words, bounds), shape=(len(texts), len(lexicon)))
+    return unit(bags @ lexicon.vectors)
 
 
 def sentence_scores(
