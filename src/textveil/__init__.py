@@ -16,9 +16,12 @@ if TYPE_CHECKING:
     from textveil.auditing.result import Audit
     from textveil.auditing.sensitivity.scoring import scan
     from textveil.auditing.workflow import audit
+    from textveil.comparison.result import Comparison
+    from textveil.comparison.workflow import compare
     from textveil.explanation.advice import advise
     from textveil.explanation.explanation import explain
     from textveil.lexicon.lexicon import Lexicon
+    from textveil.preparation import prepare
     from textveil.release.budgets import budget
     from textveil.release.files import privatize_file
     from textveil.release.ledger import ledger
@@ -32,8 +35,11 @@ if TYPE_CHECKING:
 _HOMES: dict[str, str] = {
     "audit": "textveil.auditing.workflow",
     "Audit": "textveil.auditing.result",
+    "compare": "textveil.comparison.workflow",
+    "Comparison": "textveil.comparison.result",
     "advise": "textveil.explanation.advice",
     "explain": "textveil.explanation.explanation",
+    "prepare": "textveil.preparation",
     "privatize": "textveil.release.texts",
     "Release": "textveil.release.texts",
     "privatize_file": "textveil.release.files",
@@ -51,6 +57,7 @@ _HOMES: dict[str, str] = {
 
 __all__ = [
     "Audit",
+    "Comparison",
     "Engine",
     "Lexicon",
     "Receipt",
@@ -63,9 +70,11 @@ __all__ = [
     "advise",
     "audit",
     "budget",
+    "compare",
     "explain",
     "ledger",
     "mechanisms",
+    "prepare",
     "privatize",
     "privatize_file",
     "scan",
@@ -76,7 +85,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("mechanisms", "study"):
+    if name in ("mechanisms", "spark", "study"):
         return import_module(f"textveil.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'textveil' has no attribute {name!r}")

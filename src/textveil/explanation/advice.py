@@ -94,6 +94,7 @@ def advise(
         answer.insert(1, f"In the study's terms, data can then be misused in 1 out of {omega(leak)} cases.")
     for problem in [*outside, *([_SYNTHETIC] if results.synthetic else [])]:
         warnings.warn(problem, TextveilWarning, stacklevel=2)
+    limit = _rounded_down(leak) if leak else "RISK"
     return Advice(
         scenario=scenario,
         people=people,
@@ -111,7 +112,7 @@ def advise(
         answer=answer,
         limits=_limits(results),
         text_advice=_TEXT_ADVICE + (_TEXT_RISK if leak else _TEXT_NO_RISK),
-        text_command=f"textveil compare YOUR_FILE --max-risk {_rounded_down(leak) if leak else 'RISK'}",
+        text_command=f"textveil compare YOUR_FILE --risk leak --max-risk {limit}",
     )
 
 
@@ -124,10 +125,14 @@ _SYNTHETIC = "These thresholds come from simulated participants. They say nothin
 _NOT_MEASURED = "This ε is a lower bound, not a measured threshold. To find the threshold, test larger ε."
 _TEXT_ADVICE = (
     "Do not pass this ε to `textveil privatize`. Its ε is local and per word, so the two are not comparable. "
-    "For a release of text, choose by measured risk. The `compare` command below is not in this version yet. "
-    "Until it is, try several ε, and measure each output with `textveil audit`. "
+    "For a release of text, choose by measured risk. The command below measures the same leak: how much "
+    "better than a blind guess someone who holds the originals picks the right one. "
 )
-_TEXT_RISK = "The command starts from the accepted risk, which is strict: it may be out of reach."
+_TEXT_RISK = (
+    "Its limit is the accepted risk, which is strict. Expect no setting to qualify: a budget for each word "
+    "seldom prevents this attack, and a sample of 2,000 rows cannot show a leak below about 0.002. It then "
+    "prints a budget for the whole text that guarantees the limit, and keeps very little."
+)
 _TEXT_NO_RISK = "The study gives no accepted risk here, so put in your own, from 0 to 1."
 
 

@@ -1,0 +1,81 @@
+"""Finished cells on disk, so that an interrupted comparison resumes and a repeated one is quick.
+
+A cell is a small JSON file of means over the sample, and holds no text. Its name is a hash of the sample
+and of every setting that it depends on, so the cells of another input are simply never found.
+"""
+
+import json
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from textveil import cache
+from textveil.atomic import write_text
+from textveil.comparison.grid import Setting
+from textveil.comparison.trial import Cell
+from textveil.errors import TextveilError
+from textveil.mechanisms.context import ContextMechanism
+from textveil.mechanisms.registry import BUILT_IN
+from textveil.models import weights_sha256
+from textveil.version import __version__
+
+FORMAT = 1
+_KEPT_SECONDS = 30 * 24 * 3600
+
+
+class Cells:
+    """`place` is a folder, True for one in the cache, or False to save nothing."""
+
+    def __init__(self, place: Path | bool, *context: object) -> None:
+        self._context = cache.digest(__version__, *context)
+        self._folder = cache.cache_path("comparisons") if place is True else place or None
+        if self._folder:
+            try:
+                self._folder.parent.mkdir(parents=True, exist_ok=True)
+                self._folder.mkdir(mode=0o700, exist_ok=True)
+            except OSError as error:
+                raise TextveilError(
+                    f"Cannot save cells in the folder {self._folder}: {error.strerror}. "
+                    "Name another with --cells, or give --no-cells."
+                ) from None
+            if place is True:
+                _forget_old(self._folder)
+
+    def load(self, setting: Setting | None, repeat: int) -> Cell | None:
+        """A file that is damaged counts as missing."""
+        path = self._path(setting, repeat)
+        stored = path and cache.read_json(path)
+        if not isinstance(stored, dict) or type(version := stored.get("format")) is not int:
+            return None
+        if version > FORMAT:
+            raise TextveilError(
+                f"{path} has format {version}, and this version reads {FORMAT}. Upgrade textveil."
+            )
+        cell: Cell | None = stored.get("cell")
+        return cell if stored.get("check") == self._check(path, cell) else None
+
+    def save(self, setting: Setting | None, repeat: int, cell: Cell) -> None:
+        if path := self._path(setting, repeat):
+            write_text(path, json.dumps({"format": FORMAT, "check": self._check(path, cell), "cell": cell}))
+
+    def _check(self, path: Path | None, cell: object) -> str:
+        return cache.digest(path and path.name, json.dumps(cell))
+
+    def _path(self, setting: Setting | None, repeat: int) -> Path | None:
+        identity: tuple[object, ...] = ()
+        if setting:
+            mechanism = setting.entrant.mechanism
+            # The code of a user's own mechanism can change while its name and parameters do not.
+            if type(mechanism) not in BUILT_IN.values():
+                return None
+            weights = isinstance(mechanism, ContextMechanism) and weights_sha256(str(mechanism.model))
+            identity = (mechanism, weights, setting.entrant.allocate, setting.native)
+        return self._folder and self._folder / f"{cache.digest(self._context, identity, repeat)}.cell.json"
+
+
+def _forget_old(folder: Path) -> None:
+    # Another process may be tidying too.
+    with suppress(OSError):
+        for path in folder.glob("*.cell.json"):
+            if path.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                path.unlink()

@@ -1,0 +1,187 @@
+"""Which settings a comparison runs: mechanisms × ε × allocation, each with the ε that it really gives."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from textveil.comparison import calibration
+from textveil.errors import TextveilError
+from textveil.lexicon.lexicon import Lexicon
+from textveil.mechanisms.base import Mechanism
+from textveil.mechanisms.context import ContextMechanism
+from textveil.mechanisms.registry import BUILT_IN, MECHANISMS, by_name
+from textveil.mechanisms.wordnet import WordNet
+from textveil.progress import progress
+
+DEFAULT_MECHANISMS = ("crowd", "santext", "diffractor", "custext")
+DEFAULT_EPSILONS = (4.0, 7.0, 10.0, 13.0, 16.0)
+_GROUPS = {"all": BUILT_IN, "words": MECHANISMS}
+# A sweep runs a mechanism where about these shares of content words survive it.
+_SURVIVALS = (0.03, 0.2, 0.5, 0.85)
+_NEAR_IN_LOG_ODDS = 0.9
+# And a language model at these multiples of the ε at which it starts to keep meaning.
+_MODEL_LADDER = (0.5, 0.8, 2.0)
+
+Origin = Literal["equal", "native", "sweep"]
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A mechanism under one allocation. `given` holds the parameters that the user set."""
+
+    name: str
+    mechanism: Mechanism
+    given: dict[str, Any]
+    allocate: str
+
+
+@dataclass(frozen=True)
+class Setting:
+    """`native` is what `privatize --epsilon` takes. `loss` is the true ε a word, `bound` the receipt's."""
+
+    entrant: Entrant
+    origin: Origin
+    native: float | None
+    loss: calibration.Loss | None
+    bound: float | None
+
+    @property
+    def reads_text(self) -> bool:
+        """Then ε a word is only a mean, as changing one word can cost the whole text's total."""
+        return self.entrant.allocate != "even" or isinstance(self.entrant.mechanism, ContextMechanism)
+
+    def __str__(self) -> str:
+        allocate = self.entrant.allocate
+        epsilon = f" at its own ε = {self.native:.4g}" if self.native else ""
+        return f"{self.entrant.name}{f', {allocate}' * (allocate != 'even')}{epsilon}"
+
+
+def entrants(mechanisms: Iterable[str | Mechanism], allocations: Sequence[str]) -> list[Entrant]:
+    """A name may carry parameters, as in crowd:alpha=0.5:lambda=0.2."""
+    found: dict[tuple[str, str], Entrant] = {}
+    for item in mechanisms:
+        if not isinstance(item, str | Mechanism):
+            raise TextveilError("A mechanism is a name, or an instance of textveil.mechanisms.Mechanism.")
+        for one in _GROUPS.get(item.lower(), [item]) if isinstance(item, str) else [item]:
+            for allocate in allocations:
+                entrant = _entrant(one, allocate)
+                if found.setdefault((entrant.name, allocate), entrant).mechanism != entrant.mechanism:
+                    raise TextveilError(f"Two mechanisms are called {entrant.name}. Give each its own name.")
+    return list(found.values())
+
+
+def _entrant(item: str | Mechanism, allocate: str) -> Entrant:
+    if isinstance(item, str):
+        name, *assigned = re.split(r":(?=\s*\w+\s*=)", item)
+        given = {key.strip(): _typed(value.strip()) for key, _, value in (a.partition("=") for a in assigned)}
+        mechanism = by_name(name, given, allocate)
+    else:
+        usual = by_name(item.name, None, allocate).parameters() if type(item) in BUILT_IN.values() else {}
+        mechanism, given = item, {k: value for k, value in item.parameters().items() if value != usual.get(k)}
+    # A receipt's wording names a local model by its folder alone.
+    shown = [f"{key}={mechanism.parameters()[key]}" for key in given]
+    if isinstance(mechanism, ContextMechanism) and "model" in given:
+        given["model"] = str(mechanism.model)
+    return Entrant(":".join([mechanism.name, *shown]), mechanism, given, allocate)
+
+
+def _typed(value: str) -> int | float | str:
+    try:
+        return int(value) if value.isdecimal() else float(value)
+    except ValueError:
+        return value
+
+
+class Grid:
+    """`words` is the mean length of a text, over which a mechanism that charges by the text is spread."""
+
+    def __init__(self, lexicon: Lexicon, words: float, *, native: bool, sweep: bool) -> None:
+        self._lexicon, self._words, self._native, self._sweep = lexicon, words, native, sweep
+        self.notes: list[str] = []
+
+    def settings(self, entrants: Sequence[Entrant], epsilons: Sequence[float]) -> list[Setting]:
+        settings: list[Setting] = []
+        with progress("Calibrating", len(entrants)) as report:
+            for done, entrant in enumerate(entrants, 1):
+                settings += sorted(self._of(entrant, epsilons), key=lambda setting: setting.native or 0)
+                report(done)
+        if not settings:
+            raise TextveilError(f"There is nothing to compare. {' '.join(self.notes)}")
+        return settings
+
+    def _of(self, entrant: Entrant, epsilons: Sequence[float]) -> list[Setting]:
+        mechanism = entrant.mechanism
+        if entrant.allocate != "even" and (isinstance(mechanism, WordNet) or _cap(mechanism)):
+            self.notes.append(f"{entrant.name} has no budget for each word, so it cannot {entrant.allocate}.")
+            return []
+        if isinstance(mechanism, WordNet):
+            return [Setting(entrant, "native", None, None, None)]
+        if self._native:
+            chosen = [self._at(entrant, "native", epsilon) for epsilon in epsilons]
+        elif self._bound(entrant, 1.0) is not None:
+            chosen = list(self._equal(entrant, epsilons))
+        elif self._sweep and self._swept(mechanism, []):
+            chosen = []
+        else:
+            under = f" under {entrant.allocate}" * (entrant.allocate != "even")
+            self.notes.append(f"{entrant.name} has no pure guarantee{under}, so it takes each ε as its own.")
+            chosen = [self._at(entrant, "native", epsilon) for epsilon in epsilons]
+        if self._sweep:
+            natives = self._swept(mechanism, [setting.native or 0 for setting in chosen])
+            chosen += [self._at(entrant, "sweep", native) for native in natives]
+        return chosen
+
+    def _equal(self, entrant: Entrant, targets: Sequence[float]) -> Iterator[Setting]:
+        for target in targets:
+            if self._word_by_word(entrant):
+                found = calibration.native_for(entrant.mechanism, self._lexicon, target)
+                native, exact = found or (None, False)
+            else:
+                native, exact = calibration.solve(lambda at: self._bound(entrant, at) or 0, target), False
+            if native is None:
+                self.notes.append(f"No setting of {entrant.name} has a true ε of {target:g}.")
+            else:
+                yield Setting(
+                    entrant, "equal", native, calibration.Loss(target, exact), self._bound(entrant, native)
+                )
+
+    def _at(self, entrant: Entrant, origin: Origin, native: float) -> Setting:
+        bound = self._bound(entrant, native)
+        loss = None if bound is None else calibration.Loss(bound, False)
+        if self._word_by_word(entrant):
+            loss = calibration.true_epsilon(entrant.mechanism, self._lexicon, native)
+        return Setting(entrant, origin, native, loss, bound)
+
+    def _word_by_word(self, entrant: Entrant) -> bool:
+        return entrant.allocate == "even" and not isinstance(entrant.mechanism, ContextMechanism)
+
+    def _bound(self, entrant: Entrant, native: float) -> float | None:
+        mechanism = entrant.mechanism
+        if entrant.allocate != "even":
+            total = mechanism.split_guarantee(self._lexicon, native * self._words).epsilon
+            return None if total is None else total / self._words
+        bound, cap = mechanism.guarantee(self._lexicon, native).epsilon, _cap(mechanism)
+        return bound * cap / self._words if bound is not None and cap else bound
+
+    def _swept(self, mechanism: Mechanism, taken: list[float]) -> list[float]:
+        """Further parameters, so that the mechanism's runs span the range of risk."""
+        if isinstance(mechanism, ContextMechanism):
+            return sorted({mechanism.epsilon_worth_spending * step for step in _MODEL_LADDER} - set(taken))
+        covered = [_log_odds(calibration.survival(mechanism, self._lexicon, native)) for native in taken]
+        wanted = [
+            share
+            for share in _SURVIVALS
+            if all(abs(_log_odds(share) - known) > _NEAR_IN_LOG_ODDS for known in covered)
+        ]
+        natives = {calibration.native_for_survival(mechanism, self._lexicon, share) for share in wanted}
+        return sorted(native for native in natives if native and native not in taken)
+
+
+def _cap(mechanism: Mechanism) -> int | None:
+    return mechanism._cap if isinstance(mechanism, ContextMechanism) else None
+
+
+def _log_odds(share: float) -> float:
+    return math.log((share + 1e-3) / (1 - share + 1e-3))

@@ -1,0 +1,37 @@
+"""What a reader must know in order not to misread a comparison."""
+
+from collections.abc import Iterator, Sequence
+
+from textveil.auditing.outcome import Summary
+from textveil.comparison.grid import Setting
+from textveil.comparison.sample import Sample
+from textveil.mechanisms.context import ContextMechanism
+
+_FEW_ROWS = 100
+
+
+def notes_on(
+    sample: Sample, settings: Sequence[Setting], baselines: Summary, limited: bool, keeps_words: bool
+) -> Iterator[str]:
+    if limited:
+        yield (
+            "Language models are slow on a CPU, so every mechanism got the same small sample of short "
+            "texts. --sample and --max-words change that."
+        )
+    if sample.cut:
+        yield f"Texts that were cut short: {sample.cut:,}. Whole texts give away more."
+    if len(sample) < _FEW_ROWS:
+        yield f"With only {len(sample):,} rows, most differences between settings are noise."
+    clean, guessed = baselines["clean"], baselines["majority"]["utility"]
+    if guessed is not None and (clean["utility_low"] or clean["utility"]) <= guessed:
+        yield (
+            "Even on clean text the learner is not clearly better than guessing, so utility and relative "
+            "gain say little. Try more rows, --model, or no --label."
+        )
+    if sample.traits and sample.task and len(sample.columns) > 1:
+        yield "The attacker of a trait may train on one half of a pair and be tested on the other."
+    if keeps_words:
+        yield "Kept words are exposed. Each ε covers only the other words."
+    mechanisms = {setting.entrant.name: setting.entrant.mechanism for setting in settings}
+    if models := [name for name, mechanism in mechanisms.items() if isinstance(mechanism, ContextMechanism)]:
+        yield f"The attacks know no channel for {' or '.join(models)}, so the risk there is understated more."

@@ -1,0 +1,233 @@
+"""One cell of the grid: privatise the sample once, learn from it, attack it and measure it.
+
+A cell is plain numbers, with no word of the texts. The first repeat runs everything. Later ones leave
+out the measures, and the slow attacks that the risk does not rest on.
+"""
+
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from textveil.arrays import Ints, Vectors
+from textveil.auditing import recovery
+from textveil.auditing.deniability import DRAWS, observed_survival
+from textveil.auditing.evidence import Evidence
+from textveil.auditing.identifiers import identifiers
+from textveil.auditing.inference import infer_label
+from textveil.auditing.linkage import POOL, line_up, linkage, text_vectors
+from textveil.auditing.measures import per_text_measures
+from textveil.auditing.membership import membership
+from textveil.auditing.outcome import Outcome, Skipped, Summary
+from textveil.comparison.grid import Setting
+from textveil.comparison.learning.learners import Learner, Predictor, learner
+from textveil.comparison.sample import Sample
+from textveil.errors import TextveilWarning
+from textveil.lexicon.lexicon import Lexicon
+from textveil.mechanisms.base import perturb
+from textveil.mechanisms.context import ContextMechanism
+from textveil.models import sentence_vectors
+from textveil.randomness import Noise
+from textveil.release.settings import Options
+from textveil.release.texts import privatize
+
+RISKS = {
+    "words": "the share of content words that an attacker recovers",
+    "rare-words": "the share of rare words that an attacker recovers",
+    "identifiers": "the share of identifiers that survive or are recovered",
+    "authorship": "how often an attacker names the author",
+    "attribute": "how often an attacker tells the attribute",
+    "linkage": "how often an attacker who holds the originals picks the right one",
+    "leak": "how much better than a blind guess an attacker who holds the originals picks the right one",
+    "membership": "how often an attacker tells that a text was released, at 1% false alarms",
+}
+SLOW_ATTACKS = frozenset({"identifiers", "authorship", "attribute", "linkage", "leak", "membership"})
+_LINED_UP = {"linkage", "leak", "membership"}
+_RATE = ("success", "low", "high", "baseline", "count")
+# The costly measures read about this many words: as a proxy, and as the utility of texts without a label.
+_PROXY_WORDS, _UTILITY_WORDS = 600, 2000
+_QUICK_POOL, _SPREAD_WORDS = 500, 20
+
+Cell = dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method:
+    """All that a cell's numbers depend on, besides the sample and the setting."""
+
+    seed: int
+    repeated: tuple[str, ...]
+    """The slow attacks that every repeat runs."""
+    measures: tuple[str, ...]
+    model: str | None
+    neural: bool
+
+
+class Trials:
+    def __init__(
+        self, sample: Sample, lexicon: Lexicon, options: Options, method: Method, device: str | None
+    ):
+        self._sample, self._lexicon, self._options = sample, lexicon, options
+        self._method, self._device, self._originals = method, device, sample.originals
+        self._clean_models: dict[int, Predictor] = {}
+        self._clean_vectors: dict[tuple[int, int], Vectors] = {}
+        self._warned = False
+
+    def run(self, setting: Setting | None, repeat: int) -> Cell:
+        """Without a setting, the cell is that of the clean texts."""
+        evidence = self._released(setting, repeat)
+        cell: Cell = {"skipped": {}}
+        if self._sample.task:
+            cell |= self._learn(evidence.releases[0], repeat, clean=setting is None)
+        else:
+            cell["scores"] = self._similarity(evidence, repeat, _UTILITY_WORDS)
+        cell["attacks"] = self._attacks(evidence, repeat, cell["skipped"])
+        if setting and not repeat:
+            similarity = self._similarity(evidence, 0, _PROXY_WORDS) if self._sample.task else cell["scores"]
+            cell["measures"] = self._measures(evidence) | similarity
+        return cell
+
+    def _released(self, setting: Setting | None, repeat: int) -> Evidence:
+        if setting is None:
+            return Evidence(self._originals, self._originals, vectors=self._lexicon)
+        mechanism, allocate = setting.entrant.mechanism, setting.entrant.allocate
+        options: Any = self._options | {
+            "mechanism": mechanism,
+            "allocate": allocate,
+            "epsilon": setting.native,
+        }
+        if isinstance(mechanism, ContextMechanism):
+            options["device"] = self._device
+        if allocate != "even" or not isinstance(mechanism, ContextMechanism):
+            options["vectors"] = self._lexicon
+        # Every cell would repeat the warning about unknown words.
+        with warnings.catch_warnings(action="ignore" if self._warned else None, category=TextveilWarning):
+            texts, receipt = privatize(self._originals, seed=f"{self._method.seed} {repeat}", **options)
+        self._warned = True
+        known = None if isinstance(mechanism, ContextMechanism) or setting.native is None else mechanism
+        return Evidence(self._originals, texts, receipt, vectors=self._lexicon, mechanism=known)
+
+    def _learn(self, texts: Sequence[str], repeat: int, *, clean: bool) -> Cell:
+        task, count, seed = self._sample.task, len(self._sample), self._method.seed + repeat
+        assert task
+        train, test = task.split(seed)
+        private = [pl.Series(texts[at : at + count], dtype=pl.String) for at in range(0, len(texts), count)]
+
+        def fit(columns: list[pl.Series]) -> Predictor:
+            return self._learner.fit([column.gather(train) for column in columns], task.targets[train], seed)
+
+        def score(model: Predictor) -> dict[str, float]:
+            return task.scores(task.targets[test], model([column.gather(test) for column in private]))
+
+        if repeat not in self._clean_models:
+            self._clean_models[repeat] = fit(self._sample.columns)
+        clean_trained = score(self._clean_models[repeat])
+        found = {"scores": clean_trained if clean else score(fit(private)), "clean_trained": clean_trained}
+        return found | ({"majority": task.majority(task.targets[train], task.targets[test])} if clean else {})
+
+    @cached_property
+    def _learner(self) -> Learner:
+        assert self._sample.task
+        return learner(self._sample.task, self._method.model, self._device, lexicon=self._lexicon)
+
+    def _similarity(self, evidence: Evidence, repeat: int, words: int) -> dict[str, float]:
+        products = (text_vectors(evidence.releases[0], self._lexicon) * self._word_vectors).sum(axis=1)
+        scores = {"word_cosine": float(products[self._word_vectors.any(axis=1)].mean())}
+        if self._method.neural:
+            rows = self._some(repeat, words)
+            if (repeat, words) not in self._clean_vectors:
+                self._clean_vectors[repeat, words] = self._encoded(self._originals, rows)
+            products = self._encoded(evidence.releases[0], rows) * self._clean_vectors[repeat, words]
+            scores["cosine"] = float(products.sum(axis=1).mean())
+        return scores
+
+    def _encoded(self, texts: Sequence[str], rows: Ints) -> Vectors:
+        return sentence_vectors([texts[row] for row in rows], device=self._device)
+
+    @cached_property
+    def _word_vectors(self) -> Vectors:
+        return text_vectors(self._originals, self._lexicon)
+
+    def _some(self, repeat: int, words: int) -> Ints:
+        """Texts that hold about this many words, or at least five. Every mechanism gets the same ones."""
+        lengths = np.array([len(text.split()) for text in self._originals])
+        order = np.random.default_rng([self._method.seed, repeat]).permutation(np.flatnonzero(lengths))
+        return order[: max(int(lengths[order].cumsum().searchsorted(words)) + 1, 5)]
+
+    def _attacks(self, evidence: Evidence, repeat: int, skipped: dict[str, str]) -> dict[str, Summary]:
+        wanted = set(self._method.repeated) if repeat else SLOW_ATTACKS
+        found = self._word_attacks(evidence, skipped, "identifiers" in wanted)
+        for name, labels in self._sample.traits.items():
+            if name in wanted:
+                try:
+                    found[name] = infer_label(evidence, labels, curve=False).summary
+                except Skipped as reason:
+                    skipped[name] = str(reason)
+        if wanted & _LINED_UP:
+            try:
+                lineup = line_up(
+                    evidence, pool=POOL if _LINED_UP & set(self._method.repeated) else _QUICK_POOL
+                )
+                found["linkage"] = linked = linkage(evidence, lineup).summary
+                chance = linked["chance"]
+                gains = {
+                    key: max(linked[key] - chance, 0) / (1 - chance) for key in ("success", "low", "high")
+                }
+                found["leak"] = linked | gains | {"baseline": 0.0}
+                found["membership"] = membership(evidence, lineup).summary["tpr_at_1pct_fpr"]
+            except Skipped as reason:
+                skipped |= dict.fromkeys(sorted(_LINED_UP - found.keys()), str(reason))
+        return {name: {key: summary[key] for key in _RATE} for name, summary in found.items()}
+
+    def _word_attacks(self, evidence: Evidence, skipped: dict[str, str], spans: bool) -> dict[str, Summary]:
+        """Each figure is that of the best of the three attackers."""
+        outcomes: list[Outcome] = []
+        for attack in (recovery.nearest, recovery.bayes, recovery.learned):
+            with suppress(Skipped):
+                outcomes.append(attack(evidence))
+        found: dict[str, Summary] = {}
+        for name, group in (("words", "content"), ("rare-words", "rare")):
+            if rates := [outcome.summary[group] for outcome in outcomes if group in outcome.summary]:
+                found[name] = max(rates, key=lambda rate: rate["success"])
+            else:
+                skipped[name] = f"the texts have no {group} words"
+        if not spans:
+            return found
+        try:
+            best = max(
+                outcomes, key=lambda outcome: outcome.summary.get("content", outcome.summary)["success"]
+            )
+            found["identifiers"] = identifiers(evidence, self._sample.spans, best.recovered).summary
+        except Skipped as reason:
+            skipped["identifiers"] = str(reason)
+        return found
+
+    def _measures(self, evidence: Evidence) -> dict[str, float]:
+        def means(names: Sequence[str], rows: Ints) -> dict[str, float]:
+            sides = ([texts[row] for row in rows] for texts in (self._originals, evidence.releases[0]))
+            found = per_text_measures(*sides, names=names, device=self._device)
+            return {name: float(values.mean()) for name, values in found.items()}
+
+        found = means(["jaccard", "bleu", "rouge"], self._some(0, 10 * _PROXY_WORDS))
+        found |= means(self._method.measures, self._some(0, _PROXY_WORDS))
+        with suppress(Skipped):
+            found["n_w"] = observed_survival(evidence)["mean"]
+        with suppress(Skipped):
+            found["s_w"] = self._spread(evidence)
+        return found
+
+    def _spread(self, evidence: Evidence) -> float:
+        """S_w as papers estimate it: the different outputs among T draws, for some words of the texts."""
+        knowledge = evidence.knowledge
+        mapped = knowledge.mapper(evidence.truth.tokens)
+        if mapped.kept.all():
+            raise Skipped("no word went through the mechanism")
+        words = np.random.default_rng(0).choice(mapped.words[~mapped.kept], _SPREAD_WORDS).repeat(DRAWS)
+        epsilon = np.full(len(words), np.median(knowledge.levels))
+        drawn = perturb(knowledge.mechanism, self._lexicon, words, epsilon, Noise.fresh(len(words), seed=0))
+        return float(np.count_nonzero(np.diff(np.sort(drawn.reshape(-1, DRAWS)))) / _SPREAD_WORDS + 1)

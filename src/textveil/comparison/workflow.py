@@ -1,0 +1,248 @@
+"""`textveil.compare`: checks what was asked, runs the grid cell by cell, and sums it up."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+import polars as pl
+
+from textveil.comparison import summary
+from textveil.comparison.cells import Cells
+from textveil.comparison.grid import DEFAULT_EPSILONS, DEFAULT_MECHANISMS, Grid, Setting, entrants
+from textveil.comparison.learning.task import Kind
+from textveil.comparison.notes import notes_on
+from textveil.comparison.recommendation import Commands, recommend
+from textveil.comparison.result import Comparison
+from textveil.comparison.sample import Values, draw_sample, read_source
+from textveil.comparison.trial import RISKS, SLOW_ATTACKS, Cell, Method, Trials
+from textveil.errors import TextveilError, TextveilWarning, has_extra, require_extra
+from textveil.guarantee import checked_epsilon
+from textveil.lexicon.lexicon import Lexicon
+from textveil.mechanisms.base import Mechanism, check_choice, check_count, check_number
+from textveil.mechanisms.context import ContextMechanism
+from textveil.mechanisms.wordnet import WordNet
+from textveil.models import choose_device, public_name, weights_sha256
+from textveil.progress import announce, progress
+from textveil.release.settings import Options, Settings
+from textveil.tables import read_table
+from textveil.tokens import tokenize
+from textveil.wordnet import load_wordnet
+
+SAMPLE = 2000
+# Where a language model is compared on a CPU, every mechanism gets this many rows, of this many words.
+MODEL_SAMPLE, MODEL_WORDS = 200, 40
+_EXTRAS = ("meteor", "bertscore")
+_NEEDS = {"authorship": "author", "attribute": "attribute"}
+
+
+def compare(
+    data: Any,
+    *,
+    column: str | Iterable[str] = (),
+    label: Values = None,
+    task: Kind | None = None,
+    mechanisms: str | Mechanism | Iterable[str | Mechanism] = DEFAULT_MECHANISMS,
+    epsilons: float | Iterable[float] | None = None,
+    allocate: str | Iterable[str] = "even",
+    native: bool = False,
+    sweep: bool | None = None,
+    risk: str | Iterable[str] = "words",
+    author: Values = None,
+    attribute: Values = None,
+    spans: Values = None,
+    max_risk: float | None = None,
+    min_utility: float | None = None,
+    train: Literal["private", "clean"] = "private",
+    model: str | None = None,
+    measures: str | Iterable[str] = (),
+    neural: bool = True,
+    device: str | None = None,
+    sample: int | None = None,
+    max_words: int | None = None,
+    repeats: int = 3,
+    seed: int = 0,
+    cells: str | PathLike[str] | bool = True,
+    vectors: str | PathLike[str] | Lexicon | None = None,
+    encode_words: bool = False,
+    language: str | None = None,
+    mask: str | Iterable[str] | None = None,
+    keep: str | PathLike[str] | None = None,
+    keep_stopwords: bool = False,
+    format: str | None = None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    sheet: str | None = None,
+    header_row: int | None = None,
+) -> Comparison:
+    """Run mechanisms × ε × allocation on a sample of a file, a table or a list, and weigh utility and risk.
+
+    Each ε is a true pure ε for one word, unless `native`. `label`, `author`, `attribute` and `spans` name a
+    column, or give one value for each row. The figures are not covered by any guarantee.
+
+        found = textveil.compare("reviews.csv", label="stars", max_risk=0.3)
+        found.recommendation["command"]
+    """
+    allocations = _chosen("--allocate", allocate, ("even", "protect", "preserve"))
+    risks, extras = _chosen("--risk", risk, list(RISKS)), _chosen("--measures", measures, _EXTRAS, least=0)
+    listed = entrants(_listed(mechanisms), allocations)
+    targets = DEFAULT_EPSILONS if epsilons is None else sorted(set(map(checked_epsilon, _listed(epsilons))))
+    if not listed or not targets:
+        raise TextveilError("Give at least one mechanism and one ε.")
+    sides = {"label": label, "author": author, "attribute": attribute, "spans": spans}
+    _check_roles(sides, risks, {"task": task, "model": model, "train clean": train == "clean"})
+    _check_numbers(max_risk, min_utility, sample, max_words, repeats, seed)
+    check_choice("train", train, ("private", "clean"))
+    mechanisms_used = [entrant.mechanism for entrant in listed]
+    with_model = any(isinstance(mechanism, ContextMechanism) for mechanism in mechanisms_used)
+    if with_model or model or "bertscore" in extras:
+        require_extra("neural", "Comparing with a language model")
+    if "meteor" in extras or any(isinstance(mechanism, WordNet) for mechanism in mechanisms_used):
+        load_wordnet(None)
+    on_cpu = (with_model or device is not None) and choose_device(device) == "cpu"
+    limited = with_model and on_cpu and sample is None
+    if limited:
+        sample, max_words = MODEL_SAMPLE, max_words or MODEL_WORDS
+
+    reading = {"format": format, "encoding": encoding, "delimiter": delimiter, "sheet": sheet}
+    reading_all: dict[str, Any] = reading | {"header_row": header_row}
+    source = read_source(data, [column] if isinstance(column, str) else list(column), sides, reading_all)
+    for notice in source.notices:
+        warnings.warn(notice, TextveilWarning, stacklevel=2)
+    rows = draw_sample(source, task, sample or SAMPLE, max_words)
+    options = Options(
+        mask=mask if isinstance(mask, str | None) else list(mask), keep_stopwords=keep_stopwords
+    )
+    options["language"] = language or getattr(vectors, "language", "en")
+    options["keep"] = _kept_words(Path(keep)) if keep else ()
+    common = Settings(options | Options(epsilon=1, vectors=vectors, encode_words=encode_words))
+    lexicon = common.load_lexicon()
+
+    words = len(tokenize(pl.concat(rows.columns)).flat) / len(rows.originals)
+    grid = Grid(lexicon, words, native=native, sweep=epsilons is None if sweep is None else sweep)
+    settings = grid.settings(listed, targets)
+    neural = neural and has_extra("neural")
+    repeated = tuple(sorted(SLOW_ATTACKS.intersection(risks)))
+    method = Method(seed=seed, repeated=repeated, measures=extras, model=model, neural=neural)
+    context = (rows.fingerprint(), lexicon.sha256, common.describe(), method, model and weights_sha256(model))
+    store = Cells(cells if isinstance(cells, bool) else Path(cells), *context)
+    clean, *found = _run(Trials(rows, lexicon, options, method, device), store, settings, repeats, risks)
+
+    score = rows.task.headline if rows.task else "cosine" if neural else "word_cosine"
+    yardstick = summary.Yardstick(score, train, risks)
+    baselines = yardstick.baselines(clean)
+    runs = [
+        yardstick.run(setting, own, baselines, words, _kind(setting, lexicon, common.keeps_words))
+        for setting, own in zip(settings, found, strict=True)
+    ]
+    summary.mark_frontier(runs)
+    flags: dict[str, object] = {
+        "vectors": None if isinstance(vectors, Lexicon) else vectors,
+        "encode_words": encode_words,
+        "language": common.language != "en" and common.language,
+        "mask": mask is not None and (",".join(common.masks) or "none"),
+        "keep": keep,
+        "keep_stopwords": keep_stopwords,
+    }
+    commands = Commands(source, flags | reading_all, usable=not isinstance(vectors, Lexicon))
+    asked = max_risk is not None or min_utility is not None
+    return Comparison(
+        input={
+            "rows": len(rows),
+            "rows_in_all": rows.rows_in_all,
+            "columns": len(rows.columns),
+            "mean_words": words,
+            "max_words": max_words,
+            "task": rows.task.kind if rows.task else "similarity",
+        },
+        settings={
+            "utility": score,
+            "train": train if rows.task else None,
+            "learner": (public_name(model) if model else "linear") if rows.task else None,
+            "risk": list(risks),
+            "risk_meaning": "; or ".join(RISKS[name] for name in risks),
+            "native": native,
+            "repeats": repeats,
+            "seed": seed,
+        },
+        baselines=baselines,
+        runs=runs,
+        equal_risk=summary.at_equal_risk(runs, summary.risk_levels(baselines, max_risk)),
+        proxies=summary.proxies(runs),
+        recommendation=recommend(settings, runs, commands, risks, max_risk, min_utility) if asked else None,
+        skipped=clean[0]["skipped"],
+        notes=[*notes_on(rows, settings, baselines, limited, common.keeps_words), *grid.notes],
+    )
+
+
+def _run(
+    trials: Trials, store: Cells, settings: Sequence[Setting], repeats: int, risks: Sequence[str]
+) -> list[list[Cell]]:
+    """The cells of the clean texts, and then of each setting."""
+    plan = [None, *settings]
+    saved = [[store.load(setting, repeat) for repeat in range(repeats)] for setting in plan]
+    total, done = len(plan) * repeats, sum(cell is not None for own in saved for cell in own)
+    if done:
+        announce(f"Resuming: {done:,} of {total:,} cells were saved by an earlier run.")
+    found: list[list[Cell]] = []
+    with progress("Comparing", total) as report:
+        for number, (setting, own) in enumerate(zip(plan, saved, strict=True)):
+            if setting and None in own:
+                announce(f"[{number}/{len(settings)}] {setting}")
+            found.append([])
+            for repeat, cell in enumerate(own):
+                if cell is None:
+                    store.save(setting, repeat, cell := trials.run(setting, repeat))
+                    report(done := done + 1)
+                for name in set(risks) - cell["attacks"].keys():
+                    raise TextveilError(f"The risk {name} cannot be measured, as {cell['skipped'][name]}.")
+                found[-1].append(cell)
+    return found
+
+
+def _kind(setting: Setting, lexicon: Lexicon, keeps_words: bool) -> str:
+    mechanism, native = setting.entrant.mechanism, setting.native or 1
+    promise = mechanism.guarantee if setting.entrant.allocate == "even" else mechanism.split_guarantee
+    kind = promise(lexicon, native).kind
+    return "partial" if keeps_words and kind != "none" else kind
+
+
+def _listed(given: object) -> list[Any]:
+    if isinstance(given, str):
+        return [item.strip() for item in given.split(",") if item.strip()]
+    return list(given) if isinstance(given, Iterable) else [given]
+
+
+def _chosen(flag: str, given: str | Iterable[str], choices: Sequence[str], least: int = 1) -> tuple[str, ...]:
+    names = {str(name).lower().replace("_", "-") for name in _listed(given)}
+    if len(names) < least or not names <= set(choices):
+        raise TextveilError(f"{flag} takes any of {', '.join(choices)}, between commas.")
+    return tuple(name for name in choices if name in names)
+
+
+def _check_roles(sides: dict[str, Values], risks: Sequence[str], for_a_label: dict[str, object]) -> None:
+    for name, role in _NEEDS.items():
+        if name in risks and sides[role] is None:
+            raise TextveilError(f"--risk {name} needs the column to attack. Name it with --{role}.")
+    for flag, given in for_a_label.items():
+        if given and sides["label"] is None:
+            raise TextveilError(f"--{flag} is about learning a label. Name its column with --label.")
+
+
+def _check_numbers(
+    max_risk: object, min_utility: object, sample: object, max_words: object, repeats: object, seed: object
+) -> None:
+    for name, share in (("--max-risk", max_risk), ("--min-utility", min_utility)):
+        if share is not None:
+            check_number(name, share, 0, 1)
+    for name, count in (("--sample", sample), ("--max-words", max_words)):
+        if count is not None:
+            check_count(name, count, 1, 10**7)
+    check_count("--repeats", repeats, 1, 100)
+    check_count("--seed", seed, 0, 2**31)
+
+
+def _kept_words(path: Path) -> list[str]:
+    lines = read_table(path, format="txt")["text"].drop_nulls()
+    return [line for line in lines if not line.lstrip().startswith("#")]

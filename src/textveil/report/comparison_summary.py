@@ -1,0 +1,215 @@
+"""A comparison for the terminal, and the sentences and tables that its page shares."""
+
+import textwrap
+from typing import Any, NamedTuple
+
+from textveil.comparison.result import Comparison
+from textveil.comparison.summary import Run, series
+
+_WIDTH = 110
+SCORE_NAMES = {
+    "accuracy": "accuracy",
+    "f1": "F1",
+    "matthews": "Matthews correlation",
+    "pearson": "Pearson correlation",
+    "spearman": "Spearman correlation",
+    "cosine": "sentence cosine",
+    "word_cosine": "word-vector cosine",
+}
+MEASURE_NAMES = SCORE_NAMES | {
+    "jaccard": "Jaccard",
+    "bleu": "BLEU",
+    "rouge": "ROUGE-L",
+    "meteor": "METEOR",
+    "bertscore": "BERTScore",
+    "n_w": "N_w",
+    "s_w": "S_w",
+}
+LEGEND = (
+    "True ε is the pure ε for one word: ≤ marks a bound, and ~ a mean over the text. Own ε is what privatize "
+    "takes. Gain is the share of utility kept less the share of risk kept. * marks the frontier. "
+    "Intervals are 95%."
+)
+
+
+class Table(NamedTuple):
+    heads: list[str]
+    rows: list[list[str]]
+
+
+def summarise(found: Comparison) -> str:
+    parts = [_wrap(" ".join(overview(found))), f"{_lines(runs_table(found))}\n{_wrap(LEGEND)}"]
+    titled = {
+        "Success of each attack:": attacks_table(found),
+        "Utility at equal measured risk, interpolated between runs:": equal_risk_table(found),
+        "How well each measure predicts each attack (Spearman's ρ over the runs):": proxies_table(found),
+    }
+    parts += [f"{title}\n{_lines(table)}" for title, table in titled.items() if table.rows]
+    if notes := all_notes(found):
+        parts.append("\n".join(["Notes:", *map(_item, notes)]))
+    parts.append(_wrap(found.warning))
+    if advice := found.recommendation:
+        lines = [_wrap(verdict(found)), *map(_item, advice["notes"])]
+        if command := advice["command"] or advice["guaranteed_command"]:
+            lines += ["", f"  {command}"]
+        parts.append("\n".join(lines))
+    else:
+        parts.append("For a ready privatize command, add --max-risk or --min-utility.")
+    return "\n\n".join(parts)
+
+
+def overview(found: Comparison) -> list[str]:
+    given, settings = found.input, found.settings
+    of_all = f" of {given['rows_in_all']:,}" * (given["rows"] < given["rows_in_all"])
+    how = "between a text and its private version"
+    if settings["train"]:
+        how = (
+            f"of the {settings['learner']} learner, trained on {settings['train']} text and tested on private"
+        )
+    highest = "the highest of: " * (len(settings["risk"]) > 1)
+    return [
+        f"Settings compared: {len(found.runs):,}, on {given['rows']:,}{of_all} rows of about "
+        f"{given['mean_words']:.0f} words a text. Repeats: {settings['repeats']}.",
+        f"Utility is the {SCORE_NAMES[settings['utility']]} {how}.",
+        f"Risk is {highest}{settings['risk_meaning']}.",
+    ]
+
+
+def verdict(found: Comparison) -> str:
+    advice = found.recommendation
+    assert advice
+    limits = [f"a risk of at most {advice['max_risk']:g}"] if advice["max_risk"] is not None else []
+    limits += (
+        [f"a utility of at least {advice['min_utility']:g}"] if advice["min_utility"] is not None else []
+    )
+    if advice["run"] is None:
+        return f"No setting qualifies: none has {' and '.join(limits)}."
+    run = found.runs[advice["run"]]
+    at = f" at true ε {true_epsilon(run)}" if run["epsilon_per_word"] else ""
+    return (
+        f"Best with {' and '.join(limits)}: {name_of(run)}{at}, with utility {run['utility']:.3f} and risk "
+        f"{share(run['risk'])} (at most {share(run['risk_high'])})."
+    )
+
+
+def all_notes(found: Comparison) -> list[str]:
+    return [
+        *found.notes,
+        *(f"The attack {name} was skipped, as {why}." for name, why in found.skipped.items()),
+    ]
+
+
+def runs_table(found: Comparison) -> Table:
+    clean, guessed = found.baselines["clean"], found.baselines["majority"]
+
+    def figures(run: Run) -> list[str]:
+        utility = (
+            "" if run["utility_low"] is None else f"{run['utility_low']:.3f} to {run['utility_high']:.3f}"
+        )
+        risk = f"{share(run['risk_low'])} to {share(run['risk_high'])}"
+        return [f"{run['utility']:.3f}", utility, share(run["risk"]), risk]
+
+    rows = [["clean text", "", "", *figures(clean), "", ""]]
+    if guessed["utility"] is not None:
+        rows.append(
+            ["majority guess", "", "", f"{guessed['utility']:.3f}", "", share(guessed["risk"]), "", "", ""]
+        )
+    for run in found.runs:
+        gain = "" if run["relative_gain"] is None else f"{run['relative_gain']:+.2f}"
+        rows.append(
+            [name_of(run), true_epsilon(run), own_epsilon(run), *figures(run), gain, "*" * run["frontier"]]
+        )
+    return Table(
+        ["Mechanism", "True ε", "Own ε", "Utility", "Interval", "Risk", "Interval", "Gain", ""], rows
+    )
+
+
+def attacks_table(found: Comparison) -> Table:
+    clean = found.baselines["clean"]
+    names = [name for name in clean["attacks"] if name != "leak" or name in found.settings["risk"]]
+
+    def figures(run: Run) -> list[str]:
+        return [share(run["attacks"][name]["success"]) if name in run["attacks"] else "" for name in names]
+
+    rows = [[name_of(run), own_epsilon(run), *figures(run)] for run in found.runs]
+    return Table(["Mechanism", "Own ε", *names], [["clean text", "", *figures(clean)], *rows])
+
+
+def scores_table(found: Comparison) -> Table:
+    names = list(found.baselines["clean"]["scores"])
+    both = found.settings["train"] is not None
+
+    def figures(*sides: dict[str, Any]) -> list[str]:
+        return [f"{side[name]['mean']:.3f}" for side in sides[: 1 + both] for name in names]
+
+    rows = [
+        [title, "", *figures(scores, scores)]
+        for title, key in (("clean text", "clean"), ("majority guess", "majority"))
+        if (scores := found.baselines[key]["scores"])
+    ]
+    rows += [[name_of(r), own_epsilon(r), *figures(r["scores"], r["clean_trained"])] for r in found.runs]
+    heads = [SCORE_NAMES[name].removesuffix(" correlation") for name in names]
+    return Table(["Mechanism", "Own ε", *heads, *[f"{head}, clean-trained" for head in heads] * both], rows)
+
+
+def equal_risk_table(found: Comparison) -> Table:
+    levels = sorted({point["risk"] for point in found.equal_risk})
+    rows = []
+    for points in series(found.equal_risk).values():
+        utility = {point["risk"]: f"{point['utility']:.3f}" for point in points}
+        rows.append([name_of(points[0]), *(utility.get(level, "") for level in levels)])
+    return Table(["At a risk of", *map(share, levels)], rows)
+
+
+def proxies_table(found: Comparison) -> Table:
+    names = [
+        name for name in found.baselines["clean"]["attacks"] if any(name in r for r in found.proxies.values())
+    ]
+    rows = [
+        [MEASURE_NAMES[measure], *(f"{row[name]:.2f}" if name in row else "" for name in names)]
+        for measure, row in found.proxies.items()
+    ]
+    return Table(["Measure", *names], rows)
+
+
+def name_of(run: Run) -> str:
+    return str(run["mechanism"]) if run["allocate"] == "even" else f"{run['mechanism']}, {run['allocate']}"
+
+
+def true_epsilon(run: Run) -> str:
+    if run["epsilon_per_word"] is None:
+        return "none"
+    mark = "~" if run["epsilon_is_mean"] else "" if run["epsilon_is_exact"] else "≤"
+    return mark + _short(run["epsilon_per_word"])
+
+
+def own_epsilon(run: Run) -> str:
+    return _short(run["native_epsilon"]) if run["native_epsilon"] else ""
+
+
+def share(value: float) -> str:
+    if value >= 0.9995:
+        return "100%"
+    return f"{value:.2%}" if 0 < value < 0.001 else f"{value:.1%}"
+
+
+def _short(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def _lines(table: Table) -> str:
+    rows = [table.heads, *table.rows]
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return "\n".join(
+        "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip() for name, *cells in rows
+    )
+
+
+def _wrap(text: str) -> str:
+    return textwrap.fill(text, _WIDTH, break_on_hyphens=False)
+
+
+def _item(text: str) -> str:
+    return textwrap.fill(
+        text, _WIDTH, initial_indent="  - ", subsequent_indent="    ", break_on_hyphens=False
+    )
