@@ -1,25 +1,37 @@
 """Tables derived from public data, kept on disk without pickle. Nothing private is ever stored here.
 
-Every file is written atomically, and one that cannot be read is built again.
+Every file is written atomically, and one that cannot be read is built again. Processes that want the
+same table take turns, so one builds it and the others read it. A cache that cannot be written still serves.
 """
 
 import hashlib
 import json
 import os
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
 from textveil.atomic import atomic_path, write_text
-from textveil.errors import TextveilError
+from textveil.errors import TextveilError, TextveilWarning
+
+T = TypeVar("T")
 
 # Raise this whenever a cached table would be built differently.
 _LAYOUT = "v1"
+# A builder that takes longer has probably been suspended. Building beside it is only wasteful.
+_PATIENCE_SECONDS = 1800
 _supplied: dict[Path, Any] = {}
+
+
+class UnwritableCacheWarning(TextveilWarning):
+    pass
 
 
 def cache_path(*parts: str) -> Path:
@@ -38,17 +50,17 @@ def read_array(path: Path) -> NDArray[Any] | None:
         return None
 
 
-def write_array(path: Path, array: NDArray[Any]) -> None:
-    _make_folder(path)
-    with atomic_path(path) as scratch, scratch.open("wb") as file:
-        np.save(file, array, allow_pickle=False)
-
-
 def read_json(path: Path) -> Any:
     try:
         return json.loads(path.read_bytes())
     except (OSError, ValueError):
         return None
+
+
+def write_array(path: Path, array: NDArray[Any]) -> None:
+    _make_folder(path)
+    with atomic_path(path) as scratch, scratch.open("wb") as file:
+        _save_array(file, array)
 
 
 def write_json(path: Path, value: Any) -> None:
@@ -57,10 +69,11 @@ def write_json(path: Path, value: Any) -> None:
 
 
 def cached_array(path: Path, build: Callable[[], NDArray[Any]]) -> NDArray[Any]:
-    array = read_array(path)
-    if array is None:
-        write_array(path, array := build())
-    return array
+    return cached(path, build, read_array, _save_array)
+
+
+def cached_json(path: Path, build: Callable[[], Any]) -> Any:
+    return _supplied[path] if path in _supplied else cached(path, build, read_json, save_json)
 
 
 def supply_json(path: Path, value: Any) -> None:
@@ -68,17 +81,84 @@ def supply_json(path: Path, value: Any) -> None:
     _supplied[path] = value
 
 
-def cached_json(path: Path, build: Callable[[], Any]) -> Any:
-    value = _supplied[path] if path in _supplied else read_json(path)
-    if value is None:
-        write_json(path, value := build())
+def cached(
+    path: Path,
+    build: Callable[[], T],
+    read: Callable[[Path], T | None],
+    save: Callable[[IO[bytes], T], object],
+    *,
+    warn: bool = True,
+) -> T:
+    """`read` gives None for a file that is missing or cut short."""
+    if (value := read(path)) is not None:
+        return value
+    with _turn(path) as alone:
+        if (value := read(path)) is not None:
+            return value
+        value = build()
+        try:
+            _make_folder(path)
+            with (
+                atomic_path(path, lock_name="building" if alone else None) as scratch,
+                scratch.open("wb") as file,
+            ):
+                save(file, value)
+        except TextveilError:
+            if warn:
+                message = (
+                    f"The cache folder {cache_path().parent} is read-only or full, and lacks a table, which "
+                    "every run will build again. Set TEXTVEIL_CACHE to another."
+                )
+                warnings.warn(message, UnwritableCacheWarning, stacklevel=1)
     return value
+
+
+def save_json(file: IO[bytes], value: Any) -> None:
+    file.write(json.dumps(value).encode())
+
+
+def files_sha256(files: Sequence[Path]) -> str:
+    """The hash of some public files end to end. It is computed again when they change or move."""
+    stamps = [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    return _files_sha256(tuple(files), cache_path("weights", digest(stamps)))
+
+
+@lru_cache(maxsize=16)
+def _files_sha256(files: tuple[Path, ...], record: Path) -> str:
+    def compute() -> str:
+        state = hashlib.sha256()
+        for file in files:
+            try:
+                with file.open("rb") as opened:
+                    hashlib.file_digest(opened, lambda: state)
+            except OSError as error:
+                raise TextveilError(f"Cannot read {file}: {error.strerror}.") from None
+        return state.hexdigest()
+
+    # Copying a cache always moves the files, and hashing them takes only a moment.
+    return str(cached(record, compute, read_json, save_json, warn=False))
+
+
+@contextmanager
+def _turn(path: Path) -> Iterator[bool]:
+    """Says whether this process holds the file's lock. The system frees that of a killed one."""
+    from filelock import FileLock
+
+    with ExitStack() as held:
+        try:
+            held.enter_context(FileLock(path.with_name(f".{path.name}.lock"), _PATIENCE_SECONDS))
+            alone = True
+        except (OSError, NotImplementedError):
+            alone = False
+        yield alone
+
+
+def _save_array(file: IO[bytes], array: NDArray[Any]) -> None:
+    np.save(file, array, allow_pickle=False)
 
 
 def _make_folder(path: Path) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise TextveilError(
-            f"Cannot create the cache folder {path.parent}: {error.strerror}. Set TEXTVEIL_CACHE to another."
-        ) from None
+        raise TextveilError(f"Cannot create the folder {path.parent}: {error.strerror}.") from None

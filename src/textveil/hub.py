@@ -1,5 +1,7 @@
 """Finds a model's files, in a folder or on Hugging Face. Only the model's name leaves the machine."""
 
+import json
+from functools import lru_cache
 from pathlib import Path
 
 from textveil.errors import TextveilError
@@ -16,7 +18,12 @@ def model_file(model: str, name: str) -> Path:
 
     try:
         if isinstance(cached := try_to_load_from_cache(model, name), str):
-            return Path(cached)
+            if _is_whole(Path(cached), Path(cached).stat().st_size):
+                return Path(cached)
+            announce(f"The cached {name} of {model} is cut short, so it is downloaded again.")
+            # The same revision, so that it still goes with the model's other files.
+            revision = Path(cached).parent.name
+            return Path(hf_hub_download(model, name, revision=revision, force_download=True))
         announce(f"Downloading {name} of {model} from Hugging Face, once.")
         return Path(hf_hub_download(model, name))
     except errors.HFValidationError:
@@ -32,3 +39,18 @@ def model_file(model: str, name: str) -> Path:
             f"The model {model} is not in the cache and could not be downloaded ({cause}). "
             "Check the name and the network, or give a local folder or file."
         ) from None
+
+
+@lru_cache(maxsize=64)
+def _is_whole(file: Path, size: int) -> bool:
+    """Downloads appear whole or not at all, but a copy of the cache can be interrupted."""
+    from safetensors import SafetensorError, safe_open
+
+    try:
+        if file.suffix == ".safetensors":
+            safe_open(file, framework="numpy")
+        elif file.suffix == ".json":
+            json.loads(file.read_bytes())
+    except (SafetensorError, ValueError):
+        return False
+    return size > 0

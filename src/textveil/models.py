@@ -3,7 +3,6 @@
 Only safetensors weights are read, and a model's own code is never run.
 """
 
-import hashlib
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
@@ -112,6 +111,9 @@ def public_name(model: str) -> str:
 def model_folder(model: str) -> Path:
     """Where the model's files are. A model named on Hugging Face is downloaded once."""
     folder = model_file(model, "config.json").parent
+    for file in [*folder.glob("*.json"), *folder.glob("model*.safetensors")]:
+        # This fetches a file again if it was cut short.
+        model_file(model, file.name)
     # Building a lexicon fetches only two of a model's files, so the weights alone prove nothing.
     if not Path(model).is_dir() and not (
         _has_weights(folder) and (folder / "tokenizer_config.json").exists()
@@ -124,17 +126,7 @@ def model_folder(model: str) -> Path:
 
 def weights_sha256(model: str) -> str:
     """The hash of a model's weights file, or of its shards end to end."""
-    files = sorted(model_folder(model).glob("model*.safetensors"))
-
-    def compute() -> str:
-        state = hashlib.sha256()
-        for file in files:
-            with file.open("rb") as weights:
-                hashlib.file_digest(weights, lambda: state)
-        return state.hexdigest()
-
-    identity = [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-    return str(cache.cached_json(cache.cache_path("weights", cache.digest(identity)), compute))
+    return cache.files_sha256(sorted(model_folder(model).glob("model*.safetensors")))
 
 
 def load(name: str, kind: Kind, device: str | None = None) -> Model:

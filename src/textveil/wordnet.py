@@ -12,12 +12,14 @@ from pathlib import Path
 from typing import Any
 
 from textveil.atomic import atomic_path
-from textveil.cache import cache_path
+from textveil.cache import cache_path, read_json, write_json
 from textveil.errors import TextveilError
 from textveil.progress import announce
 
 _URL = "https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/wordnet.zip"
 _MAX_BYTES = 50_000_000
+# Written last, so that a download or a copy of it that was cut short is noticed.
+_SIZES = "sizes.json"
 _PARTS = ("noun", "verb", "adj", "adv")
 _FILES = tuple(name for part in _PARTS for name in (f"data.{part}", f"index.{part}", f"{part}.exc"))
 # Where the files lie under a folder that a user might name: as they are, Princeton's, NLTK's and conda's.
@@ -59,16 +61,21 @@ def find_wordnet(folder: str | os.PathLike[str] | None = None) -> Path:
         )
     own = cache_path("wordnet")
     listed = filter(None, os.environ.get("NLTK_DATA", "").split(os.pathsep))
-    for place in (*map(Path, (*_SYSTEM_FOLDERS, *listed)), own):
+    for place in map(Path, (*_SYSTEM_FOLDERS, *listed)):
         if found := _within(place):
             return found
-    _download(own)
+    if not _within(own) or read_json(own / _SIZES) != _sizes(own):
+        _download(own)
     return own.resolve()
 
 
 def _within(folder: Path) -> Path | None:
     places = (folder.expanduser() / layout for layout in _LAYOUTS)
     return next((place.resolve() for place in places if all((place / n).is_file() for n in _FILES)), None)
+
+
+def _sizes(folder: Path) -> list[int]:
+    return [(folder / name).stat().st_size for name in _FILES]
 
 
 def _download(target: Path) -> None:
@@ -87,6 +94,7 @@ def _download(target: Path) -> None:
     for name, content in files.items():
         with atomic_path(target / name) as scratch:
             scratch.write_bytes(content)
+    write_json(target / _SIZES, _sizes(target))
 
 
 @lru_cache(maxsize=1)

@@ -48,6 +48,8 @@ def test_one_announced_download(archive_server, tmp_path, capsys):
     assert wordnet.find_wordnet() == wordnet.find_wordnet() == tmp_path / "cache" / "wordnet"
     assert (wordnet.find_wordnet() / "data.noun").read_text() == "data.noun"
     assert archive_server.requests == capsys.readouterr().err.count("Downloading WordNet") == 1
+    (wordnet.find_wordnet() / "data.noun").write_text("data")
+    assert (wordnet.find_wordnet() / "data.noun").read_text() == "data.noun"
 
 
 def test_a_failed_download_leaves_nothing_and_skips_meteor(archive_server, tmp_path):

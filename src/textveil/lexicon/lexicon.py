@@ -2,6 +2,7 @@
 
 import hashlib
 import threading
+import zlib
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from os import PathLike
@@ -65,6 +66,18 @@ class Lexicon:
 
         return load_lexicon(vectors, language, bool(encode_words), device)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Without its lock, and without what is derived in a moment."""
+        memo = {key: held for key, held in self._memo.items() if isinstance(held, np.ndarray | str)}
+        return {name: value for name, value in vars(self).items() if name != "_lock"} | {"_memo": memo}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.RLock())
+
+    def __deepcopy__(self, copied: object) -> "Lexicon":
+        """It never changes, so the clones of an estimator can share it."""
+        return self
+
     def __len__(self) -> int:
         return len(self.words)
 
@@ -89,12 +102,20 @@ class Lexicon:
                 self._memo[key] = build()
             return cast(T, self._memo[key])
 
-    def _table(self, name: str, build: Callable[[], NDArray[Any]]) -> NDArray[Any]:
-        """Like `_remember`, and kept on disk too when the lexicon is."""
-        folder = self._folder
-        return self._remember(
-            name, lambda: cached_array(folder / f"{name}.npy", build) if folder else build()
-        )
+    def _table(
+        self, name: str, build: Callable[[], NDArray[Any]], source: NDArray[Any] | None = None
+    ) -> NDArray[Any]:
+        """Like `_remember`, and kept on disk too when the lexicon is.
+
+        `source` is a table that this one must match. Built again on another processor, that one can
+        order near ties differently, so its checksum is part of this one's file name.
+        """
+
+        def stored(folder: Path) -> NDArray[Any]:
+            checksum = "" if source is None else f"-{zlib.crc32(source.data):08x}"
+            return cached_array(folder / f"{name}{checksum}.npy", build)
+
+        return self._remember(name, lambda: stored(self._folder) if self._folder else build())
 
     def _check(self, counts: Floats) -> None:
         if len(self.words) < 2 or len(self.ids) != len(self.words):

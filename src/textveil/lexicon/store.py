@@ -1,7 +1,7 @@
 """Keeps built lexicons in the cache, under their own hash, so that a receipt can name one."""
 
 import re
-from functools import lru_cache
+from functools import lru_cache, partial
 from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -37,8 +37,10 @@ def load_lexicon(
         raise TextveilError(f"There is no vector file {source}.")
     if encode_words and path.is_file():
         raise TextveilError("--encode-words needs a sentence model, and --vectors names a file.")
+    # A local path is the user's business: receipts name only the file.
+    name = path.resolve().name if path.exists() else source
     key = cache.digest(_identity(source), language, *["encoded"] * encode_words)
-    return _load(source, language, cache.cache_path("sources", key), encode_words, device)
+    return _load(source, name, language, cache.cache_path("sources", key), encode_words, device)
 
 
 def stored_lexicon(sha256: str) -> Lexicon | None:
@@ -49,46 +51,57 @@ def stored_lexicon(sha256: str) -> Lexicon | None:
     about = cache.read_json(folder / "words.json")
     if not about:
         return None
-    arrays = {name: cache.read_array(folder / f"{name}.npy") for name in about["arrays"]}
-    vectors, frequencies = arrays["vectors"], arrays["frequencies"]
-    if vectors is None or frequencies is None or any(array is None for array in arrays.values()):
-        return None
-    lexicon = Lexicon(about["words"], vectors, frequencies, language=about["language"])
-    lexicon.source, lexicon.sha256, lexicon.frequencies = about["source"], sha256, frequencies
-    lexicon._folder, lexicon._spellings = folder, about["spellings"]
-    lexicon._memo.update(arrays, tokenizer=about["tokenizer"])
-    return lexicon
+    found = {name: cache.read_array(folder / f"{name}.npy") for name in about["arrays"]}
+    arrays = {name: array for name, array in found.items() if array is not None}
+    return _assemble(folder, about, arrays) if len(arrays) == len(found) else None
+
+
+def forget_lexicons() -> None:
+    """The next load reads the cache folder again."""
+    _load.cache_clear()
 
 
 @lru_cache(maxsize=4)
-def _load(source: str, language: str, pointer: Path, encode_words: bool, device: str | None) -> Lexicon:
-    lexicon = stored_lexicon(str(cache.read_json(pointer)))
-    if lexicon is None:
+def _load(
+    source: str, name: str, language: str, pointer: Path, encode_words: bool, device: str | None
+) -> Lexicon:
+    def build_and_store() -> Lexicon:
         from textveil.lexicon import build, encoded
 
-        path = Path(source)
-        # A local path is the user's business: receipts name only the file.
-        name = path.resolve().name if path.exists() else source
         announce(f"Building the lexicon from {name}, once.")
         if encode_words:
-            built, name = encoded.from_encoder(source, language, device), name + ENCODED
+            built = encoded.from_encoder(source, language, device)
+        elif Path(source).is_file():
+            built = build.from_file(Path(source), language)
         else:
-            built = build.from_file(path, language) if path.is_file() else build.from_model(source, language)
-        lexicon = _store(built, name)
+            built = build.from_model(source, language)
+        lexicon = _store(built, public_name)
         prepare_rare_words(lexicon)
-        cache.write_json(pointer, lexicon.sha256)
+        return lexicon
+
+    public_name = name + ENCODED * encode_words
+    lexicon = cache.cached(
+        pointer,
+        build_and_store,
+        lambda path: stored_lexicon(str(cache.read_json(path))),
+        lambda file, lexicon: cache.save_json(file, lexicon.sha256),
+    )
+    # Equal files under other names share one stored lexicon.
+    lexicon.source = public_name
     return lexicon
 
 
 def _store(built: "Built", source: str) -> Lexicon:
+    """Files that are there and whole stay as they are, as another process may be reading them."""
     lexicon = built.lexicon
     folder = cache.cache_path("lexicons", lexicon.sha256)
     arrays: dict[str, NDArray[Any]] = {"vectors": lexicon.vectors, "frequencies": lexicon.frequencies}
     if built.subwords and built.candidates is not None:
         arrays |= {"pieces": built.subwords.table, "candidates": built.candidates}
     arrays |= built.tables
-    for name, array in arrays.items():
-        cache.write_array(folder / f"{name}.npy", array)
+    arrays = {
+        name: cache.cached_array(folder / f"{name}.npy", partial(arrays.__getitem__, name)) for name in arrays
+    }
     about = {
         "source": source,
         "language": lexicon.language,
@@ -97,19 +110,22 @@ def _store(built: "Built", source: str) -> Lexicon:
         "tokenizer": built.subwords.definition if built.subwords else None,
         "arrays": list(arrays),
     }
-    cache.write_json(folder / "words.json", about)
-    stored = stored_lexicon(lexicon.sha256)
-    if stored is None:
-        raise TextveilError(f"The cache folder {folder} cannot be read back. Set TEXTVEIL_CACHE to another.")
-    return stored
+    cache.cached_json(folder / "words.json", lambda: about)
+    return _assemble(folder, about, arrays)
+
+
+def _assemble(folder: Path, about: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Lexicon:
+    lexicon = Lexicon(about["words"], arrays["vectors"], arrays["frequencies"], language=about["language"])
+    lexicon.source, lexicon.sha256, lexicon.frequencies = about["source"], folder.name, arrays["frequencies"]
+    lexicon._folder, lexicon._spellings = folder, about["spellings"]
+    lexicon._memo.update(arrays, tokenizer=about["tokenizer"])
+    return lexicon
 
 
 def _identity(source: str) -> object:
-    """What changes when the source does."""
+    """What changes when the source does, and not when it is copied to another machine."""
     path = Path(source)
     if not path.exists():
         return source
     files = [path] if path.is_file() else [path / "tokenizer.json", path / "model.safetensors"]
-    return [
-        (str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.exists()
-    ]
+    return path.resolve().name, cache.files_sha256([file for file in files if file.is_file()])

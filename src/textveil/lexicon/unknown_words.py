@@ -40,10 +40,11 @@ def prepare_rare_words(lexicon: Lexicon) -> tuple[WordIndex, Ints] | None:
         return np.frombuffer("\n".join(word for word in common if word not in lexicon.ids).encode(), np.uint8)
 
     def load() -> tuple[WordIndex, Ints]:
-        words = (
-            pl.Series([lexicon._table("rare-words", list_words).tobytes().decode()]).str.split("\n").explode()
+        listed = lexicon._table("rare-words", list_words)
+        words = pl.Series([listed.tobytes().decode()]).str.split("\n").explode()
+        return WordIndex(words), lexicon._table(
+            "rare-nearest", lambda: _search(lexicon, words.to_list()), listed
         )
-        return WordIndex(words), lexicon._table("rare-nearest", lambda: _search(lexicon, words.to_list()))
 
     return lexicon._remember("rare", load) if lexicon._memo.get("tokenizer") else None
 

@@ -65,7 +65,9 @@ class CusText(Mechanism):
     def _tables(self, lexicon: Lexicon) -> tuple[Ints, Floats]:
         name = f"custext-{self.groups}-{self.k}"
         members = lexicon._table(name, lambda: self._members(lexicon))
-        return members, lexicon._table(f"{name}-{self.score}", lambda: self._utility(lexicon, members))
+        return members, lexicon._table(
+            f"{name}-{self.score}", lambda: self._utility(lexicon, members), members
+        )
 
     def _members(self, lexicon: Lexicon) -> Ints:
         if self.groups == "nearest":

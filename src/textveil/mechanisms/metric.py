@@ -73,7 +73,7 @@ def sample_near(
     sizes = np.diff(begins, append=listed)
     if listed < candidates:
         begins, sizes = np.append(begins, listed - 1), np.append(sizes, candidates)
-    radii = lexicon._table(f"radii-{first}", lambda: _radii(lexicon, table[:, begins]))
+    radii = lexicon._table(f"radii-{first}", lambda: _radii(lexicon, table[:, begins]), table)
     outermost = len(sizes) - 1 if listed < candidates else -1
 
     def member(rows: Ints, shells: Ints, places: Ints) -> tuple[Ints, Floats]:
