@@ -9,7 +9,8 @@ from fastapi.testclient import TestClient
 from textveil import Lexicon
 from textveil.playground.game import TRIOS
 from textveil.playground.trial import EXAMPLE, Bench
-from textveil.web.playground.app import create_app
+from textveil.release.offer import Offer
+from textveil.web.server import create_app
 from textveil.web.serving import LOOPBACK, listen
 
 
@@ -24,13 +25,25 @@ def bench():
 
 @pytest.fixture
 def client(bench):
-    with TestClient(create_app(bench, names=["Demo.example"]), base_url="http://localhost:8000") as client:
+    with TestClient(
+        create_app(Offer(bench.lexicon), bench, names=["Demo.example"]), base_url="http://localhost:8000"
+    ) as client:
         yield client
 
 
 @pytest.fixture(scope="module")
 def url(bench):
-    server = uvicorn.Server(uvicorn.Config(create_app(bench), log_level="error"))
+    yield from serving(bench, None)
+
+
+@pytest.fixture
+def locked_url(bench):
+    yield from serving(bench, "a-token-for-tests-only")
+
+
+def serving(bench, token):
+    app = create_app(Offer(bench.lexicon), bench, token=token)
+    server = uvicorn.Server(uvicorn.Config(app, log_level="error"))
     with listen(LOOPBACK, 0) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()

@@ -108,3 +108,19 @@ def test_the_game_by_keyboard(page):
     page.keyboard.press("Shift+Tab")
     page.keyboard.press("Enter")
     expect(page.locator("#score")).to_contain_text("Total ε spent: 0.")
+
+
+def test_a_locked_page_asks_for_the_token_and_stores_nothing(browser, locked_url):
+    with browser.new_context(viewport={"width": 360, "height": 740}) as context:
+        page = context.new_page()
+        page.goto(locked_url)
+        expect(page.locator("#text")).to_be_hidden()
+        assert fits_the_screen(page)
+        page.fill("#token", "wrong, and nōt ASCII")
+        page.click("#unlock")
+        expect(page.locator("#token-problem")).to_contain_text("does not accept this token")
+        page.fill("#token", "a-token-for-tests-only ")
+        page.press("#token", "Enter")
+        expect(page.locator("#verdict")).to_contain_text("ε = 12 per word")
+        expect(page.locator(".picks button")).to_have_count(3)
+        assert page.evaluate("[localStorage.length, sessionStorage.length, document.cookie]") == [0, 0, ""]

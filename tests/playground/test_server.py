@@ -79,6 +79,7 @@ def test_the_command_neither_prints_nor_stores_a_text(vectors, tmp_path):
         try:
             url = server.stdout.readline().split()[-1]
             assert url.startswith("http://127.0.0.1:")
+            assert server.stdout.readline() == f"Service: {url}v1/privatize\n"
             stored = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")}
             with httpx.Client(base_url=url, trust_env=False, timeout=60) as client:
                 assert SECRET in post(client, {"text": f"{SECRET} " * 12, "epsilon": 1}).text

@@ -7,9 +7,9 @@ from textveil.report.notice import render_odds
 from textveil.report.page import render
 
 
-def render_playground(*, english: bool) -> str:
+def render_playground(*, english: bool, locked: bool) -> str:
     """The example and the game's texts are in English, so other languages go without them."""
-    return render("playground.html", english=english, trials=trials, rules=rules)
+    return render("playground.html", english=english, locked=locked, trials=trials, rules=rules)
 
 
 def render_trial(trial: trials.Trial) -> str:

@@ -2,16 +2,19 @@
 
 import asyncio
 import errno
+import hashlib
+import hmac
 import re
 import socket
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address
+from typing import Any, cast
 
 import uvicorn
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from starlette.datastructures import Headers, MutableHeaders
+from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -31,19 +34,29 @@ _SECURITY_HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
+_RAW_HEADERS = Headers(_SECURITY_HEADERS).raw
 
 
-def guarded_app(*, max_body_bytes: int, host_names: Collection[str] | None = None) -> FastAPI:
+def guarded_app(
+    *,
+    max_body_bytes: int,
+    larger_bodies: Mapping[str, int] | None = None,
+    host_names: Collection[str] | None = None,
+    token: str | None = None,
+) -> FastAPI:
     """An empty app with a body-size limit and security headers, whose errors never echo a request.
 
     Every refusal is JSON of the form {"detail": message}. A TextveilError becomes status 400.
 
     With `host_names`, a request must be addressed to one of them, to localhost or to an IP address. That
     stops DNS rebinding, in which a web site points its own name at this machine to read the replies.
+
+    `larger_bodies` gives some paths limits of their own. With a `token`, all but GET and HEAD must bear it.
     """
-    # The generated API pages load scripts from elsewhere.
-    app = FastAPI(openapi_url=None)
-    app.add_middleware(_Guard, max_body_bytes=max_body_bytes, host_names=host_names)
+    # The generated API pages load scripts from elsewhere, and telemetry would export errors that quote text.
+    silent = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}
+    app = FastAPI(openapi_url=None, telemetry=cast(Any, silent))
+    app.add_middleware(_Guard, max_body_bytes, larger_bodies or {}, host_names, token)
 
     @app.exception_handler(RequestValidationError)
     async def malformed(request: Request, error: RequestValidationError) -> JSONResponse:
@@ -85,6 +98,8 @@ def run_app(app: ASGIApp, *, host: str = LOOPBACK, port: int, on_ready: Callable
         server_header=False,
         proxy_headers=False,
         ws="none",
+        # httptools is faster, but sets no limit on a request's headers.
+        http="h11",
         timeout_graceful_shutdown=5,
     )
     with listen(host, port) as listener, suppress(KeyboardInterrupt):
@@ -110,9 +125,17 @@ def _refusal(status: int, message: str, *, close: bool = False) -> JSONResponse:
 
 
 class _Guard:
-    def __init__(self, app: ASGIApp, max_body_bytes: int, host_names: Collection[str] | None) -> None:
+    def __init__(
+        self,
+        app: ASGIApp,
+        max_body_bytes: int,
+        larger_bodies: Mapping[str, int],
+        host_names: Collection[str] | None,
+        token: str | None,
+    ) -> None:
         self._app = app
-        self._limit = max_body_bytes
+        self._limit, self._larger = max_body_bytes, larger_bodies
+        self._token_hash = None if token is None else hashlib.sha256(token.encode()).digest()
         self._names = None if host_names is None else {"localhost", *map(_host_name, host_names)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -124,12 +147,11 @@ class _Guard:
             nonlocal started
             if message["type"] == "http.response.start":
                 started = True
-                headers = MutableHeaders(scope=message)
-                for name, value in _SECURITY_HEADERS.items():
-                    headers.setdefault(name, value)
+                own = dict(message["headers"])
+                message["headers"] = [*message["headers"], *(h for h in _RAW_HEADERS if h[0] not in own)]
             await send(message)
 
-        body = self._misdirected(scope) or await self._read_body(scope, receive)
+        body = self._misdirected(scope) or self._unauthorised(scope) or await self._read_body(scope, receive)
         if isinstance(body, JSONResponse):
             return await body(scope, receive, send_secured)
         pending: list[Message] = [{"type": "http.request", "body": body}]
@@ -152,14 +174,25 @@ class _Guard:
             return None
         return _refusal(421, "The server does not answer to this host name. See --allow-host.", close=True)
 
+    def _unauthorised(self, scope: Scope) -> JSONResponse | None:
+        if self._token_hash is None or scope["method"] in ("GET", "HEAD"):
+            return None
+        scheme, _, given = Headers(scope=scope).get("authorization", "").partition(" ")
+        # Comparing hashes hides the token's length too.
+        matches = hmac.compare_digest(hashlib.sha256(given.strip().encode()).digest(), self._token_hash)
+        if matches and scheme.lower() == "bearer":
+            return None
+        detail = "The server needs its token, as the header Authorization: Bearer TOKEN."
+        return JSONResponse({"detail": detail}, 401, headers={"WWW-Authenticate": "Bearer"})
+
     async def _read_body(self, scope: Scope, receive: Receive) -> bytes | JSONResponse:
         """The whole body, or the refusal of one that is too large or too slow."""
         declared = int(Headers(scope=scope).get("content-length", 0))
-        body = bytearray()
+        limit, body = self._larger.get(scope["path"], self._limit), bytearray()
         with suppress(TimeoutError):
             async with asyncio.timeout(_BODY_SECONDS):
                 more = True
-                while max(declared, len(body)) <= self._limit:
+                while max(declared, len(body)) <= limit:
                     if not more:
                         return bytes(body)
                     message = await receive()
@@ -167,5 +200,5 @@ class _Guard:
                         return _refusal(400, "The request was cut short.")
                     body += message.get("body", b"")
                     more = message.get("more_body", False)
-                return _refusal(413, f"The request is over {self._limit:,} bytes.", close=True)
+                return _refusal(413, f"The request is over {limit:,} bytes.", close=True)
         return _refusal(408, "The request took too long to arrive.", close=True)

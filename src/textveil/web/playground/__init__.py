@@ -1,1 +1,1 @@
-"""The web front of `textveil serve`."""
+"""The playground of `textveil serve`."""

@@ -1,17 +1,14 @@
 """The playground's routes. Those under /playground/ are internal to the page, and may change."""
 
-from collections.abc import Callable, Collection
 from importlib.resources import files
 
-from fastapi import APIRouter, FastAPI, HTTPException, Response
+from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import HTMLResponse, JSONResponse
 from pydantic import BaseModel
 
-from textveil.lexicon.lexicon import Lexicon
 from textveil.playground.game import Game, Games
 from textveil.playground.trial import Allocation, Bench
 from textveil.report.playground import render_game, render_playground, render_trial
-from textveil.web.serving import guarded_app, run_app
 
 # Room for the longest text, even if JSON escapes every character.
 MAX_BODY_BYTES = 32 * 1024
@@ -33,26 +30,18 @@ class _Guess(BaseModel):
     choice: int
 
 
-def serve(
-    lexicon: Lexicon, *, host: str, port: int, names: Collection[str], on_ready: Callable[[str], None]
-) -> None:
-    """Serve until interrupted. `names` are further host names that the server answers to."""
-    bench = Bench(lexicon)
-    bench.warm_up()
-    run_app(create_app(bench, names=[host, *names]), host=host, port=port, on_ready=on_ready)
+def playground_routes(bench: Bench, *, locked: bool) -> APIRouter:
+    """A `locked` page asks for the server's token."""
+    router = APIRouter(include_in_schema=False)
+    page = render_playground(english=bench.lexicon.language == "en", locked=locked)
 
-
-def create_app(bench: Bench, *, names: Collection[str] = ()) -> FastAPI:
-    app = guarded_app(max_body_bytes=MAX_BODY_BYTES, host_names=names)
-    page = render_playground(english=bench.lexicon.language == "en")
-
-    @app.get("/")
+    @router.get("/")
     async def home() -> Response:
         return HTMLResponse(page)
 
-    app.include_router(_page_routes(bench), prefix="/playground")
-    app.include_router(_game_routes(Games(bench)), prefix="/playground/game")
-    return app
+    router.include_router(_page_routes(bench), prefix="/playground")
+    router.include_router(_game_routes(Games(bench)), prefix="/playground/game")
+    return router
 
 
 def _page_routes(bench: Bench) -> APIRouter:
@@ -64,6 +53,11 @@ def _page_routes(bench: Bench) -> APIRouter:
         if name not in scripts:
             raise HTTPException(404)
         return Response(scripts[name], media_type="text/javascript")
+
+    @router.post("/unlock")
+    async def unlock() -> Response:
+        """Only a request with the right token gets this far."""
+        return JSONResponse({})
 
     @router.post("/trial")
     def trial(asked: _Trial) -> Response:

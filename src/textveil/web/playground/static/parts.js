@@ -1,11 +1,18 @@
 export const byId = (id) => document.getElementById(id);
 
+const headers = { "Content-Type": "application/json" };
+
+export function bear(token) {
+  headers.Authorization = `Bearer ${token}`;
+}
+
 // Resolves to the server's answer, or rejects with a message for the reader.
 export async function post(route, body) {
-  const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const request = { method: "POST", headers, body: JSON.stringify(body) };
   const response = await fetch(new URL(route, import.meta.url), request).catch(() => null);
   const answer = await response?.json().catch(() => null);
   if (!answer) throw new Error("The server does not answer. Is textveil serve still running?");
+  if (response.status === 401) throw new Error("The server does not accept this token.");
   if (!response.ok) throw new Error(answer.detail);
   return answer;
 }

@@ -1,0 +1,100 @@
+"""Gathers the waiting requests that have equal settings, and releases them in one pass.
+
+Nobody waits for a batch to fill: it holds whoever arrived during the one before.
+"""
+
+import asyncio
+from collections import deque
+from dataclasses import dataclass
+
+from textveil.release.offer import Offer, Texts
+from textveil.release.settings import Options
+from textveil.release.texts import Release
+
+# Loads are shares of the largest request. The limits on waiting loads bound the memory.
+_LIGHT_LOAD, _LIGHT_BATCH, _HEAVY_BATCH = 0.01, 0.1, 1.0
+_WAITING_LOAD, _WAITING_REQUESTS = 32, 2000
+
+
+class BusyError(Exception):
+    pass
+
+
+@dataclass(frozen=True, repr=False)
+class _Waiting:
+    texts: Texts
+    options: Options
+    load: float
+    answer: asyncio.Future[Release]
+
+
+class Lanes:
+    """A large request has a lane of its own, so that it does not hold up the small ones."""
+
+    def __init__(self, offer: Offer) -> None:
+        self._offer = offer
+        self._light = _Lane(offer, _LIGHT_BATCH, threaded=False)
+        self._heavy = _Lane(offer, _HEAVY_BATCH, threaded=True)
+
+    async def release(self, texts: Texts, options: Options) -> Release:
+        load = self._offer.load(texts, options)
+        # Each copy is a pass of its own, and kept words need tables of their own.
+        light = load <= _LIGHT_LOAD and options.get("copies", 1) <= 3 and not options.get("keep")
+        waiting = _Waiting(texts, options, load, asyncio.get_running_loop().create_future())
+        (self._light if light else self._heavy).add(waiting)
+        return await waiting.answer
+
+
+class _Lane:
+    """A light batch runs on the event loop: in a thread, each of its many calls would wait for the GIL."""
+
+    def __init__(self, offer: Offer, batch_load: float, *, threaded: bool) -> None:
+        self._offer, self._batch_load, self._threaded = offer, batch_load, threaded
+        self._queue: deque[_Waiting] = deque()
+        self._load = 0.0
+        self._worker: asyncio.Task[None] | None = None
+
+    def add(self, waiting: _Waiting) -> None:
+        if len(self._queue) >= _WAITING_REQUESTS or self._load + waiting.load > _WAITING_LOAD:
+            raise BusyError
+        self._queue.append(waiting)
+        self._load += waiting.load
+        if self._worker is None or self._worker.done():
+            self._worker = asyncio.create_task(self._work())
+
+    async def _work(self) -> None:
+        while self._queue:
+            batch = self._take_batch()
+            outcomes = await asyncio.to_thread(self._run, batch) if self._threaded else self._run(batch)
+            for waiting, outcome in zip(batch, outcomes, strict=True):
+                if waiting.answer.cancelled():
+                    continue
+                if isinstance(outcome, Exception):
+                    waiting.answer.set_exception(outcome)
+                else:
+                    waiting.answer.set_result(outcome)
+            if self._queue:
+                await asyncio.sleep(0)
+
+    def _take_batch(self) -> list[_Waiting]:
+        """The oldest request, and as many with its settings as fit."""
+        batch, others = [self._queue.popleft()], deque[_Waiting]()
+        room = self._batch_load - batch[0].load
+        for waiting in self._queue:
+            if waiting.load <= room and waiting.options == batch[0].options:
+                batch.append(waiting)
+                room -= waiting.load
+            else:
+                others.append(waiting)
+        self._queue, self._load = others, sum(waiting.load for waiting in others)
+        return batch
+
+    def _run(self, batch: list[_Waiting]) -> list[Release | Exception]:
+        try:
+            return list(self._offer.release([waiting.texts for waiting in batch], batch[0].options))
+        except Exception as error:
+            if len(batch) == 1:
+                # A traceback would keep the failed run's key alive.
+                return [error.with_traceback(None)]
+        # Nothing was released, so each may try alone, and only the one at fault fails.
+        return [outcome for waiting in batch for outcome in self._run([waiting])]

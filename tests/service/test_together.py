@@ -1,0 +1,122 @@
+"""A request in a batch gets what it would have got alone."""
+
+import asyncio
+import gc
+import warnings
+from itertools import count
+
+import pytest
+from small import tiny_lexicon
+
+import textveil
+from textveil.mechanisms.registry import MECHANISMS
+from textveil.release import run
+from textveil.release.offer import MAX_CHARACTERS, Offer
+from textveil.release.settings import Settings
+from textveil.release.together import privatize_each
+from textveil.web.service.lanes import BusyError, Lanes
+
+REQUESTS = [
+    ["The cat sat on the mat with Maria.", None, ""],
+    [],
+    ["Zoë's owl, 617 555 0142, ran to jo@example.org! " * 4],
+    [None],
+    ["dog", "The cat sat on the mat with Maria."],
+    ["The cat sat on the mat with Maria.", None, ""],
+]
+OPTIONS = [
+    *({"epsilon": 3, "mechanism": name} for name in MECHANISMS),
+    {"epsilon": 3, "copies": 3, "mask": []},
+    {"text_epsilon": 30},
+    {"text_epsilon": 30, "allocate": "protect"},
+    {"text_epsilon": 30, "allocate": "preserve", "focus": 2},
+    {"text_epsilon": 30, "allocate": "preserve", "length": 6},
+    {"epsilon": 3, "keep": ["Maria", "mat"], "keep_stopwords": True},
+]
+
+
+def number_the_keys(monkeypatch):
+    numbers = count(1)
+    monkeypatch.setattr(run, "new_key", lambda seed=None: next(numbers).to_bytes(32))
+
+
+def compare(monkeypatch, requests, options):
+    number_the_keys(monkeypatch)
+    with warnings.catch_warnings(action="ignore"):
+        alone = [textveil.privatize(texts, **options) for texts in requests]
+    number_the_keys(monkeypatch)
+    assert privatize_each(requests, Settings(options)) == alone
+
+
+@pytest.mark.parametrize("options", OPTIONS, ids=str)
+def test_under_the_same_keys_texts_and_receipts_are_those_of_lone_calls(offer, options, monkeypatch):
+    compare(monkeypatch, REQUESTS, options | {"vectors": offer.lexicon})
+
+
+@pytest.mark.parametrize("allocate", ["even", "protect"])
+def test_real_sentences_too(shared_data, allocate, monkeypatch):
+    lines = (shared_data / "spooky_authors" / "data.csv").read_text("utf-8").splitlines()[1:121]
+    # Together they are enough words to take the paths for large batches.
+    requests = [lines[start : start + 4] for start in range(0, len(lines), 4)]
+    compare(monkeypatch, requests, {"epsilon": 12, "allocate": allocate})
+
+
+def test_the_default_vectors_are_not_called_the_users_own():
+    served = Offer().release([["A fine film"]], {"epsilon": 12})[0].receipt
+    assert served.guarantee == textveil.privatize(["A fine film"], epsilon=12).receipt.guarantee
+
+
+@pytest.fixture
+def batches(offer, monkeypatch):
+    """The requests of each pass. A pass that holds the text "poison" fails."""
+    seen, release = [], offer.release
+
+    def watched(requests, options):
+        seen.append(list(requests))
+        if ["poison"] in requests:
+            raise RuntimeError("poison")
+        return release(requests, options)
+
+    monkeypatch.setattr(offer, "release", watched)
+    return seen
+
+
+def at_once(offer, asked):
+    async def ask():
+        lanes = Lanes(offer)
+        return await asyncio.gather(*(lanes.release(*each) for each in asked), return_exceptions=True)
+
+    return asyncio.run(ask())
+
+
+def test_waiting_requests_share_a_pass_but_no_noise(offer, batches):
+    answers = at_once(offer, [(["the cat sat " * 10], {"epsilon": 1 + place % 2}) for place in range(20)])
+    assert list(map(len, batches)) == [10, 10]
+    assert [answer.receipt.guarantee.epsilon_per_text for answer in answers] == [30, 60] * 10
+    # Two of these agree by chance less than once in 10^12 runs.
+    assert len({answer.texts[0] for answer in answers}) == 20
+
+
+def test_one_failure_is_not_its_neighbours(offer, batches):
+    answers = at_once(offer, [([text], {"epsilon": 1}) for text in ("cat", "poison", "the dog")])
+    assert isinstance(answers[1], RuntimeError)
+    assert [answer.receipt.guarantee.epsilon_per_text for answer in answers[::2]] == [1, 2]
+
+
+def test_a_full_lane_refuses_large_requests_and_small_ones_still_pass(offer, batches):
+    large = ([" " * MAX_CHARACTERS], {"epsilon": 1})
+    answers = at_once(offer, [large] * 33 + [(["cat"], {"epsilon": 1})])
+    assert [isinstance(answer, BusyError) for answer in answers] == [False] * 32 + [True, False]
+    assert ["cat"] in batches[0] + batches[1]
+
+
+def test_no_key_outlives_its_batch():
+    offer = Offer(tiny_lexicon())
+    gc.disable()
+    try:
+        at_once(offer, [(["cat"], {"epsilon": 1})] * 3)
+        assert not [
+            held for held in gc.get_objects() if isinstance(held, run.Run) and held.lexicon is offer.lexicon
+        ]
+    finally:
+        gc.enable()
