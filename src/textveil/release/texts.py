@@ -37,11 +37,11 @@ def privatize(
     settings = Settings(options)
     column = as_column(texts)
     private, receipt = release_columns({"text": column}, Run(settings, seed), indexed=_is_pandas(texts))
-    return Release(_in_form_of(texts, private[0], settings.copies), receipt)
+    return Release(in_form_of(texts, private[0], settings.copies), receipt)
 
 
 def release_columns(
-    columns: Mapping[str, pl.Series], run: Run, *, indexed: bool = False
+    columns: Mapping[str, pl.Series], run: Run, *, indexed: bool = False, exposed: Sequence[str] = ()
 ) -> tuple[list[pl.Series], Receipt]:
     """Columns of the same rows, as one release. `indexed` says that a pandas index goes with them."""
     pieces = []
@@ -52,7 +52,8 @@ def release_columns(
         pieces.append([column.texts for column in rewritten])
     private = [pl.concat(column) if len(column) > 1 else column[0] for column in zip(*pieces, strict=True)]
     sha256 = lines_sha256(piece.to_list() for column in zip(*pieces, strict=True) for piece in column)
-    receipt = run.receipt(sha256, exposed=["The pandas index, which is copied unchanged."] * indexed)
+    index = ["The pandas index, which is copied unchanged."] * indexed
+    receipt = run.receipt(sha256, exposed=[*exposed, *index])
     if message := run.unknown_warning():
         warnings.warn(message, TextveilWarning, stacklevel=3)
     return private, receipt
@@ -108,7 +109,7 @@ def _is_pandas(texts: object) -> bool:
     return "pandas" in sys.modules and isinstance(texts, sys.modules["pandas"].Series)
 
 
-def _in_form_of(original: Any, private: pl.Series, copies: int) -> Any:
+def in_form_of(original: Any, private: pl.Series, copies: int) -> Any:
     if isinstance(original, pl.Series):
         return private.alias(original.name)
     if _is_pandas(original):

@@ -1,0 +1,129 @@
+"""A scikit-learn transformer. It holds settings only: never a key, a text or a receipt."""
+
+import secrets
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, Self, cast
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from textveil.allocation.scoring import Scoring
+from textveil.atomic import write_text
+from textveil.errors import TextveilError
+from textveil.lexicon.lexicon import Lexicon
+from textveil.mechanisms.base import Mechanism
+from textveil.release.frames import column_names, privatize_frame
+from textveil.release.receipt import Receipt
+from textveil.release.settings import Options, Settings
+from textveil.release.texts import Release, privatize
+
+__all__ = ["Privatizer"]
+
+
+class Privatizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Privatises one column of texts into an array, or every column of a table into the same kind.
+
+    The options are those of `textveil.privatize`. Each `transform` is a new release under a new key, so
+    a row that is transformed k times costs k times its ε. `release` also returns the receipt, and
+    `receipts` names a folder that gets a file for each release, from any process.
+    """
+
+    def __init__(
+        self,
+        *,
+        epsilon: float | None = None,
+        text_epsilon: float | None = None,
+        mechanism: str | Mechanism = "crowd",
+        vectors: str | PathLike[str] | Lexicon | None = None,
+        language: str | None = None,
+        allocate: Literal["even", "protect", "preserve"] = "even",
+        length: int | None = None,
+        focus: int | None = None,
+        scoring: Scoring | None = None,
+        mask: str | Iterable[str] | None = None,
+        keep: Iterable[str] = (),
+        keep_stopwords: bool = False,
+        encode_words: bool = False,
+        device: str | None = None,
+        receipts: str | PathLike[str] | None = None,
+    ) -> None:
+        self.epsilon = epsilon
+        self.text_epsilon = text_epsilon
+        self.mechanism = mechanism
+        self.vectors = vectors
+        self.language = language
+        self.allocate = allocate
+        self.length = length
+        self.focus = focus
+        self.scoring = scoring
+        self.mask = mask
+        self.keep = keep
+        self.keep_stopwords = keep_stopwords
+        self.encode_words = encode_words
+        self.device = device
+        self.receipts = receipts
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Checks the options and notes the columns' names. It learns nothing from the texts."""
+        Settings(self._options())
+        names = column_names(X)
+        self.n_features_in_ = len(names)
+        self.__dict__.pop("feature_names_in_", None)
+        if all(isinstance(name, str) and name for name in names):
+            self.feature_names_in_ = np.array(names, object)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        return self.release(X).texts
+
+    def release(self, X: Any) -> Release:
+        """Like `transform`, with the receipt."""
+        if isinstance(X, str):
+            raise TextveilError("A transformer takes many texts. Put a single one in a list.")
+        self._check_columns(column_names(X))
+        if getattr(X, "ndim", 1) == 2 or hasattr(X, "columns"):
+            release = privatize_frame(X, self._options())
+        else:
+            texts, receipt = privatize(X, **self._options())
+            release = Release(np.array(list(texts), object), receipt)
+        if self.receipts is not None:
+            _file_away(release.receipt, Path(self.receipts))
+        return release
+
+    def get_feature_names_out(self, input_features: Iterable[str] | None = None) -> Any:
+        if input_features is not None:
+            self._check_columns(names := list(input_features))
+            return np.array(names, object)
+        unnamed = [f"x{place}" for place in range(getattr(self, "n_features_in_", 1))]
+        return np.array(getattr(self, "feature_names_in_", unnamed), object)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit, tags.non_deterministic = False, True
+        tags.input_tags.string = tags.input_tags.one_d_array = tags.input_tags.allow_nan = True
+        tags.transformer_tags.preserves_dtype = []
+        return tags
+
+    def _options(self) -> Options:
+        given = self.get_params(deep=False).items()
+        return cast(
+            Options, {name: value for name, value in given if value is not None and name != "receipts"}
+        )
+
+    def _check_columns(self, names: list[Any]) -> None:
+        fitted = list(getattr(self, "feature_names_in_", names))
+        renamed = len(names) > 1 and all(isinstance(name, str) for name in names) and names != fitted
+        if renamed or len(names) != getattr(self, "n_features_in_", len(names)):
+            raise TextveilError("These are not the columns that the transformer was fitted with.")
+
+
+def _file_away(receipt: Receipt, folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise TextveilError(f"Cannot create the folder {folder}: {error.strerror}.") from None
+    name = f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}-{secrets.token_hex(4)}.receipt.json"
+    write_text(folder / name, receipt.to_json())
