@@ -1,0 +1,32 @@
+from typing import Any
+
+import click
+
+from textveil.cli import settings as flag_sets
+from textveil.cli.output import json_option, print_json
+from textveil.progress import announce
+
+
+@click.command(short_help="Fetch models and build caches, for a machine with no network.")
+@flag_sets.budget_flags("even")
+@flag_sets.mechanism_flags()
+@flag_sets.lexicon_flags()
+@click.option(
+    "--also", multiple=True, metavar="audit,scan,search,serve", help="Further commands to prepare for."
+)
+@click.option("--model", multiple=True, metavar="NAME", help="A further Hugging Face model to download.")
+@json_option
+def command(also: tuple[str, ...], model: tuple[str, ...], as_json: bool, **flags: Any) -> None:
+    """Download and build all that `privatize` needs with these options, and print the folders that hold it.
+
+    The budget may be left out. Run it once for each set of options.
+    """
+    from textveil.preparation import prepare
+
+    commands = [name for names in also for name in names.split(",")]
+    folders = list(map(str, prepare(also=commands, model=model, **flag_sets.release_options(flags))))
+    if as_json:
+        print_json({"folders": folders})
+    else:
+        announce("Ready. A machine with no network needs these folders:")
+        click.echo("\n".join(folders))

@@ -1,0 +1,123 @@
+"""Fetches and builds all that some settings need, by running them on public text."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterable
+from os import PathLike
+from pathlib import Path
+from typing import Unpack
+
+from textveil import cache, models
+from textveil.errors import TextveilError, TextveilWarning, has_extra, require_extra
+from textveil.lexicon import word_lists
+from textveil.lexicon.store import forget_lexicons
+from textveil.lexicon.unknown_words import prepare_rare_words
+from textveil.mechanisms.wordnet import WordNet
+from textveil.release.offer import SAMPLE, Offer
+from textveil.release.settings import Options, Settings
+from textveil.release.texts import privatize
+from textveil.wordnet import find_wordnet
+
+# No table of a release depends on its budget. This one is enough for every split to pay for some word.
+_EPSILON = 12
+
+
+def prepare(
+    *,
+    also: str | Iterable[str] = (),
+    model: str | PathLike[str] | Iterable[str | PathLike[str]] = (),
+    **options: Unpack[Options],
+) -> list[Path]:
+    """Download the models and build the tables that `privatize` needs with these options.
+
+    `also` names any of "audit", "scan", "search" and "serve", and `model` further models to download.
+    The budget may be left out. Returns the folders that a machine with no network needs.
+    """
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    commands = [name.strip() for name in (also.split(",") if isinstance(also, str) else also)]
+    if not set(commands) <= _COMMANDS.keys():
+        raise TextveilError(f"also takes any of: {', '.join(_COMMANDS)}.")
+    if options.get("epsilon") is None and options.get("text_epsilon") is None:
+        options["epsilon"] = _EPSILON
+    # What this process remembers may be missing from the folder.
+    forget_lexicons()
+    word_lists.word_lists.cache_clear()
+    word_lists.english_tags.cache_clear()
+    try:
+        with warnings.catch_warnings():
+            # The others would be about the sample.
+            warnings.simplefilter("ignore", TextveilWarning)
+            warnings.simplefilter("error", cache.UnwritableCacheWarning)
+            settings = Settings(options)
+            _prepare_release(settings, options)
+            for name in commands:
+                _COMMANDS[name](settings, options)
+    except cache.UnwritableCacheWarning as warning:
+        raise TextveilError(str(warning)) from None
+    for further in [model] if isinstance(model, str | PathLike) else model:
+        require_extra("neural", "A neural model")
+        models.weights_sha256(os.fspath(further))
+
+    folders = [cache.cache_path().parent.resolve(), Path(HF_HUB_CACHE).resolve()]
+    if isinstance(settings.mechanism, WordNet) or {"audit", "search"} & set(commands):
+        folders.append(find_wordnet())
+    return [
+        folder
+        for folder in dict.fromkeys(folders)
+        if folder.exists() and not any(other in folder.parents for other in folders)
+    ]
+
+
+def _prepare_release(settings: Settings, options: Options) -> None:
+    # The sample might not reach these.
+    word_lists.word_lists(settings.language)
+    if settings.language == "en":
+        word_lists.english_tags()
+    if not settings.in_context or settings.allocate != "even":
+        prepare_rare_words(settings.load_lexicon())
+    short = Options(epsilon=_EPSILON, text_epsilon=None, copies=1, keep=(), length=settings.length and 20)
+    privatize(SAMPLE, **(options | short))
+
+
+def _prepare_audit(settings: Settings, options: Options) -> None:
+    from textveil.auditing import context
+    from textveil.auditing.measures import BERTSCORE_MODEL
+    from textveil.auditing.workflow import audit
+
+    # An audit skips the parts that lack these.
+    find_wordnet()
+    if has_extra("neural"):
+        masked = context.ENGLISH_MODEL if settings.language == "en" else context.MULTILINGUAL_MODEL
+        for name in (models.SENTENCE_MODEL, BERTSCORE_MODEL, masked):
+            models.model_folder(name)
+    texts = [SAMPLE, "The parcel arrived late."]
+    audit(texts, privatize(texts, **options), vectors=options.get("vectors"), neural=False)
+
+
+def _prepare_scan(settings: Settings, options: Options) -> None:
+    from textveil.auditing.sensitivity.scoring import scan
+
+    scan([SAMPLE])
+
+
+def _prepare_search(settings: Settings, options: Options) -> None:
+    find_wordnet()
+    if has_extra("neural"):
+        models.weights_sha256(models.SENTENCE_MODEL)
+
+
+def _prepare_serve(settings: Settings, options: Options) -> None:
+    vectors = (
+        None if options.get("vectors") is None and not settings.encode_words else settings.load_lexicon()
+    )
+    # The playground always uses crowd.
+    Offer(vectors, settings.language, [settings.mechanism.name, "crowd"]).warm_up()
+
+
+_COMMANDS: dict[str, Callable[[Settings, Options], None]] = {
+    "audit": _prepare_audit,
+    "scan": _prepare_scan,
+    "search": _prepare_search,
+    "serve": _prepare_serve,
+}
