@@ -81,7 +81,10 @@ class Exponential:
         return weights, totals + weights.sum(axis=1, dtype=np.float64)
 
     def _profile(self) -> Vectors:
-        return self.lexicon._table(f"profile-{self.first}", lambda: _profile(self.lexicon, self.first))
+        listed = neighbours(self.lexicon, self.first)
+        return self.lexicon._table(
+            f"profile-{self.first}", lambda: _profile(self.lexicon, self.first), listed
+        )
 
 
 def _profile(lexicon: Lexicon, first: int) -> Vectors:

@@ -107,13 +107,15 @@ class Lexicon:
     ) -> NDArray[Any]:
         """Like `_remember`, and kept on disk too when the lexicon is.
 
-        `source` is a table that this one must match. Built again on another processor, that one can
-        order near ties differently, so its checksum is part of this one's file name.
+        `source` is another of its tables, which this one must match. Built again on another processor, it
+        can order near ties differently, so its checksum is part of this one's file name.
         """
 
         def stored(folder: Path) -> NDArray[Any]:
-            checksum = "" if source is None else f"-{zlib.crc32(source.data):08x}"
-            return cached_array(folder / f"{name}{checksum}.npy", build)
+            if source is None:
+                return cached_array(folder / f"{name}.npy", build)
+            checksum = self._remember(("checksum", id(source)), lambda: zlib.crc32(source.data))
+            return cached_array(folder / f"{name}-{checksum:08x}.npy", build)
 
         return self._remember(name, lambda: stored(self._folder) if self._folder else build())
 

@@ -114,7 +114,9 @@ class _Crowds:
         )
         self.listed: Ints = self.cumulative[:, -1].astype(np.int64)
         self._nearest = lexicon._table(
-            f"{name}-nearest", lambda: np.stack([self.cumulative[:, :_NEAREST], self.members[:, :_NEAREST]])
+            f"{name}-nearest",
+            lambda: np.stack([self.cumulative[:, :_NEAREST], self.members[:, :_NEAREST]]),
+            self.members,
         )
 
     @classmethod
