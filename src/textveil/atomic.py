@@ -1,9 +1,11 @@
 """Files that appear whole or not at all."""
 
+import glob
 import os
 import secrets
+import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from textveil.errors import TextveilError
@@ -16,24 +18,27 @@ def refuse_overwrite(target: Path, inputs: Iterable[Path]) -> None:
 
 
 @contextmanager
-def atomic_path(target: Path, *, mode: int = 0o666, lock_name: str | None = None) -> Iterator[Path]:
+def atomic_path(target: Path, *, mode: int = 0o666, token: str | None = None) -> Iterator[Path]:
     """Yield a scratch path beside `target`, which replaces it only if the block succeeds.
 
-    A caller that holds a lock on the target gives `lock_name`, and so clears what a killed run left.
+    Until then only its owner can read it. A job with a `token` of its own clears what it left when killed.
     """
     if target.exists() and not target.is_file():
         raise TextveilError(f"Cannot write {target}: it is not a regular file.")
-    scratch = target.with_name(f".{target.name[:100]}.{(lock_name or secrets.token_hex(4))[:8]}.part")
+    scratch = _scratch_path(target, token or secrets.token_hex(4))
     try:
-        if lock_name:
+        if token:
             scratch.unlink(missing_ok=True)
         scratch.touch(mode, exist_ok=False)
     except OSError as error:
         raise _cannot_write(target, error) from None
     try:
+        final_mode = scratch.stat().st_mode
+        _set_mode(scratch, 0o600)
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
+        _set_mode(scratch, final_mode)
         scratch.replace(target)
     except OSError as error:
         raise _cannot_write(target, error) from None
@@ -44,6 +49,25 @@ def atomic_path(target: Path, *, mode: int = 0o666, lock_name: str | None = None
 def write_text(target: Path, text: str) -> None:
     with atomic_path(target) as scratch:
         scratch.write_text(text, encoding="utf-8")
+
+
+def others_scratch(target: Path, token: str | None) -> list[Path]:
+    """The scratch files for `target` of other jobs, running or killed."""
+    pattern = glob.escape(_scratch_path(target, "").name.removesuffix(".part")) + "?" * 8 + ".part"
+    return sorted(set(target.parent.glob(pattern)) - {_scratch_path(target, token or "")})
+
+
+def _scratch_path(target: Path, token: str) -> Path:
+    name = target.name
+    if len(name) > 50:
+        name = f"{name[:50]}-{zlib.crc32(os.fsencode(name)):08x}"
+    return target.parent / f".{name}.{token}.part"
+
+
+def _set_mode(path: Path, mode: int) -> None:
+    # Some network and removable file systems have no modes.
+    with suppress(OSError):
+        path.chmod(mode)
 
 
 def _cannot_write(target: Path, error: OSError) -> TextveilError:

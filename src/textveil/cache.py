@@ -99,7 +99,7 @@ def cached(
         try:
             _make_folder(path)
             with (
-                atomic_path(path, lock_name="building" if alone else None) as scratch,
+                atomic_path(path, token="building" if alone else None) as scratch,
                 scratch.open("wb") as file,
             ):
                 save(file, value)

@@ -10,6 +10,7 @@ import polars as pl
 import pytest
 
 import textveil
+from textveil.release.identities import canonical
 from textveil.release.ledger import Spending
 
 # A row costs 6 words at 2, and a person has 20 rows.
@@ -218,3 +219,29 @@ def test_the_hashes_of_format_1_stay_as_they_are(book):
             "INSERT INTO totals VALUES (?, 5)", [bytes.fromhex("5b122c2692e4d010a9d30884735e1888")]
         )
     assert total(book, "Ann Lee") == 5
+
+
+def test_a_refused_run_leaves_a_paid_job_to_be_resumed(killed, cli, notes, book, jobs):
+    flags = ("--epsilon", 2, "--id", "id", "--ledger", book, "--cap", ROW)
+    killed(*(arguments := (notes, "-o", notes.with_name("out.csv"), *flags)))
+    assert "over the cap" in cli("privatize", *arguments).err
+    assert cli("privatize", *arguments, "--resume").status == 0
+    assert total(book, "7") == ROW
+
+
+def test_a_text_too_long_for_a_workbook_is_not_charged(release, notes, book):
+    notes.write_text("id,text\n1," + "word " * 12_000 + "\n")
+    refused = release("--epsilon", 2, "--id", "id", output="out.xlsx")
+    assert ("Starting a new ledger" in refused.err, refused.status, total(book, "1")) == (True, 2, 0)
+
+
+def test_numbers_are_one_name_however_they_are_written():
+    written = ["-7", "-7.0", "1000", "1,000", "1.000", "1,000.00", "01000", "1", "1.5", "10.0.0.1", "0.0"]
+    assert canonical(pl.Series(written)).to_list() == [
+        *["-7"] * 2,
+        *["1000"] * 5,
+        "1",
+        "1.5",
+        "10.0.0.1",
+        "0",
+    ]

@@ -145,3 +145,36 @@ def test_python_resumes_with_missing_texts_and_several_columns(killed, jobs, tmp
     shutil.copy(output, resumed := tmp_path / "resumed.jsonl")
     assert textveil.privatize_file(source, output, **options) == receipt
     assert read_table(resumed)["a"].null_count() == 200
+
+
+def test_jobs_with_different_state_folders_share_no_scratch_file(cli, killed, jobs, notes, monkeypatch):
+    arguments = (notes, "-o", notes.with_name("out.csv"), *FLAGS)
+    killed(*arguments)
+    left = set(notes.parent.glob(".*"))
+    assert [path.stat().st_mode & 0o777 for path in left] == [0o600, 0o600]
+    monkeypatch.setenv("TEXTVEIL_STATE", str(jobs.parent / "other"))
+    assert "whose state is not here" in cli("privatize", *arguments, "--resume").err
+    assert cli("privatize", *arguments).status == 0
+    assert set(notes.parent.glob(".*")) == left
+    assert notes.with_name("out.csv").stat().st_mode == notes.stat().st_mode
+
+
+def test_a_copy_of_the_text_stops_the_run_before_it_is_written(cli, jobs, tmp_path, monkeypatch):
+    monkeypatch.setattr(Run, "rewrite", None)
+    (source := tmp_path / "in.csv").write_text("raw,text\n" + "has diabetes,Has diabetes.\n" * 200_000)
+    assert (
+        "a copy of the private text" in cli("privatize", source, "-o", tmp_path / "o.csv", "--epsilon", 6).err
+    )
+
+
+def test_an_old_receipt_never_stands_beside_a_new_output(cli, killed, jobs, notes):
+    output = notes.with_name("long" * 40 + ".csv")
+    assert cli("privatize", notes, "-o", output, "--epsilon", 1).status == 0
+    killed(notes, "-o", output, "--epsilon", 40, at="pathlib.Path.replace", call=2)
+    assert (read_table(output).height, list(notes.parent.glob("*.json"))) == (200, [])
+
+
+def test_a_sentence_given_as_a_file_is_not_repeated(cli, tmp_path):
+    for command in (("privatize", "-o", tmp_path / "o.csv"), ("search", "--docs", tmp_path / "docs.csv")):
+        refused = cli(*command, "do statins cause cancer", "--epsilon", 6)
+        assert (refused.status, "statins" in refused.err) == (2, False)

@@ -67,6 +67,7 @@ def test_keyqueries_are_minimal_permitted_and_find_their_targets(cranfield):
     queries, docs, _ = cranfield
     found = textveil.search(list(queries.values())[:3], docs, mechanism="keyquery", local_docs=docs)
     assert_no_guarantee(found.receipt)
+    assert any("local documents" in item for item in found.receipt.guarantee.exposed)
     engine, stem = BM25Engine(docs, "en"), Thesaurus("en").stem
 
     def works(words, targets):

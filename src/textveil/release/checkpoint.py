@@ -29,8 +29,9 @@ _SCHEMA = Schema(
     version=1,
     page_bytes=65_536,
     tables="""
+    CREATE TABLE scratch AS SELECT lower(hex(randomblob(4))) AS token;
     CREATE TABLE job (id TEXT NOT NULL, key BLOB NOT NULL, description TEXT NOT NULL);
-    CREATE TABLE pieces (first_row INTEGER PRIMARY KEY, counts TEXT NOT NULL, texts BLOB NOT NULL)
+    CREATE TABLE pieces (job TEXT, first_row INTEGER, counts TEXT, texts BLOB, PRIMARY KEY (job, first_row))
     """,
 )
 # Work that is this quick to repeat is not worth writing down.
@@ -43,9 +44,10 @@ _AFRESH = "Restore that, or leave out --resume to start a new release."
 class Checkpoint:
     """Holds a lock on one output for as long as it is open. Use it from one thread."""
 
-    def __init__(self, connection: sqlite3.Connection, name: str) -> None:
+    def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
-        self.name = name
+        self.token: str = connection.execute("SELECT token FROM scratch").fetchall()[0][0]
+        """Names this job's scratch files."""
         self.job = ""
         self.precious = self.is_unfinished()
         """Whether the state outlasts any failure: it is an earlier run's, or the ledger was charged."""
@@ -56,23 +58,28 @@ class Checkpoint:
         return bool(self._connection.execute("SELECT 1 FROM job").fetchall())
 
     def start(self, key: bytes, description: dict[str, Any]) -> None:
-        if self.is_unfinished():
-            announce("Starting afresh. Without --resume, the unfinished job for this output is dropped.")
-        self.job, self.precious = secrets.token_hex(16), False
-        with transaction(self._connection, write=True) as connection:
-            connection.execute("DELETE FROM job")
-            connection.execute("DELETE FROM pieces")
-            connection.execute("INSERT INTO job VALUES (?, ?, ?)", [self.job, key, _digests(description)])
+        """An unfinished job stays until `settle`, since a ledger may yet refuse this one."""
+        self.job = secrets.token_hex(16)
+        self._connection.execute("INSERT INTO job VALUES (?, ?, ?)", [self.job, key, _digests(description)])
 
     def resume(self, description: dict[str, Any]) -> bytes:
         """The job's key, if every part of its description is as it was."""
-        [(job, key, stored)] = self._connection.execute("SELECT * FROM job").fetchall()
-        before = json.loads(stored)
-        for part, digest in json.loads(_digests(description)).items():
-            if before.get(part) != digest:
-                raise TextveilError(f"Cannot resume, because of a change to {part}. {_AFRESH}")
-        self.job = job
-        return bytes(key)
+        now, changes = json.loads(_digests(description)), []
+        for job, key, stored in self._connection.execute("SELECT * FROM job ORDER BY rowid").fetchall():
+            before = json.loads(stored)
+            if before == now:
+                self.job = job
+                return bytes(key)
+            changes += [part for part in now if before.get(part) != now[part]]
+        raise TextveilError(f"Cannot resume, because of a change to {changes[0]}. {_AFRESH}")
+
+    def settle(self, *, precious: bool) -> None:
+        """The job goes ahead, so any other for this output is dropped."""
+        if self._connection.execute("SELECT 1 FROM job WHERE id != ?", [self.job]).fetchall():
+            with transaction(self._connection, write=True) as connection:
+                connection.execute("DELETE FROM job WHERE id != ?", [self.job])
+                connection.execute("DELETE FROM pieces WHERE job != ?", [self.job])
+        self.precious = precious
 
     def save(self, first_row: int, columns: list[Rewritten]) -> None:
         if time.monotonic() < self._save_from:
@@ -87,7 +94,8 @@ class Checkpoint:
             if not self._connection.in_transaction:
                 self._connection.execute("BEGIN")
             self._connection.execute(
-                "INSERT OR REPLACE INTO pieces VALUES (?, ?, ?)", [first_row, counts, texts.getbuffer()]
+                "INSERT OR REPLACE INTO pieces VALUES (?, ?, ?, ?)",
+                [self.job, first_row, counts, texts.getbuffer()],
             )
             if time.monotonic() >= self._committed + _UNSAVED_SECONDS:
                 self._connection.execute("COMMIT")
@@ -98,8 +106,8 @@ class Checkpoint:
             announce(f"Warning: Progress is no longer saved ({error}). A resumed job would repeat the rest.")
 
     def load(self, first_row: int, rows: int) -> list[Rewritten] | None:
-        query = "SELECT counts, texts FROM pieces WHERE first_row = ?"
-        for counts, texts in self._connection.execute(query, [first_row]).fetchall():
+        query = "SELECT counts, texts FROM pieces WHERE job = ? AND first_row = ?"
+        for counts, texts in self._connection.execute(query, [self.job, first_row]).fetchall():
             saved = pl.read_ipc(texts)
             if len(saved["covered 0"][0]) == rows:
                 return [
@@ -123,7 +131,7 @@ def open_checkpoint(output: Path) -> Iterator[Checkpoint | None]:
     try:
         with closing(_SCHEMA.connect(path, create=True, wait=0.2)) as connection:
             connection.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT")
-            checkpoint, stays = Checkpoint(connection, name), False
+            checkpoint, stays = Checkpoint(connection), False
             try:
                 yield checkpoint
             except BaseException as error:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Unpack
 
-from textveil.atomic import atomic_path, refuse_overwrite
+from textveil.atomic import atomic_path, others_scratch, refuse_overwrite
 from textveil.errors import TextveilError, TextveilWarning
 from textveil.progress import announce
 from textveil.randomness import new_key
@@ -105,19 +105,13 @@ def release_file(
         reader.open() as table,
         open_checkpoint(output) if resumable and reader.is_file else nullcontext() as state,
     ):
-        if resume and output.exists() and not (state and state.is_unfinished()):
-            raise TextveilError(
-                f"There is no unfinished job for {output}, and that file exists, so the job may have ended. "
-                "To make a second release, leave out --resume."
-            )
-        lock_name = state.name if state else None
+        resuming, token = _resumes(output, state, resume), state.token if state else None
         with (
-            atomic_path(receipt_path(output), lock_name=lock_name) as receipt_scratch,
-            atomic_path(output, lock_name=lock_name) as scratch,
+            atomic_path(receipt_path(output), token=token) as receipt_scratch,
+            atomic_path(output, token=token) as scratch,
         ):
             roles = reader.roles(table)
             run = Run(settings, seed, key := new_key(seed))
-            job = Job(table, roles, run, output_format, reader.check_unchanged)
             if state:
                 description = {
                     "textveil's version": __version__,
@@ -131,20 +125,47 @@ def release_file(
                     "the options for columns or reading": (roles, layout.reading),
                     "the ledger or its cap": ledger,
                 }
-                if resume and state.is_unfinished():
+                if resuming:
                     run = Run(settings, seed, state.resume(description))
-                    job = Job(table, roles, run, output_format, reader.check_unchanged)
                     announce("Resuming the unfinished job.")
                 else:
                     state.start(key, description)
+            job = Job(table, roles, run, output_format, reader.check_unchanged)
             if ledger:
                 _charge(ledger, reader, roles, run, output_format, state)
+            if state:
+                state.settle(precious=resuming or ledger is not None)
             with write_table(scratch, output_format) as writer:
                 for frame in job.frames(state):
                     writer.write(frame)
             outcome = job.outcome(_sha256(scratch), layout.reading.get("encoding"))
             receipt_scratch.write_text(outcome.receipt.to_json(), encoding="utf-8")
+            # A kill between the two renames must not leave an old receipt beside the new output.
+            receipt_path(output).unlink(missing_ok=True)
     return outcome
+
+
+def _resumes(output: Path, state: Checkpoint | None, asked: bool) -> bool:
+    """Asking to resume must never make a second release unawares."""
+    if state and state.is_unfinished():
+        if not asked:
+            announce(
+                "Starting afresh. Without --resume, this run replaces the unfinished job for its output."
+            )
+        return asked
+    if asked and output.exists():
+        raise TextveilError(
+            f"There is no unfinished job for {output}, and that file exists, so the job may have ended. "
+            "To make a second release, leave out --resume."
+        )
+    if asked and (strays := others_scratch(output, state.token if state else None)):
+        raise TextveilError(
+            f"{strays[0]} belongs to a job whose state is not here. Resume it with the same output folder, "
+            "user and TEXTVEIL_STATE. To make a new release, delete it and leave out --resume."
+        )
+    if asked:
+        announce("There is no unfinished job for this output, so a new one starts.")
+    return False
 
 
 def _check_paths(source: Path | None, output: Path, resume: bool, ledger: Spending | None) -> None:
@@ -164,8 +185,6 @@ def _charge(
     with reader.open() as table:
         rehearsal = Job(table, roles, run, output_format, reader.check_unchanged)
         announce(ledger.charge(rehearsal.costs(column), by, state.job if state else None))
-    if state:
-        state.precious = True
 
 
 class _Reader:

@@ -8,13 +8,16 @@ from textveil.errors import TextveilError
 
 
 def canonical(names: pl.Series) -> pl.Series:
-    """One spelling for "Ann " and "ann", and for 7, 007 and 7.0, as spreadsheets change those.
+    """One spelling for "Ann " and "ann", and for 1000, 01000, 1,000 and 1000.0, as spreadsheets change those.
 
     Merging two people by mistake only overstates a total. Ledgers store hashes of these: never change them.
     """
     plain = names.cast(pl.String).fill_null("").str.normalize("NFKC").str.to_lowercase()
     plain = plain.str.replace_all(r"\p{Cf}", "").str.replace_all(r"\s+", " ").str.strip_chars()
-    return plain.str.replace(r"^0*([0-9]+)(?:[.,]0+)?$", "${1}")
+    plain = plain.str.replace(r"^(-?[0-9][0-9,.' ]*)[.,]00?$", "${1}")
+    grouped = plain.str.contains(r"^-?[0-9]{1,3}(?:[,.' ][0-9]{3})+$")
+    plain = plain.str.replace_all(r"[,.' ]", "").zip_with(grouped, plain)
+    return plain.str.replace(r"^(-?)0*([0-9]+)$", "${1}${2}")
 
 
 class UniqueIds:

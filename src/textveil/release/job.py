@@ -20,6 +20,7 @@ from textveil.release.receipt import Receipt
 from textveil.release.run import Rewritten, Run
 from textveil.tables import Table, write_table
 
+_ROWS_TO_JUDGE = 500
 _ENCODED_FORMATS = ("csv", "tsv", "jsonl")
 _GUESSED_ENCODING = (
     "The input's guessed encoding, if it shows in a copied cell. The guess also read the texts."
@@ -68,8 +69,7 @@ class Job:
         """Who pays how much, in place of `frames`. It makes the same checks, but draws and writes nothing."""
         with progress("Counting", 1) as report, write_table(Path(os.devnull), self._output_format) as nowhere:
             for piece in self._pieces():
-                stand_in = pl.repeat("text", len(piece.rows) * self._run.settings.copies, eager=True)
-                nowhere.write(self._assemble(piece.rows, [stand_in] * len(piece.texts)))
+                nowhere.write(self._assemble(piece.rows, list(map(self._stand_in, piece.texts))))
                 yield self._table.texts(piece.rows, holder), self._run.spending(piece.texts)
                 report(piece.fraction_done)
 
@@ -87,6 +87,14 @@ class Job:
             )
         return Outcome(receipt, notices)
 
+    def _stand_in(self, texts: pl.Series) -> pl.Series:
+        """About as long as the output will be, where a format limits that."""
+        settings = self._run.settings
+        follows_input = self._output_format == "xlsx" and not (settings.length or settings.cap)
+        sizes = texts.str.len_chars().fill_null(0) if follows_input else pl.lit(2 * (settings.length or 1))
+        blank = pl.repeat("x", len(texts), eager=True).str.pad_end(sizes, "x")
+        return blank.gather(np.arange(len(texts)).repeat(settings.copies))
+
     def _pieces(self) -> Iterator[_Piece]:
         table, roles = self._table, self._roles
         screens = {column: Screen(column) for column in roles.unvouched}
@@ -97,6 +105,9 @@ class Job:
             texts = [table.texts(batch, column) for column in roles.private]
             for column, screen in screens.items():
                 screen.read(table.strings(batch, column), texts)
+                # Do not wait for the end: a killed job leaves what it has written so far.
+                if position + len(batch) >= _ROWS_TO_JUDGE:
+                    screen.finish()
             identities = pl.Series(np.arange(position, position + len(batch)))
             if ids and roles.identity is not None:
                 ids.add(identities := table.texts(batch, roles.identity))

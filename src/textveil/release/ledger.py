@@ -22,6 +22,7 @@ from textveil.atomic import atomic_path
 from textveil.databases import Schema, transaction
 from textveil.errors import TextveilError
 from textveil.guarantee import checked_epsilon
+from textveil.progress import announce
 from textveil.release.identities import canonical
 
 Holder = Literal["person", "id"]
@@ -144,6 +145,8 @@ class Spending:
             )
         if not create and not self.path.exists():
             raise TextveilError(f"There is no ledger {self.path}.")
+        if not self.path.exists():
+            announce(f"Starting a new ledger at {self.path}, with every total at zero.")
         try:
             with closing(_SCHEMA.connect(self.path, create=create, wait=_WAIT_SECONDS)) as connection:
                 yield connection, self._key(connection)

@@ -27,6 +27,7 @@ _NOTES = (
 )
 _EXPANDED = "Each group opens with its draws ({}). The rest were made from those alone, at no cost."
 _ONE_SEARCHER = "The ε for a person is the sum over all queries, as if one person had asked them all."
+_LOCAL_WORDS = "Words of the local documents, names among them: the sent queries are made of those."
 _HEURISTIC = "{} is a heuristic. It has no ε and no formal guarantee."
 
 
@@ -102,6 +103,7 @@ def by_heuristic(
             exposed=[
                 "Anything in the queries: no guarantee covers them.",
                 "How many queries are sent, and their order, which both depend on the real query.",
+                *[_LOCAL_WORDS] * (heuristic.name == "keyquery"),
                 *_EXPOSED,
             ],
             notes=[_HEURISTIC.format(heuristic.name), *_NOTES],

@@ -1,5 +1,7 @@
 """An open table, whatever its format."""
 
+import errno
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -122,6 +124,11 @@ def kept_notice(count: int) -> str:
 
 
 def cannot_read(name: str, error: OSError) -> TextveilError:
+    if error.errno in (errno.ENOENT, errno.ENAMETOOLONG) and " " in name and not re.search(r"\.\w+$", name):
+        # It may be a private sentence.
+        return TextveilError(
+            "There is no file of that name. If it is the text itself, use --text or --query."
+        )
     return TextveilError(f"Cannot read {name}: {error.strerror or 'the file is damaged'}.")
 
 
