@@ -22,12 +22,13 @@ from textveil.errors import TextveilError
 from textveil.release.columns import COPY_COLUMN, Roles, Screen
 from textveil.release.identities import UniqueIds, canonical
 from textveil.release.run import Run, Tally
+from textveil.release.settings import Settings
 from textveil.spark.shipping import Shipment
 from textveil.tables import cells
 
 BLOCK_SCHEMA = "seal binary, rows binary, costs binary, report binary"
 _BLOCK_BYTES = 2_500_000
-_CELL_BYTES = 16
+_CELL_BYTES, _WORD_BYTES = 16, 6
 _CHANGED = (
     "Spark computed some rows again, and they differ from those that the receipt covers. The input "
     "changed or is not deterministic. Save it first, and privatise the saved copy."
@@ -56,7 +57,7 @@ class Rewriter:
         run, key = self.shipment.receive()
         screens = {column: Screen(column) for column in self.roles.unvouched}
         seal, text_hashes, last_id = b"", 0, None
-        for block, following in pairwise(chain(_blocks(batches, self.columns), [None])):
+        for block, following in pairwise(chain(_blocks(batches, self.columns, run.settings), [None])):
             assert block is not None
             rows, strings = block
             last_id = self._check_ids(strings, last_id)
@@ -143,7 +144,9 @@ def _pack(table: Any) -> bytes:
     return sink.getvalue()
 
 
-def _blocks(batches: Iterable[Any], columns: list[str]) -> Iterator[tuple[Any, pl.DataFrame]]:
+def _blocks(
+    batches: Iterable[Any], columns: list[str], settings: Settings
+) -> Iterator[tuple[Any, pl.DataFrame]]:
     """Rows as they came and as text. The cuts follow from the rows, however Spark has batched them."""
 
     def pieces() -> Iterator[tuple[int, Any, pl.DataFrame]]:
@@ -152,6 +155,7 @@ def _blocks(batches: Iterable[Any], columns: list[str]) -> Iterator[tuple[Any, p
             rows = pa.table(batch.columns, names=columns)
             strings = pl.DataFrame({name: _as_text(rows[name], name) for name in columns})
             sizes = np.sum([_sizes(column) + _CELL_BYTES for column in strings], axis=0)
+            sizes = (sizes + (settings.length or 0) * _WORD_BYTES) * settings.copies
             numbers = (before + sizes.cumsum() - sizes) // _BLOCK_BYTES
             before += int(sizes.sum())
             for start, stop in pairwise([0, *(np.flatnonzero(np.diff(numbers)) + 1).tolist(), len(rows)]):

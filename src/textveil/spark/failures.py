@@ -5,7 +5,7 @@ import re
 import traceback
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +20,6 @@ Task = Callable[[Iterable[Any]], Iterator[Any]]
 _MARK = "textveil stopped: "
 _OURS = re.compile(rf'{_MARK}("(?:[^"\\\n]|\\.)*")')
 _NO_MODULE = re.compile(r"^ModuleNotFoundError: No module named '([\w.]+)'", re.MULTILINE)
-# Spark opens a message with its condition. Anything later in it may be a piece of the input.
-_CONDITION = re.compile(r"(?:[\w.$]+: )?\[([A-Z][A-Z0-9_.]+)\]")
 
 
 def guarded(task: Task) -> Task:
@@ -65,13 +63,29 @@ def _explain(error: Exception) -> str:
         return str(json.loads(ours[1]))
     if module := _NO_MODULE.search(text):
         return f"The executors cannot import {module[1]}. Install there what the driver's Python has."
-    origin = getattr(error, "java_exception", None)
-    condition = _CONDITION.match(str(origin) if origin else text)
-    kind = origin.getClass().getSimpleName() if origin else type(error).__name__
+    kind, place = type(error).__name__, ""
+    # The innermost condition says most. Of its parameters, only a path cannot be a piece of the input.
+    named = False
+    for cause in _causes(error):
+        with suppress(Py4JError):
+            if condition := cause.getCondition():
+                parameters = cause.getMessageParameters()
+                path = parameters.get("path") or parameters.get("file")
+                kind, place, named = condition, f" at {path}" if path else place, True
+        if not named:
+            kind = cause.getClass().getSimpleName()
     return (
-        f"Spark stopped with {condition[1] if condition else kind}. "
-        "Its message could quote the input, so it is left to Spark's own log."
+        f"Spark stopped with {kind}{place}. Its message could quote the input, so it is left to "
+        "Spark's own log (see spark.log.level)."
     )
+
+
+def _causes(error: Exception) -> Iterator[Any]:
+    """Java's exceptions, from the outermost."""
+    cause = getattr(error, "java_exception", None) or getattr(error, "_origin", None)
+    while cause is not None:
+        yield cause
+        cause = cause.getCause()
 
 
 def _check_version(driver: str) -> None:

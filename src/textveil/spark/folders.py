@@ -15,7 +15,6 @@ from pyspark.sql import functions as sql
 from pyspark.sql.pandas.types import to_arrow_schema
 
 from textveil.errors import TextveilError
-from textveil.progress import announce
 from textveil.release.files import Layout, Outcome
 from textveil.release.job import _GUESSED_ENCODING
 from textveil.release.ledger import Spending
@@ -70,7 +69,7 @@ def release_folder(
         job.rewrite(partitions_for(read.rows, session))
         blocks.check_count(job.rows, read.rows * settings.copies)
         if ledger:
-            announce(job.charge(ledger))
+            job.charge(ledger)
         sha256 = _write(session, job, target, format)
         # Listed whichever way the guess went, since that depends on the texts.
         guessed = bool(roles.copied) and not layout.reading.get("encoding") and read.format != "parquet"
@@ -156,6 +155,10 @@ def _write_delimited(job: Job, folder: Place, format: str) -> int:
             writer.write(pl.DataFrame(table))
             yield _taken(stream, len(table))
 
+    if not job.rows:
+        # Spark calls no function on an empty partition.
+        folder.inside("header").write(f"{next(lines([]))['value'][0]}\n".encode())
+        return 0
     counted = Observation()
     written = job.read(lines, "value string, rows long").observe(counted, sql.sum("rows").alias("rows"))
     written.select("value").write.text(folder.url, compression="none", lineSep="\n")

@@ -18,6 +18,7 @@ from pyspark.sql.types import LongType, StringType, StructField, StructType
 
 from textveil.arrays import Floats
 from textveil.errors import TextveilError
+from textveil.progress import announce
 from textveil.randomness import new_key
 from textveil.release.columns import COPY_COLUMN, Roles, Screen
 from textveil.release.files import Outcome
@@ -49,6 +50,7 @@ class Job:
         self._key = new_key(seed)
         self._run = Run(settings, seed, self._key)
         self._blocks: DataFrame | None = None
+        self._shipment: Shipment | None = None
         self._person_total: float | None = None
         self.text_hashes = 0
         types = dict(zip(columns.needed(roles), (field.dataType for field in frame.schema), strict=True))
@@ -68,15 +70,18 @@ class Job:
             self.free()
 
     def free(self) -> None:
-        if self._blocks is not None:
-            with suppress(Py4JError, PySparkException):
+        """Drops the blocks and the key. A session that has stopped has dropped them already."""
+        with suppress(Py4JError, PySparkException):
+            if self._blocks is not None:
                 self._blocks.unpersist()
+            if self._shipment:
+                self._shipment.secret.destroy()
 
     def rewrite(self, partitions: int) -> None:
         """Rewrites and checks every row. Nothing can be read before this has succeeded."""
         context, roles = self._frame.sparkSession.sparkContext, self._roles
-        shipment = Shipment.send(context, self._run, self._key)
-        rewriter = blocks.Rewriter(shipment, roles, columns.needed(roles), self._holder)
+        self._shipment = Shipment.send(context, self._run, self._key)
+        rewriter = blocks.Rewriter(self._shipment, roles, columns.needed(roles), self._holder)
         rewritten = self._arranged(partitions).mapInArrow(guarded(rewriter), blocks.BLOCK_SCHEMA)
         self._blocks = rewritten.persist(StorageLevel.DISK_ONLY)
         screens = {column: Screen(column) for column in roles.unvouched}
@@ -92,9 +97,9 @@ class Job:
         if roles.person is not None:
             self._person_total = self._worst_person()
 
-    def charge(self, ledger: Spending) -> str:
+    def charge(self, ledger: Spending) -> None:
         by, _ = ledger.holder(self._roles.person, self._roles.identity)
-        return ledger.charge(self._costs(), by)
+        announce(ledger.charge(self._costs(), by))
 
     def read(
         self,

@@ -49,7 +49,7 @@ class Shipment:
         settings = copy.copy(run.settings)
         settings._vectors = None
         try:
-            secret = cloudpickle.dumps((settings, key))
+            secret = cloudpickle.dumps((settings, key))  # type: ignore[no-untyped-call]
         except (pickle.PicklingError, TypeError):
             raise TextveilError("Your own mechanism or scorer cannot be pickled for the executors.") from None
         return cls(_send_tables(context, run), context.broadcast(secret))
@@ -63,7 +63,7 @@ class Shipment:
 def _send_tables(context: SparkContext, run: Run) -> str:
     lexicon = run.lexicon
     _build_tables(run)
-    arrays = {name: table for name, table in lexicon._memo.items() if _is_table(name, table)}
+    arrays = {str(name): table for name, table in lexicon._memo.items() if _is_table(name, table)}
     arrays |= {"vectors": lexicon.vectors, "frequencies": lexicon.frequencies}
     lists = sorted(cache.cache_path("lists").glob(f"{lexicon.language}[.-]*"))
     name = f"textveil-{cache.digest(lexicon.sha256, lexicon.source, sorted(arrays), lists)}.tables"

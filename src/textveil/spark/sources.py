@@ -1,4 +1,4 @@
-"""Reads a folder. Parquet goes through Spark, and CSV through our own reader, a file to a task.
+"""Reads a folder. Parquet goes through Spark, and CSV through our own reader, on the executors.
 
 Spark's CSV reader mends ragged rows and bad bytes in silence, or else quotes them in its log.
 """
@@ -59,7 +59,7 @@ def read_source(session: SparkSession, place: Place, layout: Layout, fixed_lengt
         options = layout.reading | {"format": format, "expect": expect, "keep_empty_rows": fixed_length}
         contents = place.contents()
         _check_all_read(contents, files, place)
-        return _read_delimited(contents.repartition(len(files)), place, options)
+        return _read_delimited(contents, place, options)
     for option in ("encoding", "delimiter", "header_row"):
         if layout.reading.get(option) is not None:
             raise TextveilError(f"--{option.replace('_', '-')} does not apply to Parquet. Leave it out.")

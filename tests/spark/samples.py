@@ -1,0 +1,32 @@
+"""Inputs for the Spark tests, and their release on one machine."""
+
+import random
+
+import polars as pl
+from small import WORDS
+
+import textveil
+
+SECRET = "Zyxwvut"
+
+
+def tickets(rows=60):
+    draw = random.Random(rows)
+    texts = [" ".join([*draw.choices(WORDS, k=draw.randint(1, 9)), SECRET]) for _ in range(rows)]
+    texts[1:3] = [None, ""]
+    people = [f"Ann{row % 7}" if row % 2 else f"ann{row % 7} " for row in range(rows)]
+    return pl.DataFrame({"id": range(rows), "who": people, "text": texts})
+
+
+def on_spark(spark, table):
+    return spark.createDataFrame(table.to_arrow(compat_level=pl.CompatLevel.oldest()))
+
+
+def collected(frame):
+    return pl.DataFrame(frame.toArrow())
+
+
+def on_one_machine(table, folder, **options):
+    table.write_parquet(folder / "one-in.parquet")
+    receipt = textveil.privatize_file(folder / "one-in.parquet", folder / "one-out.parquet", **options)
+    return pl.read_parquet(folder / "one-out.parquet"), receipt
