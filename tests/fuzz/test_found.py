@@ -36,7 +36,13 @@ def test_a_whole_number_beyond_any_float(cli, flag):
 
 @pytest.mark.parametrize(
     ("part", "key", "value"),
-    [("output", "copies", 0), ("output", "rows", "2"), ("settings", "columns", 1), ("mechanism", "name", [])],
+    [
+        ("output", "copies", 0),
+        ("output", "rows", "2"),
+        ("settings", "columns", 1),
+        ("mechanism", "name", []),
+        ("mechanism", "parameters", [[""]]),
+    ],
 )
 def test_a_receipt_with_a_value_of_the_wrong_kind(tmp_path, part, key, value):
     stored = textveil.privatize(["the cat"], epsilon=3, vectors=tiny_lexicon()).receipt.to_dict()

@@ -66,7 +66,7 @@ class Receipt:
             names = [receipt.settings.get("columns", []), receipt.settings.get("copied", [])]
             names.append([receipt.settings.get("id") or "", receipt.mechanism.get("name", "")])
             TypeAdapter(list[list[str]]).validate_python(names, strict=True)
-            if receipt.output.copies < 1:
+            if receipt.output.copies < 1 or not isinstance(receipt.mechanism.get("parameters", {}), dict):
                 raise ValueError
         except ValueError:
             raise TextveilError(f"{path} is not a textveil receipt.") from None
