@@ -78,3 +78,25 @@ def test_exact_and_estimated_deniability_stand_apart(tiny):
     # Over five standard errors of the mean of 100 draws for each of about 200 words.
     assert means["n_w_estimate"]["mean"] == pytest.approx(means["n_w"]["mean"], abs=0.02)
     assert table["s_w_estimate"].max() <= 100 < table["s_w"].max()
+
+
+@pytest.mark.parametrize(
+    ("mechanism", "epsilon"),
+    [
+        (SanText(), 11),
+        (SanTextPlus(), 11),
+        (TEM(), 30),
+        (CusText(), 3),
+        (Diffractor(), 0.05),
+        (Diffractor(), 1),
+    ],
+)
+def test_a_channel_built_from_the_likeliest_outputs_guesses_as_the_whole_one(small, mechanism, epsilon):
+    lexicon = textveil.Lexicon(small.words[:1200], small.vectors[:1200], small.frequencies[:1200])
+    words = np.arange(len(lexicon))
+    whole, channel = mechanism.channel(lexicon, words, epsilon), channel_of(mechanism, lexicon, epsilon)
+    joint = lexicon.frequencies[:, None] * whole
+    assert joint[channel.decode(words[None]), words] == pytest.approx(joint.max(axis=0), rel=1e-3)
+    assert channel.closed.expected == pytest.approx(joint.max(axis=0).sum(), rel=1e-3)
+    compact = channel.excess.toarray() + channel.level[:, None] * channel.background
+    assert np.abs(compact - whole).sum(axis=1).mean() / 2 < 0.06

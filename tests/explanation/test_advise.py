@@ -119,6 +119,11 @@ def test_the_command_allows_no_more_than_the_accepted_risk():
     assert advice.text_command.endswith("--max-risk 5.4e-05")
 
 
-def test_advice_says_whether_compare_exists(cli):
-    is_missing = cli("compare", "--help").status != 0
-    assert ("not in this version" in advise().text_advice) == is_missing
+def test_the_command_runs_and_says_that_its_risk_is_too_small_to_measure(cli, tmp_path, shared_data):
+    command = advise(scenario="medical", people=1_000_000).text_command.split()[1:]
+    command[command.index("YOUR_FILE")] = shared_data / "sst2" / "dev.csv"
+    quick = ["--mechanisms=custext", "--epsilons=1", "--sample=50", "--repeats=1", "--no-neural"]
+    done = cli(*command, *quick, "--cells", tmp_path)
+    assert done.status == 0
+    assert "No setting qualifies" in done.out
+    assert "cannot show a risk of 5.4e-05" in done.out

@@ -2,7 +2,7 @@
 
 import math
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +13,17 @@ from textveil.comparison.summary import Run
 from textveil.explanation.reidentification import epsilon_for_leak
 from textveil.mechanisms.context import ContextMechanism
 from textveil.mechanisms.registry import BUILT_IN
+
+
+@dataclass(frozen=True, repr=False)
+class WordFile:
+    """Words to keep, with the file that a command can name for them."""
+
+    path: Path
+    words: list[str]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.words)
 
 
 @dataclass(frozen=True)
@@ -97,8 +108,9 @@ def recommend(
     notes = _cautions(settings[best], runs[best], risks, commands.source)
     if merit(overall) > merit(best):
         other, loss = runs[overall], settings[overall].loss
+        figures = f"utility {other['utility']:.3f}, risk {other['risk']:.1%}"
         notes.append(
-            f"{settings[overall]} measured better (utility {other['utility']:.3f}, risk {other['risk']:.1%}), "
+            f"{settings[overall]} measured better ({figures}), "
             + (f"but its true ε a word is {loss.epsilon:,.0f}." if loss else "but it has no pure guarantee.")
         )
     return found | {"run": best, "command": commands.privatize(settings[best]), "notes": notes}

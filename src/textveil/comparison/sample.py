@@ -22,6 +22,8 @@ from textveil.release.texts import as_column
 from textveil.tables import Table, find_column, open_table
 from textveil.tables.table import fold
 
+# A sample of long texts has fewer rows, so that it stays near this many words.
+_ROWS, _LEAST_ROWS, _WORDS = 2000, 300, 150_000
 _PAIR = ("text_a", "text_b")
 
 Values = str | Iterable[Any] | None
@@ -100,13 +102,13 @@ def read_source(
     return source
 
 
-def draw_sample(source: Source, kind: Kind | None, most: int, max_words: int | None) -> Sample:
+def draw_sample(source: Source, kind: Kind | None, most: int | None, max_words: int | None) -> Sample:
     texts = [column.fill_null("") for column in source.texts]
     written = np.any([column.str.contains(r"[^\s\p{C}]").to_numpy() for column in texts], axis=0)
     rows = np.flatnonzero(written)
     if not len(rows):
         raise TextveilError("There is no text to compare on: the rows are missing or empty.")
-    task, chosen = None, sample_rows(len(rows), most)
+    task, chosen = None, sample_rows(len(rows), most or _usual_size(texts, max_words))
     if (labels := source.sides.get("label")) is not None:
         # The whole column decides the kind of task, and its faults are reported whatever the sample holds.
         whole = Task.of(labels.gather(rows), f'"{labels.name}"', kind)
@@ -125,6 +127,12 @@ def draw_sample(source: Source, kind: Kind | None, most: int, max_words: int | N
     spans = _spans(source.sides["spans"], texts[0], rows, columns[0]) if "spans" in source.sides else None
     cut = sum(int((before != after).sum()) for before, after in zip(full, columns, strict=True))
     return Sample(columns, task, traits, spans, len(written), cut)
+
+
+def _usual_size(texts: list[pl.Series], max_words: int | None) -> int:
+    counts = [column.str.count_matches(r"\S+").clip(0, max_words).to_numpy() for column in texts]
+    words = sum(count.mean() for count in counts)
+    return int(np.clip(_WORDS / max(words, 1), _LEAST_ROWS, _ROWS))
 
 
 def _from_file(path: Path, columns: Sequence[str], named: dict[str, str], reading: dict[str, Any]) -> Source:

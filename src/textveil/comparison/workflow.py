@@ -13,7 +13,7 @@ from textveil.comparison.cells import Cells
 from textveil.comparison.grid import DEFAULT_EPSILONS, DEFAULT_MECHANISMS, Grid, Setting, entrants
 from textveil.comparison.learning.task import Kind
 from textveil.comparison.notes import notes_on
-from textveil.comparison.recommendation import Commands, recommend
+from textveil.comparison.recommendation import Commands, WordFile, recommend
 from textveil.comparison.result import Comparison
 from textveil.comparison.sample import Values, draw_sample, read_source
 from textveil.comparison.trial import RISKS, SLOW_ATTACKS, Cell, Method, Trials
@@ -26,11 +26,9 @@ from textveil.mechanisms.wordnet import WordNet
 from textveil.models import choose_device, public_name, weights_sha256
 from textveil.progress import announce, progress
 from textveil.release.settings import Options, Settings
-from textveil.tables import read_table
 from textveil.tokens import tokenize
 from textveil.wordnet import load_wordnet
 
-SAMPLE = 2000
 # Where a language model is compared on a CPU, every mechanism gets this many rows, of this many words.
 MODEL_SAMPLE, MODEL_WORDS = 200, 40
 _EXTRAS = ("meteor", "bertscore")
@@ -68,7 +66,7 @@ def compare(
     encode_words: bool = False,
     language: str | None = None,
     mask: str | Iterable[str] | None = None,
-    keep: str | PathLike[str] | None = None,
+    keep: Iterable[str] = (),
     keep_stopwords: bool = False,
     format: str | None = None,
     encoding: str | None = None,
@@ -105,17 +103,17 @@ def compare(
     if limited:
         sample, max_words = MODEL_SAMPLE, max_words or MODEL_WORDS
 
-    reading = {"format": format, "encoding": encoding, "delimiter": delimiter, "sheet": sheet}
-    reading_all: dict[str, Any] = reading | {"header_row": header_row}
-    source = read_source(data, [column] if isinstance(column, str) else list(column), sides, reading_all)
+    reading: dict[str, Any] = {"format": format, "encoding": encoding, "delimiter": delimiter}
+    reading |= {"sheet": sheet, "header_row": header_row}
+    source = read_source(data, [column] if isinstance(column, str) else list(column), sides, reading)
     for notice in source.notices:
         warnings.warn(notice, TextveilWarning, stacklevel=2)
-    rows = draw_sample(source, task, sample or SAMPLE, max_words)
+    rows = draw_sample(source, task, sample, max_words)
     options = Options(
         mask=mask if isinstance(mask, str | None) else list(mask), keep_stopwords=keep_stopwords
     )
     options["language"] = language or getattr(vectors, "language", "en")
-    options["keep"] = _kept_words(Path(keep)) if keep else ()
+    options["keep"] = [keep] if isinstance(keep, str) else list(keep)
     common = Settings(options | Options(epsilon=1, vectors=vectors, encode_words=encode_words))
     lexicon = common.load_lexicon()
 
@@ -142,10 +140,10 @@ def compare(
         "encode_words": encode_words,
         "language": common.language != "en" and common.language,
         "mask": mask is not None and (",".join(common.masks) or "none"),
-        "keep": keep,
+        "keep": keep.path if isinstance(keep, WordFile) else bool(common.keep) and "WORDS_FILE",
         "keep_stopwords": keep_stopwords,
     }
-    commands = Commands(source, flags | reading_all, usable=not isinstance(vectors, Lexicon))
+    commands = Commands(source, flags | reading, usable=not isinstance(vectors, Lexicon))
     asked = max_risk is not None or min_utility is not None
     return Comparison(
         input={
@@ -241,8 +239,3 @@ def _check_numbers(
             check_count(name, count, 1, 10**7)
     check_count("--repeats", repeats, 1, 100)
     check_count("--seed", seed, 0, 2**31)
-
-
-def _kept_words(path: Path) -> list[str]:
-    lines = read_table(path, format="txt")["text"].drop_nulls()
-    return [line for line in lines if not line.lstrip().startswith("#")]

@@ -50,7 +50,7 @@ FILE = flag_sets.FILE
 @click.option("--measures", metavar="meteor,bertscore", help="Slower measures to add.")
 @click.option("--no-neural", is_flag=True, help="Skip the sentence model, as the base install does.")
 @click.option("--device", metavar="cpu|cuda|mps", help="Where models run.  [default: a GPU, if there is one]")
-@click.option("--sample", type=COUNT, metavar="N", help="Rows to use.  [default: 2000]")
+@click.option("--sample", type=COUNT, metavar="N", help="Rows to use.  [default: 2000, fewer if long]")
 @click.option("--max-words", type=COUNT, metavar="N", help="Cut each text to this many words.")
 @click.option("--repeats", type=int, metavar="N", help="Runs of each setting.  [default: 3]")
 @click.option("--seed", type=int, metavar="S", help="Sets the noise and the splits.  [default: 0]")
@@ -79,6 +79,7 @@ def command(source: Path, report: Path | None, csv: Path | None, as_json: bool, 
     textveil compare reviews.csv --label stars --max-risk 30%
     """
     from textveil.atomic import atomic_path, write_text
+    from textveil.comparison.recommendation import WordFile
     from textveil.comparison.workflow import compare
     from textveil.report.comparison_summary import summarise
     from textveil.tables import write_table
@@ -90,6 +91,7 @@ def command(source: Path, report: Path | None, csv: Path | None, as_json: bool, 
         flags["cells"] = False
     if flags["epsilons"] is not None:
         flags["epsilons"] = _numbers(flags["epsilons"])
+    flags["keep"] = flags["keep"] and WordFile(flags["keep"], flag_sets.read_word_list(flags["keep"]))
     flags["neural"] = not flags.pop("no_neural")
     found = compare(source, **{name: value for name, value in flags.items() if value is not None})
     if as_json:

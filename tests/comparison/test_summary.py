@@ -1,0 +1,50 @@
+import pytest
+
+from textveil.comparison.summary import at_equal_risk, mark_frontier, over_repeats, proxies
+
+
+def run(mechanism, risk, utility, **more):
+    figures = {
+        "utility_low": None,
+        "utility_high": None,
+        "native_epsilon": 10 * risk,
+        "epsilon_per_word": None,
+    }
+    return {"mechanism": mechanism, "allocate": "even", "risk": risk, "utility": utility} | figures | more
+
+
+def test_equal_risk_interpolates_and_never_extrapolates():
+    runs = [run("a", 0.6, 0.9), run("a", 0.2, 0.5), run("b", 0.5, 0.4), run("b", 0.9, 0.8)]
+    found = [(p["mechanism"], p["risk"], p["utility"]) for p in at_equal_risk(runs, [0.1, 0.3, 0.55])]
+    assert found == [
+        ("a", 0.3, pytest.approx(0.6)),
+        ("a", 0.55, pytest.approx(0.85)),
+        ("b", 0.55, pytest.approx(0.45)),
+    ]
+
+
+def test_the_frontier_leaves_out_what_another_run_beats():
+    runs = [run("a", 0.2, 0.5), run("b", 0.2, 0.4), run("b", 0.5, 0.45), run("a", 0.6, 0.9)]
+    mark_frontier(runs)
+    assert [one["frontier"] for one in runs] == [True, False, False, True]
+
+
+def test_intervals_are_students():
+    assert over_repeats([0.5, 0.6, 0.7]) == pytest.approx(
+        {"mean": 0.6, "low": 0.35159, "high": 0.84841}, abs=1e-5
+    )
+    assert over_repeats([0.5]) == {"mean": 0.5, "low": None, "high": None}
+
+
+def test_proxies_are_rank_correlations_of_what_varies():
+    def measured(rank, other):
+        attacks = {"words": {"success": rank**3 / 200}, "linkage": {"success": 1.0}}
+        return {"measures": {"jaccard": rank, "s_w": -rank, "bleu": other}, "attacks": attacks}
+
+    runs = list(map(measured, range(5), [1, 0, 2, 3, 4]))
+    found = proxies(runs)
+    assert {name: row["words"] for name, row in found.items()} == pytest.approx(
+        {"jaccard": 1, "s_w": -1, "bleu": 0.9}
+    )
+    assert "linkage" not in found["jaccard"]
+    assert proxies(runs[:4]) == {}
