@@ -1,4 +1,4 @@
-"""Spark with one executor and with two, beside the command on one machine. Parquet to Parquet.
+"""Spark with one executor and with two, beside privatising on one machine. Parquet to Parquet.
 
 Each cluster is held to one core for each executor, driver included. Otherwise a lone executor's JVM and
 Python worker would use two cores between them.
@@ -24,9 +24,9 @@ SETTINGS = {"epsilon": 12}
 
 
 def on_one_machine(folder: Path) -> dict[str, float]:
-    for source in ("small.parquet", "whole.parquet"):
+    for _ in range(2):
         start = time.perf_counter()
-        release_file(folder / source, folder / "one.parquet", Settings(SETTINGS), LAYOUT, None)
+        release_file(folder / "whole.parquet", folder / "one.parquet", Settings(SETTINGS), LAYOUT, None)
     return {"run": time.perf_counter() - start}
 
 
@@ -46,9 +46,10 @@ def on_spark(folder: Path, executors: int) -> dict[str, float]:
         "spark.log.level": "OFF",
     }
     session, seconds = SparkSession.builder.config(map=settings).getOrCreate(), {}
-    for label, source in (("start", "small.parquet"), ("run", "parts")):
+    # Only a second run shows a long job's pace: the first also starts the JVMs and compiles their code.
+    for label in ("start", "run"):
         output = folder / f"{label}-{executors}"
-        release_folder(folder / source, output, Settings(SETTINGS), LAYOUT, None, master=None)
+        release_folder(folder / "parts", output, Settings(SETTINGS), LAYOUT, None, master=None)
         seconds[label], start = time.perf_counter() - start, time.perf_counter()
     session.stop()
     return seconds
@@ -69,7 +70,6 @@ def measure(folder: Path, cores: int, engine: str) -> dict[str, float]:
 def prepare(folder: Path, data: Path, words: int) -> tuple[int, int]:
     table = corpus.mixed(data, words).to_frame().with_row_index("id")
     table.write_parquet(folder / "whole.parquet")
-    table.head(4000).write_parquet(folder / "small.parquet")
     for number, part in enumerate(table.iter_slices(-(-len(table) // FILES))):
         part.write_parquet(folder / "parts" / f"{number}.parquet", mkdir=True)
     # Executors work in Spark's home, which must not be the installed package.
@@ -81,7 +81,7 @@ def prepare(folder: Path, data: Path, words: int) -> tuple[int, int]:
 
 def main() -> None:
     parser = corpus.parser(__doc__)
-    parser.add_argument("--words", type=int, default=50_000_000)
+    parser.add_argument("--words", type=int, default=30_000_000)
     parser.add_argument("--child", nargs=3, help="used by the benchmark itself")
     options = parser.parse_args()
     if options.child:
@@ -96,7 +96,7 @@ def main() -> None:
         for engine, cores in (("spark", 1), ("spark", 2), ("local", 2)):
             seconds = measure(Path(name), cores, engine)
             first = first or seconds["run"]
-            start = f", after {seconds['start']:.0f} s to start and warm up" if "start" in seconds else ""
+            start = f", {seconds['start']:.0f} s with start-up" if "start" in seconds else ""
             print(
                 f"{engine} on {cores}: {seconds['run']:6.1f} s {words / seconds['run']:11,.0f} words/s "
                 f"{first / seconds['run']:5.2f} times one executor{start}",

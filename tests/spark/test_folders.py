@@ -80,6 +80,8 @@ def test_a_table_without_rows_keeps_its_header(release, tmp_path):
     outcome = release(write(tmp_path / "in", {"a.tsv": "id\ttext\n"}), tmp_path / "out")
     assert (tmp_path / "out" / "part-00000.tsv").read_text() == "id\ttext\n"
     assert outcome.receipt.output.rows == 0
+    release(tmp_path / "out", tmp_path / "out.parquet")
+    assert pl.read_parquet(tmp_path / "out.parquet" / "part-00000.parquet").columns == ["id", "text"]
 
 
 GOOD = "id,text\n1,the cat\n"

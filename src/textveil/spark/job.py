@@ -71,7 +71,7 @@ class Job:
 
     def free(self) -> None:
         """Drops the blocks and the key. A session that has stopped has dropped them already."""
-        with suppress(Py4JError, PySparkException):
+        with suppress(Py4JError, PySparkException, OSError):
             if self._blocks is not None:
                 self._blocks.unpersist()
             if self._shipment:

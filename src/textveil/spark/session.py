@@ -1,11 +1,13 @@
 """The Spark session of one command."""
 
+import logging
 import os
 import secrets
 import shutil
+import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 
 from py4j.protocol import Py4JError
 from pyspark import SparkConf, SparkContext
@@ -36,17 +38,30 @@ def open_session(master: str | None) -> Iterator[SparkSession]:
     running = SparkSession.getActiveSession()
     if running and master not in (None, running.sparkContext.master):
         raise TextveilError(f"A Spark session on {running.sparkContext.master} is running. Stop it first.")
-    session = running or _start(master)
-    context, tag = session.sparkContext, f"textveil-{secrets.token_hex(4)}"
-    context.addJobTag(tag)
+    with nullcontext(running) if running else _own_session(master) as session:
+        context, tag = session.sparkContext, f"textveil-{secrets.token_hex(4)}"
+        context.addJobTag(tag)
+        try:
+            yield session
+        finally:
+            with suppress(Py4JError):
+                context.cancelJobsWithTag(tag)
+                context.removeJobTag(tag)
+
+
+@contextmanager
+def _own_session(master: str | None) -> Iterator[SparkSession]:
+    on_interrupt, disabled = signal.getsignal(signal.SIGINT), logging.root.manager.disable
+    # pyspark and Py4J log the errors that they also raise, messages and all.
+    logging.disable()
     try:
-        yield session
+        with _start(master) as session:
+            if signal.getsignal(signal.SIGINT) is not on_interrupt:
+                # pyspark's handler calls Java in the middle of another call, and so hides the interrupt.
+                signal.signal(signal.SIGINT, on_interrupt)
+            yield session
     finally:
-        with suppress(Py4JError):
-            context.cancelJobsWithTag(tag)
-            context.removeJobTag(tag)
-        if not running:
-            session.stop()
+        logging.disable(disabled)
 
 
 def _start(master: str | None) -> SparkSession:
@@ -61,6 +76,8 @@ def _start(master: str | None) -> SparkSession:
             conf.setIfMissing(name, value)
         if conf.get("spark.app.name") == "pyspark-shell":
             conf.setAppName(_DEFAULTS["spark.app.name"])
+        if not sys.stderr.isatty():
+            conf.set("spark.ui.showConsoleProgress", "false")
         context = SparkContext(master, conf=conf)
     except (PySparkException, Py4JError):
         raise TextveilError(
