@@ -4,6 +4,7 @@ Texts are first cut at spaces into chunks, in bulk. Most chunks repeat, so the s
 only once for each different one.
 """
 
+import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -70,6 +71,19 @@ def tokenize(texts: pl.Series, *, released: bool = False) -> Tokens:
     sizes = known.lengths[kinds]
     flat = known.flat.gather(spans(starts(known.lengths)[kinds], sizes))
     return Tokens(flat, row_sums(sizes, chunks.lengths).astype(np.int64))
+
+
+def tokenize_few(texts: list[str | None]) -> Tokens:
+    """The same as `tokenize`, and faster for a page or two, since each Polars call has a fixed cost."""
+    split, flat, lengths = _splitter(_TOKEN), list[str](), []
+    for text in texts:
+        text, before = text or "", len(flat)
+        for _ in range(2):
+            text = re.sub(_BETWEEN_DIGITS, rf"\1{_GAP}\2", text)
+        for chunk in text.split(" "):
+            flat += [chunk] if chunk.isalpha() else split(chunk)
+        lengths.append(len(flat) - before)
+    return Tokens(pl.Series(flat, dtype=pl.String), np.array(lengths, np.int64))
 
 
 def split_chunks(texts: pl.Series) -> Tokens:

@@ -73,6 +73,8 @@ def test_no_letter_or_digit_is_lost_and_rows_are_independent(texts):
     ]
     for text, row in zip(texts, alone, strict=True):
         assert list(filter(str.isalnum, "".join(row))) == list(filter(str.isalnum, text or ""))
+    few = tokens.tokenize_few(texts)
+    assert (few.flat.to_list(), few.lengths.tolist()) == (together.flat.to_list(), together.lengths.tolist())
     assert fold_all(together.flat).to_list() == list(map(fold, together.flat))
 
 

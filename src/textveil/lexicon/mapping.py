@@ -13,10 +13,11 @@ from textveil.lexicon.masks import MASKS, capitalised, listed_masks, mask_number
 from textveil.lexicon.unknown_words import nearest_by_subwords
 from textveil.lexicon.word_index import WordIndex
 from textveil.lexicon.word_lists import word_lists
-from textveil.tokens import chunk_tokens, fold_all, split_chunks
+from textveil.tokens import chunk_tokens, fold_all, split_chunks, tokenize_few
 
 _UNKNOWN, _MASKED, _KEPT = 1, 2, 4
 _FLAG_BITS = 3
+_FEW_BYTES = 8000
 _ALIASES = {"n't": "not", "[": "(", "]": ")", "{": "(", "}": ")"}
 _MAY_HAVE_ALIAS = r"^n't$|^[\[\]{}]$|[ßς]"
 
@@ -52,6 +53,9 @@ class Mapper:
 
     def map_texts(self, texts: pl.Series) -> tuple[Mapped, Ints]:
         """The same as mapping `tokenize(texts)`, several times faster. Also gives each text's length."""
+        if len(texts) + texts.estimated_size() < _FEW_BYTES:
+            tokens = tokenize_few(texts.to_list())
+            return self(tokens.flat), tokens.lengths
         chunks = split_chunks(texts)
         codes, counts = self._chunks.look_up(chunks.flat, self._resolve_chunks)
         return _unpack(codes), row_counts(counts, chunks.lengths)

@@ -69,11 +69,11 @@ def listed_masks(folded: pl.Series, capital: Bools, masks: Collection[str], lang
 def mask_numbers(tokens: pl.Series, folded: pl.Series, masks: Collection[str], language: str) -> Ints:
     """The place in MASKS of the mask that applies to each token, or -1. Later tests overrule earlier ones."""
     found = listed_masks(folded, capitalised(tokens), masks, language)
-    # Only a token with something other than ASCII letters can be a number or an address.
-    rows = np.flatnonzero(tokens.str.contains("[^A-Za-z]").to_numpy())
-    others = tokens[rows]
-    if not others.str.contains(rf"\d|@|{_WITHIN_URL}").any():
+    # Only such a token can be a number or an address.
+    rows = np.flatnonzero(tokens.str.contains(rf"[0-9@]|[^\x00-\x7f]|{_WITHIN_URL}").to_numpy())
+    if not rows.size:
         return found
+    others = tokens[rows]
     digits = others.str.count_matches(r"\d").to_numpy()
     for name, hits in (
         ("numbers", digits > 0),

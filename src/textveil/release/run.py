@@ -60,7 +60,7 @@ class Run:
         spellings, ids = outputs._spellings, outputs.ids
         kept = [spellings[ids[word]] if word in ids else word for word in self._planner.mapper.kept_words]
         spaced = settings.length is not None
-        build = partial(Speller, [*spellings, *kept], spaced=spaced)
+        build = partial(Speller, spellings + kept if kept else spellings, spaced=spaced)
         # A lexicon outlives the run, so it never holds the user's kept words.
         name = ("speller", spaced, settings.keep_stopwords)
         self._spell = build() if settings.keep else outputs._remember(name, build)

@@ -8,6 +8,8 @@ import polars as pl
 from textveil.arrays import Bools, Ints, starts
 
 _LETTERS, _CLOSES, _OPENS, _ENDS_SENTENCE, _JOINS, _DOTS = (1 << bit for bit in range(6))
+# Python joins fewer than this in less than the fixed cost of Polars' calls.
+_FEW_WORDS = 2000
 _TRAITS = {
     **dict.fromkeys([",", ":", ";", ")", "%", "'s"], _CLOSES),
     **dict.fromkeys(["!", "?"], _CLOSES | _ENDS_SENTENCE),
@@ -51,9 +53,13 @@ class Speller:
         capital[1:] |= capital[:-1] & (traits[:-1] & _OPENS > 0)
         form = 2 * capital.view(np.uint8) + (True if self._spaced else ~_glued(traits, before, firsts))
         form[firsts] = 4
-        joined = self._forms[form * np.uint32(len(self._traits)) + words.astype(np.uint32)].str.join("")
+        forms = self._forms[form * np.uint32(len(self._traits)) + words.astype(np.uint32)]
         # The text before the first line break is the empty one.
-        return joined.str.split("\n")[0][np.cumsum(lengths > 0) * (lengths > 0)]
+        lines = np.cumsum(lengths > 0) * (lengths > 0)
+        if len(words) < _FEW_WORDS:
+            texts = "".join(forms.to_list()).split("\n")
+            return pl.Series([texts[line] for line in lines.tolist()], dtype=pl.String)
+        return forms.str.join("").str.split("\n")[0][lines]
 
 
 def _pair_quotes(traits: np.typing.NDArray[np.uint8], places: Ints, firsts: Ints) -> None:
