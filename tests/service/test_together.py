@@ -55,7 +55,7 @@ def test_under_the_same_keys_texts_and_receipts_are_those_of_lone_calls(offer, o
 
 @pytest.mark.parametrize("allocate", ["even", "protect"])
 def test_real_sentences_too(shared_data, allocate, monkeypatch):
-    lines = (shared_data / "spooky_authors" / "data.csv").read_text("utf-8").splitlines()[1:121]
+    lines = (shared_data / "spooky_authors" / "data.csv").read_text("utf-8").splitlines()[1:161]
     # Together they are enough words to take the paths for large batches.
     requests = [lines[start : start + 4] for start in range(0, len(lines), 4)]
     compare(monkeypatch, requests, {"epsilon": 12, "allocate": allocate})

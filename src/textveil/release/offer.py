@@ -40,6 +40,10 @@ class Offer:
             for allocate in ("even", "protect", "preserve"):
                 self.release([[SAMPLE]], Options(mechanism=name, allocate=allocate, epsilon=12))
 
+    def bounded(self) -> list[str]:
+        """The mechanisms with a pure bound, which `length` needs."""
+        return [name for name in self.mechanisms if by_name(name).guarantee(self.lexicon, 1).epsilon]
+
     def load(self, texts: Texts, options: Options) -> float:
         """The request's share of the largest that is allowed. A larger one is refused."""
         name = str(options.get("mechanism", self.mechanisms[0]))

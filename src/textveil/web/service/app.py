@@ -33,7 +33,7 @@ _REFUSALS = {
 
 def add_routes(app: FastAPI, offer: Offer, *, locked: bool) -> None:
     """`locked` says that the app's guard asks for a token."""
-    reader, lanes = RequestReader(offer.mechanisms), Lanes(offer)
+    reader, lanes = RequestReader(offer), Lanes(offer)
     body = {"required": True, "content": {_JSON: {"schema": reader.schema()}}}
 
     @app.post(

@@ -14,6 +14,7 @@ from textveil.release.texts import Release
 # Loads are shares of the largest request. The limits on waiting loads bound the memory.
 _LIGHT_LOAD, _LIGHT_BATCH, _HEAVY_BATCH = 0.01, 0.1, 1.0
 _WAITING_LOAD, _WAITING_REQUESTS = 32, 2000
+_IDLE_TURNS, _MOST_TURNS = 3, 12
 
 
 class BusyError(Exception):
@@ -64,6 +65,7 @@ class _Lane:
 
     async def _work(self) -> None:
         while self._queue:
+            await self._let_arrivals_in()
             batch = self._take_batch()
             outcomes = await asyncio.to_thread(self._run, batch) if self._threaded else self._run(batch)
             for waiting, outcome in zip(batch, outcomes, strict=True):
@@ -73,8 +75,19 @@ class _Lane:
                     waiting.answer.set_exception(outcome)
                 else:
                     waiting.answer.set_result(outcome)
-            if self._queue:
-                await asyncio.sleep(0)
+
+    async def _let_arrivals_in(self) -> None:
+        """A request takes a few turns of the loop to get from its socket to the queue, and a reply to leave.
+
+        With a batch in each of those turns, it would wait for several.
+        """
+        idle = 0
+        for _ in range(_MOST_TURNS):
+            before = len(self._queue)
+            await asyncio.sleep(0)
+            idle = idle + 1 if len(self._queue) == before else 0
+            if idle == _IDLE_TURNS:
+                return
 
     def _take_batch(self) -> list[_Waiting]:
         """The oldest request, and as many with its settings as fit."""

@@ -1,12 +1,11 @@
 """The service's JSON. One set of models both checks requests and describes them in OpenAPI."""
 
-from collections.abc import Sequence
 from typing import Annotated, Any, Literal, cast
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, create_model
 
 from textveil.guarantee import MAX_EPSILON, MIN_EPSILON
-from textveil.release.offer import MAX_CHARACTERS, MAX_CHARACTERS_SEARCHED
+from textveil.release.offer import MAX_CHARACTERS, MAX_CHARACTERS_SEARCHED, Offer
 from textveil.release.receipt import Receipt
 from textveil.release.settings import Options
 
@@ -90,13 +89,18 @@ class MalformedError(Exception):
 
 
 class RequestReader:
-    def __init__(self, mechanisms: Sequence[str]) -> None:
+    def __init__(self, offer: Offer) -> None:
+        self._offer, mechanisms = offer, offer.mechanisms
         names: Any = cast(Any, Literal)[tuple(mechanisms)]
         mechanism = Field(None, description=f"The default is {mechanisms[0]}.")
         self._model = create_model("PrivatizeRequest", __base__=_Asked, mechanism=(names | None, mechanism))
 
     def schema(self) -> dict[str, Any]:
-        return self._model.model_json_schema()
+        schema, bounded = self._model.model_json_schema(), self._offer.bounded()
+        fit = _given("mechanism", enum=bounded)
+        if self._offer.mechanisms[0] in bounded:
+            fit = {"properties": {"mechanism": {"enum": [*bounded, None]}}}
+        return schema | {"allOf": [*schema["allOf"], {"if": _given("length", type="integer"), "then": fit}]}
 
     def read(self, body: bytes) -> tuple[list[str | None], Options]:
         try:
