@@ -113,11 +113,7 @@ class _Crowds:
             self.members,
         )
         self.listed: Ints = self.cumulative[:, -1].astype(np.int64)
-        self._nearest = lexicon._table(
-            f"{name}-nearest",
-            lambda: np.stack([self.cumulative[:, :_NEAREST], self.members[:, :_NEAREST]]),
-            self.members,
-        )
+        self._nearest = np.stack([self.cumulative[:, :_NEAREST], self.members[:, :_NEAREST]])
 
     @classmethod
     def of(cls, lexicon: Lexicon, alpha: float) -> "_Crowds":
