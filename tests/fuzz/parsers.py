@@ -281,6 +281,8 @@ def test_what_the_json_module_writes_comes_back(tmp_path, records, size):
 def test_what_we_write_is_read(tmp_path, format, table, names):
     cells = [*table, ("1", "last", "last")]
     frame = pl.DataFrame(cells, ["id", "text", "note"], orient="row")[names]
+    # In a lone column, a line of spaces is a blank row.
+    frame = frame.filter(frame.width > 1 or ~frame["text"].str.contains(r"^[ \t]+$"))
     with write_table(path := tmp_path / f"a.{format}", format) as writer:
         writer.write(frame)
     found = outcome(rows, path, keep_empty_rows=True)
