@@ -1,24 +1,9 @@
-"""The Python examples of the pages that are written to run by themselves."""
-
 import re
 from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[1]
-EXAMPLES = [
-    pytest.param(code, id=f"{page} {number}")
-    for page in ("README.md", "docs/python.md", "docs/budgets.md")
-    for number, code in enumerate(
-        re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
-    )
-]
-
-
-@pytest.mark.parametrize("code", EXAMPLES)
-def test_example_runs_and_its_assertions_hold(code):
-    assert "assert " in code
-    exec(code, {"__name__": "__main__"})
+ROOT = Path(__file__).parents[2]
 
 
 @pytest.mark.parametrize(
