@@ -93,6 +93,8 @@ class DelimitedTable(Table):
 
     def _uses_quoting(self) -> bool:
         """In TSV and in a single column, quotes are often just text. Only the whole file can tell."""
+        if not any(b'"' in block for block in self._body()):
+            return True
         well_quoted = _QUOTED_TSV_LINE if self._delimiter == "\t" else _QUOTED_CELL
         stray = False
         opens = None
