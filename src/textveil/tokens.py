@@ -13,7 +13,7 @@ from functools import cache, reduce
 import numpy as np
 import polars as pl
 
-from textveil.arrays import Ints, row_sums, spans, starts
+from textveil.arrays import Bools, Ints, row_sums, spans, starts
 
 _URL_TAIL = r"""\S*[^\s.,;:!?)"'\]>”’]"""
 _DOMAINS = "com|org|net|edu|gov|info|io|uk|de|fr|eu|nl|ca|au|ch"
@@ -34,6 +34,8 @@ _CLITIC = r"['’][sS]\b"
 _EMOJI = r"\p{Extended_Pictographic}(?:[\ufe0f\p{Emoji_Modifier}]|\u200d\p{Extended_Pictographic})*"
 # An unbroken run this long is data, not words. Taking it whole also keeps the search linear.
 _BLOB_LENGTH = 256
+# Python reads fewer tokens than this in less than the fixed cost of a Polars call.
+FEW_TOKENS = 600
 
 _PLAIN = "|".join([_NUMBER, _WORD, _CLITIC, r"\.{2,}|-{2,}", _EMOJI, r"[^\s\p{C}]"])
 _TOKEN = "|".join([ADDRESS, URL, _GROUPED_NUMBER, _PLAIN])
@@ -140,7 +142,17 @@ def fold(token: str) -> str:
     return token.lower()
 
 
+def contain(tokens: pl.Series, pattern: str) -> Bools:
+    """Which tokens hold a match. Python and Polars must agree on the pattern, so use no Unicode class."""
+    if len(tokens) < FEW_TOKENS:
+        return np.fromiter(map(bool, map(re.compile(pattern).search, tokens.to_list())), bool, len(tokens))
+    found: Bools = tokens.str.contains(pattern).to_numpy()
+    return found
+
+
 def fold_all(tokens: pl.Series) -> pl.Series:
+    if len(tokens) < FEW_TOKENS:
+        return pl.Series(list(map(fold, tokens.to_list())), dtype=pl.String)
     unusual = np.flatnonzero(tokens.str.contains(r"[^!-~]|^[.-].").to_numpy())
     folded = tokens.str.to_lowercase()
     return folded.scatter(unusual, list(map(fold, tokens[unusual].to_list()))) if len(unusual) else folded

@@ -75,7 +75,8 @@ def test_no_letter_or_digit_is_lost_and_rows_are_independent(texts):
         assert list(filter(str.isalnum, "".join(row))) == list(filter(str.isalnum, text or ""))
     few = tokens.tokenize_few(texts)
     assert (few.flat.to_list(), few.lengths.tolist()) == (together.flat.to_list(), together.lengths.tolist())
-    assert fold_all(together.flat).to_list() == list(map(fold, together.flat))
+    many = pl.concat([together.flat, pl.Series(["a"] * tokens.FEW_TOKENS)])
+    assert fold_all(many).to_list() == list(map(fold, many))
 
 
 @seeded
@@ -103,6 +104,9 @@ def test_remembered_chunks_map_like_fresh_tokens_even_when_memory_overflows(monk
         codes, _ = Mapper(lexicon, DEFAULT_MASKS, ["a"], keep_stopwords=True)._resolve_tokens(split_up.flat)
         assert (lengths == split_up.lengths).all()
         assert (mapped.words == codes >> 3).all()
+    # Texts that come one at a time take the shortcuts for few tokens.
+    alone = [remembering.map_texts(texts[row : row + 1])[0].words for row in range(len(texts))]
+    assert (np.concatenate(alone) == mapped.words).all()
 
 
 WORDS = ["cat", "I", "London", "10", "1999", "don't", "é", *marks("en")]

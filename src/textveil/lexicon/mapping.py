@@ -13,7 +13,7 @@ from textveil.lexicon.masks import MASKS, capitalised, listed_masks, mask_number
 from textveil.lexicon.unknown_words import nearest_by_subwords
 from textveil.lexicon.word_index import WordIndex
 from textveil.lexicon.word_lists import word_lists
-from textveil.tokens import chunk_tokens, fold_all, split_chunks, tokenize_few
+from textveil.tokens import chunk_tokens, contain, fold_all, split_chunks, tokenize_few
 
 _UNKNOWN, _MASKED, _KEPT = 1, 2, 4
 _FLAG_BITS = 3
@@ -67,7 +67,7 @@ class Mapper:
     def _resolve_tokens(self, tokens: pl.Series) -> tuple[Codes, Ints]:
         folded = fold_all(tokens)
         known = self._index.find(folded)
-        for place in np.flatnonzero((known < 0) & folded.str.contains(_MAY_HAVE_ALIAS).to_numpy()).tolist():
+        for place in np.flatnonzero((known < 0) & contain(folded, _MAY_HAVE_ALIAS)).tolist():
             known[place] = self.lexicon.ids.get(_ALIASES.get(folded[place]) or folded[place].casefold(), -1)
         codes = np.where(known < 0, -1, known << _FLAG_BITS)
         masks = mask_numbers(tokens, folded, self._masks, self.lexicon.language)
@@ -82,7 +82,7 @@ class Mapper:
             return codes.astype(np.int32), np.ones(len(codes), np.int64)
 
         # A number's subwords say nothing about its size.
-        unlisted_numbers = (codes < 0) & tokens.str.contains(r"^[0-9][0-9.,:/-]*$").to_numpy()
+        unlisted_numbers = (codes < 0) & contain(tokens, r"^[0-9][0-9.,:/-]*$")
         codes[unlisted_numbers] = self._placeholders[MASKS.index("numbers")] << _FLAG_BITS | _UNKNOWN
         unknown = np.flatnonzero(codes < 0)
         # A cased model reads the token as typed better than its folded form.

@@ -11,6 +11,7 @@ import polars as pl
 from textveil.arrays import Bools, Ints
 from textveil.errors import TextveilError
 from textveil.lexicon.word_lists import word_lists
+from textveil.tokens import FEW_TOKENS, contain
 
 _ALWAYS = ("addresses", "urls", "long-numbers")
 MASKS = ("names", "places", "numbers", *_ALWAYS)
@@ -51,6 +52,8 @@ def placeholders(language: str) -> dict[str, str]:
 
 
 def capitalised(tokens: pl.Series) -> Bools:
+    if len(tokens) < FEW_TOKENS:
+        return np.array([token[:1] != token[:1].lower() for token in tokens.to_list()], bool)
     capital: Bools = tokens.str.contains(r"^\p{Changes_When_Lowercased}").to_numpy()
     return capital
 
@@ -70,7 +73,7 @@ def mask_numbers(tokens: pl.Series, folded: pl.Series, masks: Collection[str], l
     """The place in MASKS of the mask that applies to each token, or -1. Later tests overrule earlier ones."""
     found = listed_masks(folded, capitalised(tokens), masks, language)
     # Only such a token can be a number or an address.
-    rows = np.flatnonzero(tokens.str.contains(rf"[0-9@]|[^\x00-\x7f]|{_WITHIN_URL}").to_numpy())
+    rows = np.flatnonzero(contain(tokens, rf"[0-9@]|[^\x00-\x7f]|{_WITHIN_URL}"))
     if not rows.size:
         return found
     others = tokens[rows]
@@ -78,8 +81,8 @@ def mask_numbers(tokens: pl.Series, folded: pl.Series, masks: Collection[str], l
     for name, hits in (
         ("numbers", digits > 0),
         ("long-numbers", digits >= _LONG_NUMBER_DIGITS),
-        ("urls", others.str.contains(_WITHIN_URL).to_numpy()),
-        ("addresses", others.str.contains("@.").to_numpy()),
+        ("urls", contain(others, _WITHIN_URL)),
+        ("addresses", contain(others, "@.")),
     ):
         if name in masks:
             found[rows[hits]] = MASKS.index(name)
