@@ -98,9 +98,9 @@ def flat_out(url, bodies, connections, seconds):
 
 def main():
     parser = corpus.parser(__doc__)
-    parser.add_argument("--rates", type=int, nargs="*", default=[500], help="requests a second")
+    parser.add_argument("--rates", type=int, nargs="*", default=[250, 500, 700], help="requests a second")
     parser.add_argument("--connections", type=int, nargs="*", default=[1, 16, 32], help="for wrk")
-    parser.add_argument("--seconds", type=int, default=30, help="at each rate; wrk runs for a third of it")
+    parser.add_argument("--seconds", type=int, default=24, help="at each rate; wrk runs for a third of it")
     arguments = parser.parse_args()
     bodies = request_bodies(arguments.data)
     command = [sys.executable, "-m", "textveil", "serve", "--port", "0"]
