@@ -149,7 +149,7 @@ def test_copied_columns_keep_their_values_and_lose_their_metadata(spark, options
         (pl.col("id").replace(59, 0), "repeats a value"),
         (pl.col("id").replace(59, None), "needs a value in every row"),
         (pl.when(pl.col("id") == 59).then(pl.lit("ann@example.org")).alias("x"), "e-mail addresses"),
-        # No partition has enough different phrases by itself.
+        # Found only when the driver adds up the counts of the partitions.
         (pl.format("call me re{}", pl.int_range(pl.len()) % 31).alias("x"), "free text"),
     ],
 )
