@@ -15,8 +15,9 @@ from pathlib import Path
 
 import corpus
 
-from textveil.release.files import Layout, release_file
+from textveil.release.files import release_file
 from textveil.release.settings import Settings
+from textveil.release.source import Layout
 
 FILES = 8
 LAYOUT = Layout(identity="id")

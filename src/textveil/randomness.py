@@ -65,7 +65,7 @@ class Noise:
 
     def __getitem__(self, selection: Ints | Bools | slice) -> "Noise":
         if self._selected is None and isinstance(selection, np.ndarray) and selection.dtype == np.int64:
-            return Noise(self._cipher_key, self._counters, selection.copy())
+            return Noise(self._cipher_key, self._counters, selection.astype(np.int64))
         streams = np.arange(len(self._counters)) if self._selected is None else self._selected
         return Noise(self._cipher_key, self._counters, streams[selection])
 

@@ -9,9 +9,9 @@ from spark.samples import SECRET, on_one_machine, tickets
 
 import textveil
 from textveil import Receipt, TextveilError
-from textveil.release.files import Layout
 from textveil.release.ledger import Spending
 from textveil.release.settings import Settings
+from textveil.release.source import Layout
 from textveil.spark import folders
 from textveil.tables import read_table
 

@@ -13,7 +13,7 @@ import polars as pl
 from textveil.arrays import Ints
 from textveil.errors import TextveilError
 from textveil.release.columns import COPY_COLUMN
-from textveil.release.receipt import Receipt
+from textveil.release.receipt import Receipt, file_sha256
 from textveil.release.texts import as_column
 from textveil.tables import open_table
 from textveil.tables.table import fold
@@ -100,8 +100,7 @@ def from_memory(
 
 def check_receipt(receipt: Receipt, private: Path) -> None:
     try:
-        with private.open("rb") as file:
-            sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+        sha256 = file_sha256(private)
     except OSError as error:
         raise TextveilError(f"Cannot read {private}: {error.strerror}.") from None
     if sha256 != receipt.output.sha256:

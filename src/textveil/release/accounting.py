@@ -152,6 +152,12 @@ class Accountant:
         return exposed
 
 
+def for_ledger(costs: Floats, promise: Promise) -> Floats:
+    """Infinite without a pure bound. A partial guarantee's figure leaves some of the text out."""
+    bounded = promise.kind in ("pure", "metric") and promise.epsilon_per_text is not None
+    return costs if bounded else np.full(len(costs), np.inf)
+
+
 def _tidy(epsilon: float) -> float:
     """Drops the noise of floating-point sums, so that seven shares of 60 add up to 60."""
     return float(f"{epsilon:.12g}")

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, Unpack
 
 from textveil.errors import TextveilError
+from textveil.release.forks import refuse_broken_fork
 from textveil.release.planning import Planner
 from textveil.release.settings import Options, Settings
 from textveil.release.texts import as_column
@@ -32,6 +33,7 @@ class Budget:
 
 def budget(text: str, **options: Unpack[Options]) -> Budget:
     """Each word's scores and ε, exactly as `privatize` would spend them. `allocate` defaults to "protect"."""
+    refuse_broken_fork()
     options.setdefault("allocate", "protect")
     settings = Settings(options)
     if not isinstance(text, str):

@@ -101,6 +101,12 @@ class Roles:
             lost_rows=table.lost_rows() if fixed_length else None,
         )
 
+    def refuse_copy_column(self) -> None:
+        if COPY_COLUMN in self.order:
+            raise TextveilError(
+                f'--copies adds a column "{COPY_COLUMN}", and the input has one. Rename or drop it.'
+            )
+
     def describe(self) -> dict[str, Any]:
         """For the receipt, which names only columns that the output has."""
         released = {name: name for name in self.copied}

@@ -1,13 +1,11 @@
 """Privatises a file into another, in bounded memory. On any error, no output is left behind."""
 
-import hashlib
 import os
 import warnings
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 from textveil.atomic import atomic_path, others_scratch, refuse_overwrite
 from textveil.errors import TextveilError, TextveilWarning
@@ -15,27 +13,16 @@ from textveil.progress import announce
 from textveil.randomness import new_key
 from textveil.release.checkpoint import Checkpoint, open_checkpoint
 from textveil.release.columns import Roles
-from textveil.release.job import Job, Outcome
+from textveil.release.forks import refuse_broken_fork
+from textveil.release.job import Job
 from textveil.release.ledger import Spending
-from textveil.release.receipt import Receipt, receipt_path
+from textveil.release.outcome import Outcome
+from textveil.release.receipt import Receipt, file_sha256, receipt_path
 from textveil.release.run import Run
 from textveil.release.settings import Options, Settings
-from textveil.tables import Table, format_of, open_table, write_table
+from textveil.release.source import Layout, Source
+from textveil.tables import format_of, write_table
 from textveil.version import __version__
-
-__all__ = ["Layout", "Outcome", "privatize_file", "release_file"]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Layout:
-    """What the user said about the columns, and `reading`, the options of `open_table`."""
-
-    columns: Sequence[str] = ()
-    drop: Sequence[str] = ()
-    passed: Sequence[str] = ()
-    identity: str | None = None
-    person: str | None = None
-    reading: dict[str, Any] = field(default_factory=dict)
 
 
 def privatize_file(
@@ -59,6 +46,7 @@ def privatize_file(
     **options: Unpack[Options],
 ) -> Receipt:
     """Write a privatised copy of `source` to `output`, and its receipt beside it, as the command does."""
+    refuse_broken_fork()
     names = [[given] if isinstance(given, str) else given for given in (columns, drop, pass_columns)]
     reading = {
         "format": format,
@@ -100,7 +88,7 @@ def release_file(
     _check_paths(source, output, resume, ledger)
     if ledger:
         ledger.holder(layout.person, layout.identity)
-    reader = _Reader(source, settings, layout)
+    reader = Source(source, settings, layout)
     with (
         reader.open() as table,
         open_checkpoint(output) if resumable and reader.is_file else nullcontext() as state,
@@ -138,7 +126,7 @@ def release_file(
             with write_table(scratch, output_format) as writer:
                 for frame in job.frames(state):
                     writer.write(frame)
-            outcome = job.outcome(_sha256(scratch), layout.reading.get("encoding"))
+            outcome = job.outcome(file_sha256(scratch), layout.reading.get("encoding"))
             receipt_scratch.write_text(outcome.receipt.to_json(), encoding="utf-8")
             # A kill between the two renames must not leave an old receipt beside the new output.
             receipt_path(output).unlink(missing_ok=True)
@@ -178,55 +166,10 @@ def _check_paths(source: Path | None, output: Path, resume: bool, ledger: Spendi
 
 
 def _charge(
-    ledger: Spending, reader: "_Reader", roles: Roles, run: Run, output_format: str, state: Checkpoint | None
+    ledger: Spending, reader: Source, roles: Roles, run: Run, output_format: str, state: Checkpoint | None
 ) -> None:
     """A rehearsal finds the costs, and whatever would stop the run, since a charge is not refunded."""
     by, column = ledger.holder(roles.person, roles.identity)
     with reader.open() as table:
         rehearsal = Job(table, roles, run, output_format, reader.check_unchanged)
         announce(ledger.charge(rehearsal.costs(column), by, state.job if state else None))
-
-
-class _Reader:
-    """Opens the input, as often as needed, and knows whether it is still the same."""
-
-    def __init__(self, source: Path | None, settings: Settings, layout: Layout) -> None:
-        self._source, self._layout = source, layout
-        self._fixed_length = settings.length is not None
-        self.is_file = source is not None and source.is_file()
-        self._first_stamp = self._stamp()
-
-    def open(self) -> AbstractContextManager[Table]:
-        layout = self._layout
-        expected = [*(layout.columns or ["text"]), *layout.drop, *layout.passed]
-        return open_table(self._source, expect=expected, keep_empty_rows=self._fixed_length, **layout.reading)
-
-    def roles(self, table: Table) -> Roles:
-        layout = self._layout
-        return Roles.assign(
-            table,
-            layout.columns,
-            layout.drop,
-            layout.passed,
-            layout.identity,
-            layout.person,
-            self._fixed_length,
-        )
-
-    def sha256(self) -> str | None:
-        return _sha256(self._source) if self._source else None
-
-    def check_unchanged(self) -> None:
-        if self._stamp() != self._first_stamp:
-            raise TextveilError(f"{self._source} changed during the run. Privatise a copy that stays still.")
-
-    def _stamp(self) -> tuple[int, ...] | None:
-        if not (self._source and self._source.is_file()):
-            return None
-        status = self._source.stat()
-        return status.st_ino, status.st_size, status.st_mtime_ns
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

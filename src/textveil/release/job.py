@@ -11,27 +11,15 @@ import numpy as np
 import polars as pl
 
 from textveil.arrays import Floats
-from textveil.errors import TextveilError
 from textveil.progress import progress
 from textveil.release.checkpoint import Checkpoint
 from textveil.release.columns import COPY_COLUMN, Roles, Screen
 from textveil.release.identities import PersonTotals, UniqueIds
-from textveil.release.receipt import Receipt
+from textveil.release.outcome import Outcome, conclude, exposed_by_reading
 from textveil.release.run import Rewritten, Run
 from textveil.tables import Table, write_table
 
 _ROWS_TO_JUDGE = 500
-_ENCODED_FORMATS = ("csv", "tsv", "jsonl")
-_GUESSED_ENCODING = (
-    "The input's guessed encoding, if it shows in a copied cell. The guess also read the texts."
-)
-
-
-@dataclass(frozen=True)
-class Outcome:
-    receipt: Receipt
-    notices: list[str]
-    """For the terminal only: they may be statistics of the private input."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,10 +38,8 @@ class Job:
         self._table, self._roles, self._run = table, roles, run
         self._output_format, self._check_input = output_format, check_input
         self._numbered = run.settings.copies > 1 and output_format != "txt"
-        if self._numbered and COPY_COLUMN in roles.order:
-            raise TextveilError(
-                f'--copies adds a column "{COPY_COLUMN}", and the input has one. Rename or drop it.'
-            )
+        if self._numbered:
+            roles.refuse_copy_column()
         self._people = PersonTotals()
 
     def frames(self, checkpoint: Checkpoint | None) -> Iterator[pl.DataFrame]:
@@ -74,18 +60,9 @@ class Job:
                 report(piece.fraction_done)
 
     def outcome(self, sha256: str, encoding: str | None) -> Outcome:
-        roles, notices = self._roles, [*self._table.notices, *filter(None, [self._run.unknown_warning()])]
-        # Listed whichever way the guess went, since that depends on the texts.
-        guessed = bool(roles.copied) and not encoding and self._table.format in _ENCODED_FORMATS
-        exposed = roles.exposed() + [_GUESSED_ENCODING] * guessed
-        per_person = self._people.worst() if roles.person in roles.copied else None
-        receipt = self._run.receipt(sha256, layout=roles.describe(), exposed=exposed, per_person=per_person)
-        if roles.person is not None and per_person is None and receipt.guarantee.epsilon_per_text is not None:
-            notices.append(
-                f"The worst total for one person is ε = {self._people.worst():,.6g}. "
-                "The output does not show whose rows are whose, so that figure stays off the receipt."
-            )
-        return Outcome(receipt, notices)
+        exposed = exposed_by_reading(self._roles, self._table.format, encoding)
+        outcome = conclude(self._run, self._roles, sha256, self._people.worst(), exposed)
+        return Outcome(outcome.receipt, [*self._table.notices, *outcome.notices])
 
     def _stand_in(self, texts: pl.Series) -> pl.Series:
         """About as long as the output will be, where a format limits that."""

@@ -3,6 +3,7 @@
 It can be published with the data, so it holds only public settings and facts that the output shows.
 """
 
+import hashlib
 import json
 from dataclasses import asdict, dataclass
 from os import PathLike
@@ -71,6 +72,11 @@ class Receipt:
         except ValueError:
             raise TextveilError(f"{path} is not a textveil receipt.") from None
         return receipt
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def receipt_path(output: Path) -> Path:

@@ -13,7 +13,7 @@ import polars as pl
 from textveil.arrays import Floats, Ints
 from textveil.mechanisms.base import perturb
 from textveil.randomness import Noise, new_key
-from textveil.release.accounting import Accountant
+from textveil.release.accounting import Accountant, for_ledger
 from textveil.release.context import InContext
 from textveil.release.planning import Plan, Planner
 from textveil.release.receipt import Output, Receipt
@@ -117,10 +117,7 @@ class Run:
     def spending(self, columns: Sequence[pl.Series]) -> Floats:
         """What a ledger charges for each row, ahead of its release: its pure ε, or infinity without one."""
         costs = self._forecast.charge([self._planner.covered(texts) for texts in columns])
-        promise = self._forecast.promise(seeded=self._seeded)
-        # A partial guarantee's figure leaves some of the text out.
-        bounded = promise.kind in ("pure", "metric") and promise.epsilon_per_text is not None
-        return costs if bounded else np.full(len(costs), np.inf)
+        return for_ledger(costs, self._forecast.promise(seeded=self._seeded))
 
     @cached_property
     def _forecast(self) -> Accountant:

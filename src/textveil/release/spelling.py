@@ -59,7 +59,8 @@ class Speller:
         if len(words) < _FEW_WORDS:
             texts = "".join(forms.to_list()).split("\n")
             return pl.Series([texts[line] for line in lines.tolist()], dtype=pl.String)
-        return forms.str.join("").str.split("\n")[0][lines]
+        joined: pl.Series = forms.str.join("").str.split("\n")[0]
+        return joined[lines]
 
 
 def _pair_quotes(traits: np.typing.NDArray[np.uint8], places: Ints, firsts: Ints) -> None:

@@ -1,6 +1,5 @@
 """Real queries in; what the engine will see, and its receipt, out. All before the first request."""
 
-import hashlib
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +12,7 @@ from textveil.lexicon.lexicon import Lexicon
 from textveil.release.receipt import Output, Promise, Receipt
 from textveil.release.run import Run
 from textveil.release.settings import Settings
+from textveil.release.texts import lines_sha256
 from textveil.retrieval.expansion import expand
 from textveil.version import __version__
 
@@ -118,7 +118,7 @@ def as_lines(sent: Sequence[Sequence[str]]) -> str:
 
 
 def _digest(sent: Sequence[Sequence[str]]) -> str:
-    return hashlib.sha256(as_lines(sent).encode()).hexdigest()
+    return lines_sha256(group for group in sent if group)
 
 
 def _layout(count: int, depth: int) -> dict[str, Any]:

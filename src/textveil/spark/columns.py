@@ -9,8 +9,8 @@ from pyspark.sql.pandas.types import to_arrow_schema
 
 from textveil.errors import TextveilError
 from textveil.release.columns import Roles
-from textveil.release.files import Layout
 from textveil.release.settings import Settings
+from textveil.release.source import Layout
 from textveil.tables import Table
 
 NEEDS_ID = (

@@ -15,10 +15,11 @@ from pyspark.sql import functions as sql
 from pyspark.sql.pandas.types import to_arrow_schema
 
 from textveil.errors import TextveilError
-from textveil.release.files import Layout, Outcome
-from textveil.release.job import _GUESSED_ENCODING
 from textveil.release.ledger import Spending
+from textveil.release.outcome import Outcome, exposed_by_reading
+from textveil.release.receipt import file_sha256
 from textveil.release.settings import Settings
+from textveil.release.source import Layout
 from textveil.spark import blocks
 from textveil.spark.columns import NEEDS_ID, assign
 from textveil.spark.failures import explained, guarded
@@ -29,7 +30,7 @@ from textveil.spark.sources import check_reading, checked_format, read_source
 from textveil.spark.storage import Place, each_file
 from textveil.tables import format_of
 from textveil.tables.formats import named_format
-from textveil.tables.writing import _writer, refuse_binary
+from textveil.tables.writing import refuse_binary, writer_for
 
 _SHA256_OF = 'What "sha256sum part-*" prints in the folder: each part\'s SHA-256 and name, by name.'
 
@@ -71,9 +72,8 @@ def release_folder(
         if ledger:
             job.charge(ledger)
         sha256 = _write(session, job, target, format)
-        # Listed whichever way the guess went, since that depends on the texts.
-        guessed = bool(roles.copied) and not layout.reading.get("encoding") and read.format != "parquet"
-        outcome = job.outcome(sha256, _SHA256_OF, [_GUESSED_ENCODING] * guessed)
+        exposed = exposed_by_reading(roles, read.format, layout.reading.get("encoding"))
+        outcome = job.outcome(sha256, _SHA256_OF, exposed)
         target.publish(outcome.receipt.to_json())
     return Outcome(outcome.receipt, [*read.notices, *outcome.notices])
 
@@ -148,7 +148,7 @@ def _write_delimited(job: Job, folder: Place, format: str) -> int:
     header = _empty(job)
 
     def lines(tables: Iterable[Any]) -> Iterator[Any]:
-        writer = _writer(stream := io.BytesIO(), format)
+        writer = writer_for(stream := io.BytesIO(), format)
         writer.write(header)
         yield _taken(stream, 0)
         for table in tables:
@@ -179,6 +179,4 @@ def _empty(job: Job) -> pl.DataFrame:
 
 def _hash_files(batches: Iterable[Any]) -> Iterator[Any]:
     for name, path, _ in each_file(batches):
-        with path.open("rb") as file:
-            sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-        yield pa.record_batch({"name": [name.rpartition("/")[2]], "sha256": [sha256]})
+        yield pa.record_batch({"name": [name.rpartition("/")[2]], "sha256": [file_sha256(path)]})

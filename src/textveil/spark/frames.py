@@ -10,10 +10,10 @@ from pyspark.sql.classic.dataframe import DataFrame as ClassicFrame
 
 from textveil.errors import TextveilError, TextveilWarning
 from textveil.mechanisms.base import check_count
-from textveil.release.files import Layout
 from textveil.release.ledger import Spending
 from textveil.release.receipt import Receipt
 from textveil.release.settings import Options, Settings
+from textveil.release.source import Layout
 from textveil.spark.columns import NEEDS_ID, Header, assign
 from textveil.spark.failures import explained
 from textveil.spark.job import Job, partitions_for

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-import numpy as np
 import polars as pl
 from py4j.protocol import Py4JError
 from pyspark import StorageLevel
@@ -20,9 +19,10 @@ from textveil.arrays import Floats
 from textveil.errors import TextveilError
 from textveil.progress import announce
 from textveil.randomness import new_key
+from textveil.release.accounting import for_ledger
 from textveil.release.columns import COPY_COLUMN, Roles, Screen
-from textveil.release.files import Outcome
 from textveil.release.ledger import Spending
+from textveil.release.outcome import Outcome, conclude
 from textveil.release.run import Run
 from textveil.release.settings import Settings
 from textveil.spark import blocks, columns
@@ -40,10 +40,8 @@ class Job:
         self, frame: DataFrame, roles: Roles, settings: Settings, seed: int | str | None, by_id: bool
     ) -> None:
         """`frame` has the columns of `columns.needed`. `by_id` says that a ledger may charge the ids."""
-        if settings.copies > 1 and COPY_COLUMN in roles.order:
-            raise TextveilError(
-                f'--copies adds a column "{COPY_COLUMN}", and the input has one. Rename or drop it.'
-            )
+        if settings.copies > 1:
+            roles.refuse_copy_column()
         _check_session(frame.sparkSession)
         self._frame, self._roles = frame, roles
         self._holder = roles.identity if roles.person is None and by_id else roles.person
@@ -123,21 +121,8 @@ class Job:
         return self._run.rows * self._run.settings.copies
 
     def outcome(self, sha256: str, meaning: str, exposed: Sequence[str] = ()) -> Outcome:
-        roles, total = self._roles, self._person_total
-        receipt = self._run.receipt(
-            sha256,
-            layout=roles.describe() | {"engine": "spark", "sha256_of": meaning},
-            exposed=[*roles.exposed(), *exposed],
-            per_person=total if roles.person in roles.copied else None,
-        )
-        notices = list(filter(None, [self._run.unknown_warning()]))
-        promise = receipt.guarantee
-        if total is not None and promise.epsilon_per_person is None and promise.epsilon_per_text is not None:
-            notices.append(
-                f"The worst total for one person is ε = {total:,.6g}. "
-                "The output does not show whose rows are whose, so that figure stays off the receipt."
-            )
-        return Outcome(receipt, notices)
+        engine = {"engine": "spark", "sha256_of": meaning}
+        return conclude(self._run, self._roles, sha256, self._person_total, exposed, engine)
 
     def _arranged(self, partitions: int) -> DataFrame:
         """The source's own partitions follow the sizes of its texts. These follow the ids alone."""
@@ -162,13 +147,11 @@ class Job:
         """A partition at a time, so the driver's memory does not grow with the rows."""
         assert self._blocks is not None
         promise = self._run.receipt("").guarantee
-        # A partial guarantee's figure leaves some of the text out.
-        bounded = promise.kind in ("pure", "metric") and promise.epsilon_per_text is not None
         rows = 0
         for seal, content in self._blocks.select("seal", "costs").toLocalIterator(prefetchPartitions=True):
             costs = pl.DataFrame(blocks.unseal(bytes(seal), bytes(content), self._seals.value))
             rows += len(costs)
-            yield costs["holder"], costs["cost"].to_numpy() if bounded else np.full(len(costs), np.inf)
+            yield costs["holder"], for_ledger(costs["cost"].to_numpy(), promise)
         blocks.check_count(rows, self._run.rows)
 
 

@@ -15,7 +15,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import StringType, StructField, StructType
 
 from textveil.errors import TextveilError
-from textveil.release.files import Layout
+from textveil.release.source import Layout
 from textveil.spark.columns import Header
 from textveil.spark.failures import guarded
 from textveil.spark.storage import Place, each_file, files_of

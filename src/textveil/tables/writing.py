@@ -43,7 +43,7 @@ def write_table(path: Path, format: str) -> Iterator[TableWriter]:
     """Write straight to `path`, which is complete only if the block succeeds: pass an atomic_path."""
     format = named_format(format)
     with path.open("wb") as stream:
-        writer = _writer(stream, format)
+        writer = writer_for(stream, format)
         try:
             yield writer
             if writer._columns is None:
@@ -53,7 +53,7 @@ def write_table(path: Path, format: str) -> Iterator[TableWriter]:
             writer._release()
 
 
-def _writer(stream: IO[bytes], format: str) -> TableWriter:
+def writer_for(stream: IO[bytes], format: str) -> TableWriter:
     if format == "parquet":
         from textveil.tables.parquet import ParquetWriter
 

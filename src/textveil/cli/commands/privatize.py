@@ -12,7 +12,7 @@ from textveil.errors import TextveilError, require_extra
 from textveil.progress import announce
 
 if TYPE_CHECKING:
-    from textveil.release.files import Outcome
+    from textveil.release.outcome import Outcome
     from textveil.release.receipt import Receipt
 
 _STANDARD = "-"
@@ -125,9 +125,10 @@ def _print_file(source: str | None, flags: dict[str, Any], as_json: bool) -> "Re
 
 def _release(source: str | None, output: str, flags: dict[str, Any], printing: bool = False) -> "Outcome":
     from textveil.atomic import refuse_overwrite
-    from textveil.release.files import Layout, release_file
+    from textveil.release.files import release_file
     from textveil.release.ledger import Spending
     from textveil.release.settings import Settings
+    from textveil.release.source import Layout
 
     refuse_overwrite(Path(output), [Path(flags[name]) for name in ("keep", "vectors") if flags[name]])
     layout = Layout(

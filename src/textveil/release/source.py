@@ -1,0 +1,65 @@
+"""The input of a file's release, and what the user said about it."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from textveil.errors import TextveilError
+from textveil.release.columns import Roles
+from textveil.release.receipt import file_sha256
+from textveil.release.settings import Settings
+from textveil.tables import Table, open_table
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    """What the user said about the columns, and `reading`, the options of `open_table`."""
+
+    columns: Sequence[str] = ()
+    drop: Sequence[str] = ()
+    passed: Sequence[str] = ()
+    identity: str | None = None
+    person: str | None = None
+    reading: dict[str, Any] = field(default_factory=dict)
+
+
+class Source:
+    """Opens the input, as often as needed, and knows whether it is still the same."""
+
+    def __init__(self, path: Path | None, settings: Settings, layout: Layout) -> None:
+        self._path, self._layout = path, layout
+        self._fixed_length = settings.length is not None
+        self.is_file = path is not None and path.is_file()
+        self._first_stamp = self._stamp()
+
+    def open(self) -> AbstractContextManager[Table]:
+        layout = self._layout
+        expected = [*(layout.columns or ["text"]), *layout.drop, *layout.passed]
+        return open_table(self._path, expect=expected, keep_empty_rows=self._fixed_length, **layout.reading)
+
+    def roles(self, table: Table) -> Roles:
+        layout = self._layout
+        return Roles.assign(
+            table,
+            layout.columns,
+            layout.drop,
+            layout.passed,
+            layout.identity,
+            layout.person,
+            self._fixed_length,
+        )
+
+    def sha256(self) -> str | None:
+        return file_sha256(self._path) if self._path else None
+
+    def check_unchanged(self) -> None:
+        if self._stamp() != self._first_stamp:
+            raise TextveilError(f"{self._path} changed during the run. Privatise a copy that stays still.")
+
+    def _stamp(self) -> tuple[int, ...] | None:
+        if not (self._path and self._path.is_file()):
+            return None
+        status = self._path.stat()
+        return status.st_ino, status.st_size, status.st_mtime_ns
