@@ -1,7 +1,7 @@
 """A scikit-learn transformer. It holds settings only: never a key, a text or a receipt."""
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from os import PathLike
 from pathlib import Path
@@ -109,6 +109,10 @@ class Privatizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _options(self) -> Options:
         given = self.get_params(deep=False).items()
+        if any(isinstance(value, Iterator) for _, value in given):
+            raise TextveilError(
+                "An iterator would be empty after its first use. Give mask and keep as lists."
+            )
         return cast(
             Options, {name: value for name, value in given if value is not None and name != "receipts"}
         )

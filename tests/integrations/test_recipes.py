@@ -48,14 +48,15 @@ def test_no_two_workers_share_a_key_and_the_fingerprint_cache_repeats_a_release(
     tickets = Dataset.load_from_disk("tickets")
     saved, again = {call}, {call}
     print(json.dumps([made["text"][:] for made in (released, saved, again)]))
-    again.save_to_disk("published")
+    again.to_parquet("published.parquet")
 """
     done = run_script(code, tmp_path)
     assert done.returncode == 0, done.stderr
     released, saved, again = json.loads(done.stdout)
     assert len({*released, *saved}) == 8
     assert again == saved
-    assert not any(b"pump pump pump" in file.read_bytes() for file in (tmp_path / "published").iterdir())
+    published = (tmp_path / "published.parquet").read_bytes()
+    assert not any(secret in published for secret in (b"pump pump pump", b"fingerprint", b"_size"))
 
 
 def test_forked_workers_have_keys_of_their_own_or_an_error_in_place_of_a_hang(tmp_path):

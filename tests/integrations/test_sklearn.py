@@ -117,3 +117,8 @@ def test_a_mistake_is_named(given, cause):
 def test_fit_checks_the_options():
     with pytest.raises(TextveilError, match="Choose a budget"):
         Privatizer().fit(["cat"])
+
+
+def test_an_option_that_runs_out_is_refused():
+    with pytest.raises(TextveilError, match="as lists"):
+        Privatizer(epsilon=12, mask=iter(["names"])).fit(["Maria is here."])

@@ -8,7 +8,7 @@ from textveil import Lexicon, tokens
 from textveil.lexicon import chunk_memory
 from textveil.lexicon.languages import marks
 from textveil.lexicon.mapping import Mapper
-from textveil.lexicon.masks import DEFAULT_MASKS
+from textveil.lexicon.masks import DEFAULT_MASKS, capitalised
 from textveil.release.spelling import Speller
 from textveil.tokens import fold, fold_all, tokenize
 
@@ -131,3 +131,15 @@ def test_spelled_text_splits_back_into_its_words_and_is_never_a_formula(rows, sp
         assert not text.startswith(("=", "+", "-", "@"))
         assert [text] == spell(row, spaced=spaced)
         assert not spaced or len(text.split()) == len(row)
+
+
+def test_few_and_many_tokens_agree_on_every_capital():
+    letters = pl.Series([chr(code) for code in range(33, 0x1F000) if not 0xD800 <= code < 0xE000])
+    assert capitalised(letters).tolist() == [letter != letter.lower() for letter in letters]
+    assert capitalised(pl.Series(["Éva", "éva", "Eva", "", "1"])).tolist() == [
+        True,
+        False,
+        True,
+        False,
+        False,
+    ]

@@ -236,12 +236,12 @@ def test_a_text_too_long_for_a_workbook_is_not_charged(release, notes, book):
 
 
 def test_numbers_are_one_name_however_they_are_written():
-    written = ["-7", "-7.0", "1000", "1,000", "1.000", "1,000.00", "01000", "1", "1.5", "10.0.0.1", "0.0"]
+    written = ["-7", "-7.0", "1000", "1,000", "1.000", "1,000.00", "01000", "1", "1.5", "10.1.0.0", "0.0"]
     assert canonical(pl.Series(written)).to_list() == [
         *["-7"] * 2,
         *["1000"] * 5,
         "1",
         "1.5",
-        "10.0.0.1",
+        "10.1.0.0",
         "0",
     ]

@@ -79,11 +79,18 @@ def test_no_record_holds_the_key_or_a_text(spark, options, records, capfd):
     assert key in contents(records / "local", pattern="broadcast*")
 
 
-def test_tracebacks_with_local_variables_are_refused(spark, options):
-    setting = "spark.sql.execution.pyspark.udf.tracebackWithLocals.enabled"
-    spark.conf.set(setting, True)
+@pytest.mark.parametrize(
+    ("setting", "value"),
+    [
+        ("spark.sql.execution.pyspark.udf.tracebackWithLocals.enabled", True),
+        ("spark.sql.shuffle.orderIndependentChecksum.enabled", False),
+        ("spark.sql.shuffle.orderIndependentChecksum.enableFullRetryOnMismatch", False),
+    ],
+)
+def test_settings_that_would_break_the_receipt_are_refused(spark, options, setting, value):
+    spark.conf.set(setting, value)
     try:
-        with pytest.raises(TextveilError, match="Turn it off"):
+        with pytest.raises(TextveilError, match=setting):
             privatize(on_spark(spark, tickets()), id="id", **options)
     finally:
         spark.conf.unset(setting)

@@ -11,7 +11,7 @@ import polars as pl
 from textveil.arrays import Bools, Ints
 from textveil.errors import TextveilError
 from textveil.lexicon.word_lists import word_lists
-from textveil.tokens import FEW_TOKENS, contain
+from textveil.tokens import contain
 
 _ALWAYS = ("addresses", "urls", "long-numbers")
 MASKS = ("names", "places", "numbers", *_ALWAYS)
@@ -52,9 +52,10 @@ def placeholders(language: str) -> dict[str, str]:
 
 
 def capitalised(tokens: pl.Series) -> Bools:
-    if len(tokens) < FEW_TOKENS:
-        return np.array([token[:1] != token[:1].lower() for token in tokens.to_list()], bool)
-    capital: Bools = tokens.str.contains(r"^\p{Changes_When_Lowercased}").to_numpy()
+    """Python judges every letter outside ASCII, since Polars may know another version of Unicode."""
+    capital = contain(tokens, "^[A-Z]").copy()
+    if (others := np.flatnonzero(contain(tokens, "^[^!-~]"))).size:
+        capital[others] = [token[0] != token[0].lower() for token in tokens[others].to_list()]
     return capital
 
 

@@ -6,6 +6,8 @@ import polars as pl
 from textveil.arrays import Floats
 from textveil.errors import TextveilError
 
+_THOUSANDS = r"[0-9]{1,3}(?:[,.' ][0-9]{3})+"
+
 
 def canonical(names: pl.Series) -> pl.Series:
     """One spelling for "Ann " and "ann", and for 1000, 01000, 1,000 and 1000.0, as spreadsheets change those.
@@ -14,8 +16,8 @@ def canonical(names: pl.Series) -> pl.Series:
     """
     plain = names.cast(pl.String).fill_null("").str.normalize("NFKC").str.to_lowercase()
     plain = plain.str.replace_all(r"\p{Cf}", "").str.replace_all(r"\s+", " ").str.strip_chars()
-    plain = plain.str.replace(r"^(-?[0-9][0-9,.' ]*)[.,]00?$", "${1}")
-    grouped = plain.str.contains(r"^-?[0-9]{1,3}(?:[,.' ][0-9]{3})+$")
+    plain = plain.str.replace(rf"^(-?(?:[0-9]+|{_THOUSANDS}))[.,]00?$", "${1}")
+    grouped = plain.str.contains(rf"^-?{_THOUSANDS}$")
     plain = plain.str.replace_all(r"[,.' ]", "").zip_with(grouped, plain)
     return plain.str.replace(r"^(-?)0*([0-9]+)$", "${1}${2}")
 

@@ -98,7 +98,7 @@ class Rewriter:
             pieces.append(pl.DataFrame({str(place): each.texts for place, each in enumerate(rewritten)}))
         if self.holder is None:
             return pl.concat(pieces), pl.DataFrame()
-        charged = {"holder": canonical(strings[self.holder]), "cost": np.concatenate(costs)}
+        charged = {"holder": strings[self.holder], "cost": np.concatenate(costs)}
         return pl.concat(pieces), pl.DataFrame(charged)
 
     def _assemble(self, rows: Any, private: pl.DataFrame) -> Any:
@@ -128,7 +128,9 @@ def unseal(seal: bytes, content: bytes, seals: frozenset[bytes]) -> Any:
 
 
 def plain_costs(tables: Iterable[Any]) -> Iterator[Any]:
-    return (table.cast(pa.schema({"holder": pa.string(), "cost": pa.float64()})) for table in tables)
+    for costs in map(pl.DataFrame, tables):
+        table = costs.with_columns(holder=canonical(costs["holder"])).to_arrow()
+        yield table.cast(pa.schema({"holder": pa.string(), "cost": pa.float64()}))
 
 
 def check_count(found: int, expected: int) -> None:

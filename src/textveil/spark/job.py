@@ -30,6 +30,10 @@ from textveil.spark.failures import guarded
 from textveil.spark.shipping import Shipment
 
 _FEWEST_ROWS, _MOST_ROWS = 1_000, 1_000_000
+# Seals guard the blocks once they exist. These guard the shuffle that leads to them.
+_CHECKSUMS = [
+    f"spark.sql.shuffle.orderIndependentChecksum.{name}" for name in ("enabled", "enableFullRetryOnMismatch")
+]
 _LOCALS = "spark.sql.execution.pyspark.udf.tracebackWithLocals.enabled"
 
 
@@ -164,3 +168,6 @@ def partitions_for(rows: int, session: SparkSession) -> int:
 def _check_session(session: SparkSession) -> None:
     if str(session.conf.get(_LOCALS, "false")).lower() == "true":
         raise TextveilError(f"{_LOCALS} would write private text into Spark's logs. Turn it off.")
+    for setting in _CHECKSUMS:
+        if str(session.conf.get(setting)).lower() != "true":
+            raise TextveilError(f"Without {setting}, a retry could release a row twice. Turn it on.")
