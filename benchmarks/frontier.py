@@ -8,26 +8,34 @@ from pathlib import Path
 from typing import Any
 
 import corpus
+import numpy as np
 
 import textveil
+from textveil.lexicon.geometry import Nearness, distances_to_all
+from textveil.mechanisms import CMP, Noise
 from textveil.report.comparison import draw_frontier
 from textveil.report.comparison_summary import summarise
 from textveil.report.plots import figure
 
-WORD_LEVEL = ["words", "wordnet"]
-WITH_MODELS = ["crowd", "santext", "dp-mlm", "dp-prompt"]
+WORD_LEVEL = ["crowd", "crowd:alpha=0.4", "words", "wordnet"]
 SST2, REUTERS, WIKI = "sst2/dev.csv", "reuters_10_authors/test.csv", "wiki_biographies/test.jsonl"
+CROWDS = "crowd,crowd:alpha=0.4,crowd:alpha=0,crowd:lambda=0.45"
 AUTHORSHIP = {"author": "label", "risk": "authorship"}
 IDENTIFIERS = {"spans": "spans", "risk": "identifiers"}
-# Language models are too slow for the full samples, so they meet two word-level mechanisms on small ones.
-SMALL = {"mechanisms": WITH_MODELS, "repeats": 1}
+# Language models are too slow for the full samples, so they meet crowd on small ones.
+SMALL = {"mechanisms": "crowd,dp-mlm,dp-prompt", "native": True, "epsilons": 100, "repeats": 1}
 PARTS: dict[str, tuple[str, dict[str, Any]]] = {
     "sst2": (SST2, {"label": "label"}),
     "authorship": (REUTERS, AUTHORSHIP | {"sample": 300, "max_words": 40, "repeats": 1}),
     "biographies": (WIKI, IDENTIFIERS | {"max_words": 80, "repeats": 1}),
     "sst2-models": (SST2, SMALL | {"sample": 40}),
-    "authorship-models": (REUTERS, AUTHORSHIP | SMALL | {"sample": 100, "max_words": 15}),
-    "biographies-models": (WIKI, IDENTIFIERS | SMALL | {"sample": 30, "max_words": 25}),
+    "authorship-models": (REUTERS, AUTHORSHIP | SMALL | {"sample": 60, "max_words": 20}),
+    "biographies-models": (WIKI, IDENTIFIERS | SMALL | {"sample": 20, "max_words": 25}),
+    # Other parameters for crowd, on training data.
+    "tuning": (
+        "reuters_10_authors/train.csv",
+        AUTHORSHIP | {"sample": 300, "max_words": 40, "repeats": 1, "mechanisms": CROWDS},
+    ),
     "cosine": (SST2, {"mechanisms": "words", "sweep": False, "sample": 300}),
 }
 
@@ -36,6 +44,21 @@ def run(data: Path, part: str, **changes: Any) -> textveil.Comparison:
     name, options = PARTS[part]
     usual = {"mechanisms": WORD_LEVEL, "epsilons": 10, "sweep": True}
     return textveil.compare(data / name, **usual | options | changes)
+
+
+def cmp_loss(epsilon: float, word: str = "film", draws: int = 6000) -> float:
+    """An estimate of ln(P(y|y)/P(y|x)) for one word y and its farthest x, which cmp's true ε is at least.
+
+    Each noisy point that decodes to y is weighted by how much less likely it is around x.
+    """
+    lexicon = textveil.Lexicon.load()
+    y = lexicon.ids[word]
+    x = distances_to_all(lexicon, np.array([y])).argmax()
+    offsets = CMP()._offsets(lexicon, np.full(draws, epsilon), Noise.fresh(draws, seed=0))
+    points = lexicon.vectors[y] + offsets
+    hits = points[Nearness.of(lexicon).scores(points).argmax(axis=1) == y]
+    far, near = (np.linalg.norm(hits - lexicon.vectors[centre], axis=1) for centre in (x, y))
+    return float(-np.log(np.exp(-epsilon * (far - near)).mean()))
 
 
 def main() -> None:
@@ -48,10 +71,13 @@ def main() -> None:
         found = run(options.data, part)
         print(f"## {part}\n\n{summarise(found)}\n", flush=True)
         if part == "cosine":
-            crowd, *others = (run for run in found.runs if run["epsilon_per_word"])
+            crowd, *others = (one for one in found.runs if one["epsilon_per_word"])
             for other in others:
                 print(f"crowd keeps {crowd['utility'] / other['utility']:.2f} times {other['mechanism']}")
-        elif options.images:
+            # cmp was set by its bound, which is loose. This setting is generous to it instead.
+            [loose] = run(options.data, part, mechanisms="cmp", epsilons=45, native=True).runs
+            print(f"cmp at its own 45: cosine {loose['utility']:.3f}, true ε at least {cmp_loss(45):.1f}")
+        elif options.images and part != "tuning":
             with figure(7.5, 3.2 if part.endswith("models") else 4.4) as drawn:
                 draw_frontier(drawn, found)
                 drawn.savefig(options.images / f"frontier-{part}.png", dpi=100)

@@ -8,6 +8,7 @@ import pytest
 
 import textveil
 from textveil import Lexicon, TextveilError
+from textveil.cache import cache_path
 from textveil.comparison.trial import Trials
 from textveil.explanation.reidentification import local_leak
 from textveil.mechanisms import Mechanism
@@ -261,3 +262,16 @@ def test_mistakes_are_named(command, reviews, change, flags, cause):
     done = command("in.csv", "--label=label", *flags)
     assert (done.status, done.out) == (2, "")
     assert cause in done.err
+
+
+def test_a_cache_that_cannot_be_written_only_prevents_resuming(compare, tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setattr("textveil.comparison.cells.cache.cache_path", cache_under(tmp_path / "file"))
+    with pytest.warns(textveil.TextveilWarning, match="cannot be resumed"):
+        assert len(compare(cells=True).runs) == 2
+    with pytest.raises(TextveilError, match="Cannot save cells"):
+        compare(cells=tmp_path / "file" / "cells")
+
+
+def cache_under(folder, usual=cache_path):
+    return lambda *parts: folder / "cells" if parts == ("comparisons",) else usual(*parts)

@@ -72,6 +72,9 @@ def native_for(mechanism: Mechanism, lexicon: Lexicon, target: float) -> tuple[f
         if Exponential.of(mechanism, lexicon, target):
             words = _worst_pair(mechanism, lexicon, target)
         while native := solve(lambda native: _loss(mechanism, lexicon, words, native), target):  # noqa: B023
+            # Where chances underflow, the loss jumps over the target.
+            if not math.isclose(_loss(mechanism, lexicon, words, native), target, rel_tol=1e-3):
+                break
             if bound(native) <= target * _CLOSE:
                 return native
             pair = _worst_pair(mechanism, lexicon, native)

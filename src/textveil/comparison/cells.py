@@ -6,6 +6,7 @@ and of every setting that it depends on, so the cells of another input are simpl
 
 import json
 import time
+import warnings
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from textveil import cache
 from textveil.atomic import write_text
 from textveil.comparison.grid import Setting
 from textveil.comparison.trial import Cell
-from textveil.errors import TextveilError
+from textveil.errors import TextveilError, TextveilWarning
 from textveil.mechanisms.context import ContextMechanism
 from textveil.mechanisms.registry import BUILT_IN
 from textveil.models import weights_sha256
@@ -29,17 +30,15 @@ class Cells:
     def __init__(self, place: Path | bool, *context: object) -> None:
         self._context = cache.digest(__version__, *context)
         self._folder = cache.cache_path("comparisons") if place is True else place or None
+        self._chosen = place is not True
         if self._folder:
             try:
                 self._folder.parent.mkdir(parents=True, exist_ok=True)
                 self._folder.mkdir(mode=0o700, exist_ok=True)
             except OSError as error:
-                raise TextveilError(
-                    f"Cannot save cells in the folder {self._folder}: {error.strerror}. "
-                    "Name another with --cells, or give --no-cells."
-                ) from None
-            if place is True:
-                _forget_old(self._folder)
+                self._give_up(f"Cannot save cells in the folder {self._folder}: {error.strerror}.")
+        if self._folder and not self._chosen:
+            _forget_old(self._folder)
 
     def load(self, setting: Setting | None, repeat: int) -> Cell | None:
         """A file that is damaged counts as missing."""
@@ -56,7 +55,18 @@ class Cells:
 
     def save(self, setting: Setting | None, repeat: int, cell: Cell) -> None:
         if path := self._path(setting, repeat):
-            write_text(path, json.dumps({"format": FORMAT, "check": self._check(path, cell), "cell": cell}))
+            stored = {"format": FORMAT, "check": self._check(path, cell), "cell": cell}
+            try:
+                write_text(path, json.dumps(stored))
+            except TextveilError as error:
+                self._give_up(str(error))
+
+    def _give_up(self, reason: str) -> None:
+        """A read-only cache should not stop a comparison, but a folder that the user named must work."""
+        if self._chosen:
+            raise TextveilError(f"{reason} Name another folder with --cells.") from None
+        warnings.warn(f"{reason} This comparison cannot be resumed.", TextveilWarning, stacklevel=2)
+        self._folder = None
 
     def _check(self, path: Path | None, cell: object) -> str:
         return cache.digest(path and path.name, json.dumps(cell))

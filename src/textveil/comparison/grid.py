@@ -16,6 +16,8 @@ from textveil.mechanisms.wordnet import WordNet
 from textveil.progress import progress
 
 DEFAULT_MECHANISMS = ("crowd", "santext", "diffractor", "custext")
+# A flatter prior also moves the common words that give a writer away.
+FOR_AUTHORSHIP = "crowd:alpha=0.4"
 DEFAULT_EPSILONS = (4.0, 7.0, 10.0, 13.0, 16.0)
 _GROUPS = {"all": BUILT_IN, "words": MECHANISMS}
 # A sweep runs a mechanism where about these shares of content words survive it.

@@ -6,6 +6,7 @@ from textveil.auditing.outcome import Summary
 from textveil.comparison.grid import Setting
 from textveil.comparison.sample import Sample
 from textveil.mechanisms.context import ContextMechanism
+from textveil.mechanisms.wordnet import WordNet
 
 _FEW_ROWS = 100
 
@@ -33,5 +34,5 @@ def notes_on(
     if keeps_words:
         yield "Kept words are exposed. Each ε covers only the other words."
     mechanisms = {setting.entrant.name: setting.entrant.mechanism for setting in settings}
-    if models := [name for name, mechanism in mechanisms.items() if isinstance(mechanism, ContextMechanism)]:
-        yield f"The attacks know no channel for {' or '.join(models)}, so the risk there is understated more."
+    if names := [name for name, one in mechanisms.items() if isinstance(one, ContextMechanism | WordNet)]:
+        yield f"The attacks know no channel for {' or '.join(names)}, so the risk there is understated more."

@@ -132,6 +132,9 @@ def _cautions(setting: Setting, run: Run, risks: Sequence[str], source: Source) 
     ]
     if others:
         notes.append(f"Attacks outside the chosen risk succeed more often: {', '.join(others)}.")
+    label = source.sides.get("label")
+    if label is not None and any(label.equals(source.sides[r]) for r in source.sides if r != "label"):
+        notes.append("The label is also the attacked column, and the release copies it in the clear.")
     if source.dropped:
         notes.append("The command drops the columns that were attacked, or that look private.")
     return notes

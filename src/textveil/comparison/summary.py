@@ -149,11 +149,15 @@ def mark_frontier(runs: Sequence[Run]) -> None:
         best = max(best, run["utility"])
 
 
-def risk_levels(baselines: Summary, asked: float | None) -> list[float]:
+def risk_levels(runs: Sequence[Run], baselines: Summary, asked: float | None) -> list[float]:
+    """Masks, or a grid of small ε, can keep every run far below the clean texts' risk."""
     floor, ceiling = baselines["majority"]["risk"], baselines["clean"]["risk"]
-    # Whole percentages, without the little that unrelated texts share by chance.
+    # Round figures, without the little that unrelated texts share by chance.
     floor = floor if floor > 0.05 else 0
-    return sorted({round(floor + share * (ceiling - floor), 2) for share in _LEVELS} | {asked or 0} - {0})
+    if (highest := max(run["risk"] for run in runs)) < floor + _LEVELS[-1] * (ceiling - floor):
+        ceiling = highest
+    levels = {float(f"{floor + share * (ceiling - floor):.2g}") for share in _LEVELS}
+    return sorted((levels | {asked or 0}) - {0})
 
 
 def at_equal_risk(runs: Sequence[Run], levels: Sequence[float]) -> list[Summary]:

@@ -10,7 +10,14 @@ import polars as pl
 
 from textveil.comparison import summary
 from textveil.comparison.cells import Cells
-from textveil.comparison.grid import DEFAULT_EPSILONS, DEFAULT_MECHANISMS, Grid, Setting, entrants
+from textveil.comparison.grid import (
+    DEFAULT_EPSILONS,
+    DEFAULT_MECHANISMS,
+    FOR_AUTHORSHIP,
+    Grid,
+    Setting,
+    entrants,
+)
 from textveil.comparison.learning.task import Kind
 from textveil.comparison.notes import notes_on
 from textveil.comparison.recommendation import Commands, WordFile, recommend
@@ -41,7 +48,7 @@ def compare(
     column: str | Iterable[str] = (),
     label: Values = None,
     task: Kind | None = None,
-    mechanisms: str | Mechanism | Iterable[str | Mechanism] = DEFAULT_MECHANISMS,
+    mechanisms: str | Mechanism | Iterable[str | Mechanism] | None = None,
     epsilons: float | Iterable[float] | None = None,
     allocate: str | Iterable[str] = "even",
     native: bool = False,
@@ -84,6 +91,8 @@ def compare(
     """
     allocations = _chosen("--allocate", allocate, ("even", "protect", "preserve"))
     risks, extras = _chosen("--risk", risk, list(RISKS)), _chosen("--measures", measures, _EXTRAS, least=0)
+    if mechanisms is None:
+        mechanisms = [*DEFAULT_MECHANISMS, *[FOR_AUTHORSHIP] * ("authorship" in risks)]
     listed = entrants(_listed(mechanisms), allocations)
     targets = DEFAULT_EPSILONS if epsilons is None else sorted(set(map(checked_epsilon, _listed(epsilons))))
     if not listed or not targets:
@@ -166,7 +175,7 @@ def compare(
         },
         baselines=baselines,
         runs=runs,
-        equal_risk=summary.at_equal_risk(runs, summary.risk_levels(baselines, max_risk)),
+        equal_risk=summary.at_equal_risk(runs, summary.risk_levels(runs, baselines, max_risk)),
         proxies=summary.proxies(runs),
         recommendation=recommend(settings, runs, commands, risks, max_risk, min_utility) if asked else None,
         skipped=clean[0]["skipped"],

@@ -51,7 +51,8 @@ def draw_frontier(drawn: Figure, found: Comparison) -> None:
                 axes.vlines(run["risk"], run["utility_low"], run["utility_high"], **faint)
     _draw_baselines(axes, found)
     # The means set the scale: with few repeats, one wide interval would flatten every line.
-    shown = [run["utility"] for run in (*found.runs, *found.baselines.values()) if run["utility"] is not None]
+    lines = found.baselines.values() if found.settings["train"] else ()
+    shown = [run["utility"] for run in (*found.runs, *lines)]
     margin = 0.08 * (max(shown) - min(shown)) + 0.005
     axes.set_ylim(min(shown) - margin, max(shown) + margin)
     if advice := found.recommendation:

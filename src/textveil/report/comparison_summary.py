@@ -78,7 +78,7 @@ def overview(found: Comparison) -> list[str]:
 def verdict(found: Comparison) -> str:
     advice = found.recommendation
     assert advice
-    limits = [f"a risk of at most {advice['max_risk']:g}"] if advice["max_risk"] is not None else []
+    limits = [f"a risk of at most {100 * advice['max_risk']:g}%"] if advice["max_risk"] is not None else []
     limits += (
         [f"a utility of at least {advice['min_utility']:g}"] if advice["min_utility"] is not None else []
     )
@@ -190,7 +190,7 @@ def own_epsilon(run: Run) -> str:
 def share(value: float) -> str:
     if value >= 0.9995:
         return "100%"
-    return f"{value:.2%}" if 0 < value < 0.001 else f"{value:.1%}"
+    return f"{100 * value:.2g}%" if 0 < value < 0.001 else f"{value:.1%}"
 
 
 def _short(value: float) -> str:
