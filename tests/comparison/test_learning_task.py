@@ -61,6 +61,7 @@ def test_the_kind_can_be_chosen():
         ([], None, "at least 20 rows"),
         (["secret", "other"] * 15 + [None, " "], None, "missing in 2 of 32 rows"),
         (["1", "0"] * 15 + ["NA"], None, "missing in 1 of 31"),
+        (["1", "0"] * 15 + ["#DIV/0!"], None, "missing in 1 of 31"),
         ([0.5, 1.5] * 15 + [float("nan")], None, "missing in 1 of 31"),
         ([f"secret {n}" for n in range(40)], None, "40 classes in 40 rows"),
         ([f"{n}.5" for n in range(40)] + ["secret"], None, "something else in 1 of 41"),

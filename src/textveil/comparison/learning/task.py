@@ -26,7 +26,8 @@ _MOST_NUMBERED_CLASSES = 20
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
-_MISSING = {"", "nan", "null", "#n/a", "<na>"}
+_SPREADSHEET_ERRORS = {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+_MISSING = {"", "nan", "null", "<na>", *_SPREADSHEET_ERRORS}
 # Among words, each of these may be a real class.
 _MISSING_NUMBER = {"na", "n/a", "none", "-", "?", "."}
 _NO_AND_YES = ([0, 1], ["false", "true"], ["no", "yes"], ["negative", "positive"])
