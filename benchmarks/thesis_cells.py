@@ -18,10 +18,12 @@ from textveil.lexicon.mapping import Mapper
 from textveil.lexicon.word_lists import word_lists
 from textveil.mechanisms import Mechanism, Noise
 from textveil.mechanisms.registry import by_name
+from textveil.tables import open_table
 
 FORMAT = 1
 PRIVACY = {"authorship": "reuters_10_authors", "gender": "blog_gender"}
 UTILITY = {"CoLA": "cola", "SST-2": "sst2", "MRPC": "mrpc", "RTE": "rte", "STS-B": "stsb"}
+_PAIRS = ("MRPC", "RTE", "STS-B")
 _TEST_SHARE = 1 / 3
 
 
@@ -65,13 +67,14 @@ class Data:
     ) -> "Data":
         """`words` cuts every text. `texts` limits the test set, where a pair counts as two."""
         folder = root / (PRIVACY | UTILITY)[name]
+        names = ["text_a", "text_b"] if name in _PAIRS else ["text"]
         if name == "gender":
-            rows = _read(folder / "data.csv", words)
+            rows = _read(folder / "data.csv", names, words)
             held = round(len(rows) * _TEST_SHARE)
             train, test = rows[held:], rows[:held]
         else:
-            train = _read(folder / "train.csv", words)
-            test = _read(folder / ("test.csv" if name in PRIVACY else "dev.csv"), words)
+            train = _read(folder / "train.csv", names, words)
+            test = _read(folder / ("test.csv" if name in PRIVACY else "dev.csv"), names, words)
         mean_words = round(count_words(columns(train)[0]) / len(train))
         return cls(name, mean_words, train[:training], test[: texts and texts // len(columns(test))])
 
@@ -125,11 +128,16 @@ def _mean_paid_tokens(texts: pl.Series, keep_stopwords: bool) -> float:
     return float((~mapped.kept).sum() / len(texts))
 
 
-def _read(file: Path, words: int | None) -> pl.DataFrame:
+def _read(file: Path, texts: list[str], words: int | None) -> pl.DataFrame:
     """Shuffled, so that the first rows are a sample."""
     if not file.is_file():
         raise textveil.TextveilError(f"{file} is missing. docs/thesis.md describes the data folder.")
-    rows = pl.read_csv(file, infer_schema=False).select("^text.*$", "label").drop_nulls()
+    with open_table(file, expect=["label"]) as table:
+        found = {name: table.find(name) for name in (*texts, "label")}
+        rows = pl.concat(
+            pl.DataFrame({name: table.strings(batch, column) for name, column in found.items()})
+            for batch in table.batches()
+        )
     if words:
         rows = rows.with_columns(pl.exclude("label").str.extract_all(r"\S+").list.head(words).list.join(" "))
     return rows[np.random.default_rng(0).permutation(len(rows))]
