@@ -25,6 +25,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         whole.sample(2000, seed=0).write_csv(source := Path(folder) / "sentences.csv")
         environment = os.environ | {"TEXTVEIL_CACHE": str(options.cache or Path(folder) / "cache")}
+        environment["TEXTVEIL_STATE"] = str(Path(folder) / "state")
         command = [sys.executable, "-m", "textveil", "compare", str(source), "--label", "label", "--json"]
         for name in options.only:
             start = time.perf_counter()

@@ -16,7 +16,7 @@ from typing import IO, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from platformdirs import user_cache_path
+from platformdirs import user_cache_path, user_state_path
 
 from textveil.atomic import atomic_path, write_text
 from textveil.errors import TextveilError, TextveilWarning
@@ -36,6 +36,11 @@ class UnwritableCacheWarning(TextveilWarning):
 
 def cache_path(*parts: str) -> Path:
     return Path(os.environ.get("TEXTVEIL_CACHE") or user_cache_path("textveil")).joinpath(_LAYOUT, *parts)
+
+
+def state_path() -> Path:
+    """For what is private and only serves to resume. It stays out of the cache, which users copy."""
+    return Path(os.environ.get("TEXTVEIL_STATE") or user_state_path("textveil")).resolve()
 
 
 def digest(*values: object) -> str:

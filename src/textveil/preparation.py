@@ -30,8 +30,8 @@ def prepare(
 ) -> list[Path]:
     """Download the models and build the tables that `privatize` needs with these options.
 
-    `also` names any of "audit", "scan", "search" and "serve", and `model` further models to download.
-    The budget may be left out. Returns the folders that a machine with no network needs.
+    `also` names any of "audit", "compare", "scan", "search" and "serve", and `model` further models
+    to download. The budget may be left out. Returns the folders that a machine with no network needs.
     """
     from huggingface_hub.constants import HF_HUB_CACHE
 
@@ -60,7 +60,7 @@ def prepare(
         models.weights_sha256(os.fspath(further))
 
     folders = [cache.cache_path().parent.resolve(), Path(HF_HUB_CACHE).resolve()]
-    if isinstance(settings.mechanism, WordNet) or {"audit", "search"} & set(commands):
+    if isinstance(settings.mechanism, WordNet) or {"audit", "compare", "search"} & set(commands):
         folders.append(find_wordnet())
     return [
         folder
@@ -101,7 +101,7 @@ def _prepare_scan(settings: Settings, options: Options) -> None:
     scan([SAMPLE])
 
 
-def _prepare_search(settings: Settings, options: Options) -> None:
+def _fetch_wordnet_and_encoder(settings: Settings, options: Options) -> None:
     find_wordnet()
     if has_extra("neural"):
         models.weights_sha256(models.SENTENCE_MODEL)
@@ -117,7 +117,8 @@ def _prepare_serve(settings: Settings, options: Options) -> None:
 
 _COMMANDS: dict[str, Callable[[Settings, Options], None]] = {
     "audit": _prepare_audit,
+    "compare": _fetch_wordnet_and_encoder,
     "scan": _prepare_scan,
-    "search": _prepare_search,
+    "search": _fetch_wordnet_and_encoder,
     "serve": _prepare_serve,
 }

@@ -8,7 +8,6 @@ import pytest
 
 import textveil
 from textveil import Lexicon, TextveilError
-from textveil.cache import cache_path
 from textveil.comparison.trial import Trials
 from textveil.explanation.reidentification import local_leak
 from textveil.mechanisms import Mechanism
@@ -264,14 +263,27 @@ def test_mistakes_are_named(command, reviews, change, flags, cause):
     assert cause in done.err
 
 
-def test_a_cache_that_cannot_be_written_only_prevents_resuming(compare, tmp_path, monkeypatch):
+def test_a_state_folder_that_cannot_be_written_only_prevents_resuming(compare, tmp_path, monkeypatch):
     (tmp_path / "file").touch()
-    monkeypatch.setattr("textveil.comparison.cells.cache.cache_path", cache_under(tmp_path / "file"))
+    monkeypatch.setenv("TEXTVEIL_STATE", str(tmp_path / "file"))
     with pytest.warns(textveil.TextveilWarning, match="cannot be resumed"):
         assert len(compare(cells=True).runs) == 2
     with pytest.raises(TextveilError, match="Cannot save cells"):
         compare(cells=tmp_path / "file" / "cells")
 
 
-def cache_under(folder, usual=cache_path):
-    return lambda *parts: folder / "cells" if parts == ("comparisons",) else usual(*parts)
+def test_the_command_never_releases_a_private_label_or_an_attacked_column(command, compare, reviews):
+    table = reviews.with_columns(agent=pl.col("label").cast(pl.String) + "x@example.org", writer="label")
+    table.write_csv("in.csv")
+    advice = json.loads(command("in.csv", "--label=agent", "--max-risk=1", "--json").out)["recommendation"]
+    assert ("--drop agent" in advice["command"], "--pass" in advice["command"]) == (True, False)
+    assert any("label looks private" in note for note in advice["notes"])
+    found = compare(table, author="writer", max_risk=1, allocate="protect", vectors=None)
+    assert "--drop writer" in found.recommendation["command"]
+    assert any("whole text's total" in note for note in found.recommendation["notes"])
+
+
+@pytest.mark.parametrize("stray", ["#DIV/0!", "inf"])
+def test_a_spreadsheets_error_is_a_missing_label(compare, stray):
+    with pytest.raises(TextveilError, match="missing in 1 of 120"):
+        compare(label=[stray, *"01" * 59, "1"])

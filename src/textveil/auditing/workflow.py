@@ -22,8 +22,8 @@ from textveil.auditing.measures import BERTSCORE_MODEL
 from textveil.auditing.pairs import Pairs, Sheet
 from textveil.auditing.result import Audit
 from textveil.auditing.threat import load_threat
+from textveil.checks import check_count
 from textveil.errors import TextveilError, TextveilWarning, has_extra
-from textveil.mechanisms.base import check_count
 from textveil.models import SENTENCE_MODEL, choose_device
 from textveil.release.receipt import Receipt, receipt_path
 from textveil.release.texts import Release, as_column

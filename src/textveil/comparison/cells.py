@@ -25,11 +25,11 @@ _KEPT_SECONDS = 30 * 24 * 3600
 
 
 class Cells:
-    """`place` is a folder, True for one in the cache, or False to save nothing."""
+    """`place` is a folder, True for one of the user's own, or False to save nothing."""
 
     def __init__(self, place: Path | bool, *context: object) -> None:
         self._context = cache.digest(__version__, *context)
-        self._folder = cache.cache_path("comparisons") if place is True else place or None
+        self._folder = cache.state_path() / "comparisons" if place is True else place or None
         self._chosen = place is not True
         if self._folder:
             try:
@@ -62,7 +62,7 @@ class Cells:
                 self._give_up(str(error))
 
     def _give_up(self, reason: str) -> None:
-        """A read-only cache should not stop a comparison, but a folder that the user named must work."""
+        """A read-only home should not stop a comparison, but a folder that the user named must work."""
         if self._chosen:
             raise TextveilError(f"{reason} Name another folder with --cells.") from None
         warnings.warn(f"{reason} This comparison cannot be resumed.", TextveilWarning, stacklevel=2)

@@ -62,9 +62,7 @@ class Commands:
         ]
         # A lone column may have no header, and its name would then be a private text.
         columns = {"column": [] if names == ["text"] or source.lone else names}
-        for flag, given in (
-            columns | chosen | {"drop": source.dropped, "pass": source.passed} | flags
-        ).items():
+        for flag, given in (columns | chosen | {"drop": source.dropped} | flags).items():
             for value in given if isinstance(given, list) else [given] if given else []:
                 words += [f"--{flag.replace('_', '-')}", *([] if value is True else [str(value)])]
         return shlex.join(words)
@@ -120,6 +118,8 @@ def _cautions(setting: Setting, run: Run, risks: Sequence[str], source: Source) 
     notes = []
     if not setting.loss or not setting.bound:
         notes.append("This setting has no pure guarantee. Only the measured risk speaks for it.")
+    elif setting.reads_text:
+        notes.append("Its ε is a mean. The receipt will charge one changed word the whole text's total.")
     elif setting.bound > 1.01 * setting.loss.epsilon:
         notes.append(
             f"Its true ε a word is {setting.loss.epsilon:.4g}. The receipt will state the closed-form "
@@ -133,10 +133,14 @@ def _cautions(setting: Setting, run: Run, risks: Sequence[str], source: Source) 
     if others:
         notes.append(f"Attacks outside the chosen risk succeed more often: {', '.join(others)}.")
     label = source.sides.get("label")
-    if label is not None and any(label.equals(source.sides[r]) for r in source.sides if r != "label"):
+    if label is not None and label.name in source.dropped:
+        notes.append("The label looks private. To release it all the same, turn its --drop into --pass.")
+    elif label is not None and any(label.equals(source.sides[r]) for r in source.sides if r != "label"):
         notes.append("The label is also the attacked column, and the release copies it in the clear.")
     if source.dropped:
-        notes.append("The command drops the columns that were attacked, or that look private.")
+        # Of a table in memory, only the named columns were read.
+        private = ", or that look private." if source.path else "."
+        notes.append("The command drops the columns that were attacked" + private)
     return notes
 
 

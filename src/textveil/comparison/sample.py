@@ -39,7 +39,6 @@ class Source:
     format: str = "csv"
     dropped: list[str] = field(default_factory=list)
     """Columns that a release should leave out."""
-    passed: list[str] = field(default_factory=list)
     notices: Sequence[str] = ()
     lone: bool = False
     """Whether the file has a single column."""
@@ -91,6 +90,7 @@ def read_source(
         source = Source(
             [as_column(data[keys[name]]).alias(name) for name in chosen],
             {role: _as_cells(data[keys[name]], name) for role, name in found.items()},
+            dropped=[name for name in keys if name in found.values() and name != found.get("label")],
         )
     elif columns or named:
         raise TextveilError("A list of texts has no columns. Give one value for each text, or a table.")
@@ -148,10 +148,9 @@ def _from_file(path: Path, columns: Sequence[str], named: dict[str, str], readin
         texts, label = [cells[name] for name in chosen], found.get("label")
         refused = [c for c in table.columns if c not in chosen and _looks_private(table, cells[c], texts)]
         targets = [name for role, name in found.items() if role != "label"]
-        dropped = [name for name in table.columns if name in [*refused, *targets] and name != label]
+        dropped = [name for name in table.columns if name in refused or (name in targets and name != label)]
         sides = {role: cells[name] for role, name in found.items()}
-        passed = [name for name in refused if name == label]
-        return Source(texts, sides, path, table.format, dropped, passed, table.notices, cells.width == 1)
+        return Source(texts, sides, path, table.format, dropped, table.notices, cells.width == 1)
 
 
 def _likely(names: Sequence[str]) -> Sequence[str]:

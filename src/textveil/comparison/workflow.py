@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import polars as pl
 
+from textveil.checks import check_choice, check_count, check_number
 from textveil.comparison import summary
 from textveil.comparison.cells import Cells
 from textveil.comparison.grid import (
@@ -27,7 +28,7 @@ from textveil.comparison.trial import RISKS, SLOW_ATTACKS, Cell, Method, Trials
 from textveil.errors import TextveilError, TextveilWarning, has_extra, require_extra
 from textveil.guarantee import checked_epsilon
 from textveil.lexicon.lexicon import Lexicon
-from textveil.mechanisms.base import Mechanism, check_choice, check_count, check_number
+from textveil.mechanisms.base import Mechanism
 from textveil.mechanisms.context import ContextMechanism
 from textveil.mechanisms.wordnet import WordNet
 from textveil.models import choose_device, public_name, weights_sha256

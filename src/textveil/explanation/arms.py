@@ -7,7 +7,8 @@ they are stimuli, and never appear in a notice.
 
 from dataclasses import dataclass
 
-from textveil.explanation.domain import check_choice, check_strength
+from textveil.checks import check_choice
+from textveil.explanation.domain import check_strength
 from textveil.explanation.expectations import MODELS, Expectation, Model, expectations
 from textveil.explanation.odds import SETTINGS, Choice, Odds, Setting, conditions, odds_for
 from textveil.explanation.phrases import sentence
@@ -44,11 +45,11 @@ def arm_content(
     arm: str, *, epsilon: float, model: Model, scenario: str = "workplace", setting: Setting | None = None
 ) -> ArmContent:
     """What a participant in this arm reads. `scenario` is a shipped name or the path of a scenario file."""
-    check_choice(arm, "The arm", ARMS)
-    check_choice(model, "The trust model", MODELS)
+    check_choice("The arm", arm, ARMS)
+    check_choice("The trust model", model, MODELS)
     check_strength(epsilon)
     setting = setting or ("opt-out" if model == "central" else "may-lie")
-    check_choice(setting, "The setting", SETTINGS)
+    check_choice("The setting", setting, SETTINGS)
     words = load_scenario(scenario)
     private = arm != "no-privacy"
     curve = Laplace(epsilon) if model == "central" else WorstCase(epsilon)

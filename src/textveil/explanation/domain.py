@@ -33,8 +33,3 @@ def check_count(value: float, name: str, least: int, most: int) -> int:
 
 def check_people(value: float, least: int = 2) -> int:
     return check_count(value, "The number of people", least, MOST_PEOPLE)
-
-
-def check_choice(value: str, name: str, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise TextveilError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")

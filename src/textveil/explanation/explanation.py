@@ -5,12 +5,12 @@ from dataclasses import asdict, dataclass
 from os import PathLike
 from typing import Any
 
+from textveil.checks import check_choice
 from textveil.errors import TextveilError
 from textveil.explanation import subject as subjects
 from textveil.explanation.belief import TABLE_EPSILONS, TABLE_PRIORS, Belief, belief_for, posterior_bound
 from textveil.explanation.domain import (
     MOST_RELEASES,
-    check_choice,
     check_count,
     check_people,
     check_probability,
@@ -141,8 +141,8 @@ def explain(
     hold, or a `receipt`. Or give `people` with `target_risk` or `target_leak`, to get the ε that meets it.
     The other arguments are the options of `textveil explain`.
     """
-    check_choice(model, "The trust model", MODELS)
-    check_choice(noise or "any", "The noise", subjects.NOISES)
+    check_choice("The trust model", model, MODELS)
+    check_choice("The noise", noise or "any", subjects.NOISES)
     releases = check_count(releases, "The number of releases", 1, MOST_RELEASES)
     people = None if people is None else check_people(people)
     prior, ratio = check_probability(prior, "The prior"), check_ratio(ratio)
@@ -228,7 +228,7 @@ def _solve(risk: float | None, leak: float | None, people: int | None, ratio: fl
 
 def _setting(asked: Setting | None, presence_shows: bool) -> Setting:
     setting = asked or ("may-lie" if presence_shows else "opt-out")
-    check_choice(setting, "The setting", SETTINGS)
+    check_choice("The setting", setting, SETTINGS)
     if presence_shows and setting == "opt-out":
         raise TextveilError(
             "A release of text, or one in the local model, shows who took part, so the opt-out wording "

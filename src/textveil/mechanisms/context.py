@@ -18,10 +18,11 @@ import numpy as np
 
 from textveil import cache, models
 from textveil.arrays import Floats, Ints
+from textveil.checks import check_choice, check_number
 from textveil.errors import TextveilError
 from textveil.guarantee import Guarantee
 from textveil.lexicon.lexicon import Lexicon
-from textveil.mechanisms.base import Mechanism, check_choice, check_number
+from textveil.mechanisms.base import Mechanism
 from textveil.progress import announce
 from textveil.randomness import Noise
 

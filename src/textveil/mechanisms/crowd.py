@@ -20,10 +20,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textveil.arrays import Floats, Ints
+from textveil.checks import check_number
 from textveil.guarantee import Guarantee
 from textveil.lexicon.geometry import neighbours
 from textveil.lexicon.lexicon import Lexicon
-from textveil.mechanisms.base import Mechanism, check_number
+from textveil.mechanisms.base import Mechanism
 from textveil.mechanisms.prior import Prior
 from textveil.randomness import Noise
 

@@ -13,11 +13,12 @@ from typing import ClassVar
 import numpy as np
 
 from textveil.arrays import Floats, Ints, blocks
+from textveil.checks import check_choice, check_count
 from textveil.guarantee import Guarantee
 from textveil.lexicon import geometry
 from textveil.lexicon.lexicon import Lexicon
 from textveil.lexicon.subwords import unit
-from textveil.mechanisms.base import Mechanism, check_choice, check_count
+from textveil.mechanisms.base import Mechanism
 from textveil.progress import progress
 from textveil.randomness import Noise
 

@@ -15,10 +15,11 @@ from typing import ClassVar
 import numpy as np
 
 from textveil.arrays import Floats, Ints
+from textveil.checks import check_choice, check_count, check_number
 from textveil.guarantee import Guarantee
 from textveil.lexicon.geometry import Pool
 from textveil.lexicon.lexicon import Lexicon
-from textveil.mechanisms.base import Mechanism, check_choice, check_count, check_number
+from textveil.mechanisms.base import Mechanism
 from textveil.mechanisms.metric import exponential_channel, metric_guarantee, sample_by_shells, truncation
 from textveil.progress import progress
 from textveil.randomness import Noise

@@ -17,9 +17,9 @@ import numpy as np
 
 from textveil import models
 from textveil.arrays import Floats, Ints
+from textveil.checks import check_count
 from textveil.guarantee import Guarantee
 from textveil.lexicon.lexicon import Lexicon
-from textveil.mechanisms.base import check_count
 from textveil.mechanisms.context import Clipping, ContextMechanism, Passage, Rewriter
 from textveil.neural.public_text import public_texts
 

@@ -18,8 +18,8 @@ import numpy as np
 
 from textveil import models
 from textveil.arrays import Floats, Ints
+from textveil.checks import check_count
 from textveil.errors import TextveilError
-from textveil.mechanisms.base import check_count
 from textveil.mechanisms.context import Clipping, ContextMechanism, Passage, Rewriter
 from textveil.neural.public_text import public_texts
 from textveil.neural.vocabulary import output_words

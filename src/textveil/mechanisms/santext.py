@@ -13,10 +13,11 @@ from typing import ClassVar
 import numpy as np
 
 from textveil.arrays import Floats, Ints
+from textveil.checks import check_number
 from textveil.guarantee import Guarantee
 from textveil.lexicon.geometry import distances_to_all, euclidean_diameter
 from textveil.lexicon.lexicon import Lexicon
-from textveil.mechanisms.base import Mechanism, check_number
+from textveil.mechanisms.base import Mechanism
 from textveil.mechanisms.metric import exponential_channel, metric_guarantee, sample_near
 from textveil.randomness import Noise
 

@@ -16,10 +16,11 @@ from typing import ClassVar
 import numpy as np
 
 from textveil.arrays import Floats, Ints, blocks
+from textveil.checks import check_number
 from textveil.guarantee import Guarantee
 from textveil.lexicon.geometry import Nearness, diameter, euclidean_diameter
 from textveil.lexicon.lexicon import Lexicon
-from textveil.mechanisms.base import Mechanism, check_number
+from textveil.mechanisms.base import Mechanism
 from textveil.mechanisms.metric import metric_guarantee
 from textveil.randomness import Noise
 

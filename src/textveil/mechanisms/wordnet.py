@@ -10,10 +10,11 @@ from typing import ClassVar
 import numpy as np
 
 from textveil.arrays import Floats, Ints, starts
+from textveil.checks import check_number
 from textveil.guarantee import Guarantee
 from textveil.lexicon.lexicon import Lexicon
 from textveil.lexicon.mapping import Mapper
-from textveil.mechanisms.base import Mechanism, check_number
+from textveil.mechanisms.base import Mechanism
 from textveil.mechanisms.wordnet_relatives import Thesaurus
 from textveil.randomness import Noise
 

@@ -17,8 +17,8 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
-from platformdirs import user_state_path
 
+from textveil.cache import state_path
 from textveil.databases import Schema, transaction
 from textveil.errors import TextveilError
 from textveil.progress import announce
@@ -155,14 +155,12 @@ def open_checkpoint(output: Path) -> Iterator[Checkpoint | None]:
 
 def _private_folder(output_folder: Path) -> Path | None:
     """Whoever is sent the output's folder must not get the key with it."""
-    if chosen := os.environ.get("TEXTVEIL_STATE"):
-        if not _claim(folder := Path(chosen).resolve() / "jobs", output_folder):
-            raise TextveilError(
-                "TEXTVEIL_STATE must name a folder that you can write to, outside the output's folder."
-            )
+    if _claim(folder := state_path() / "jobs", output_folder):
         return folder
-    if _claim(folder := user_state_path("textveil").resolve() / "jobs", output_folder):
-        return folder
+    if os.environ.get("TEXTVEIL_STATE"):
+        raise TextveilError(
+            "TEXTVEIL_STATE must name a folder that you can write to, outside the output's folder."
+        )
     # The output goes to the home folder itself, or there is none.
     folder = Path(tempfile.gettempdir()).resolve() / f"textveil-jobs-{_USER}"
     return folder if _claim(folder, output_folder) else None

@@ -9,13 +9,14 @@ from typing import Any, Literal, TypedDict
 import polars as pl
 
 from textveil.allocation.scoring import Scoring
+from textveil.checks import check_choice, check_count
 from textveil.errors import TextveilError, TextveilWarning
 from textveil.guarantee import checked_epsilon
 from textveil.lexicon.languages import checked_language
 from textveil.lexicon.lexicon import Lexicon
 from textveil.lexicon.masks import checked_masks
 from textveil.lexicon.word_lists import word_lists
-from textveil.mechanisms.base import Mechanism, check_choice, check_count
+from textveil.mechanisms.base import Mechanism
 from textveil.mechanisms.context import ContextMechanism
 from textveil.mechanisms.registry import by_name
 from textveil.mechanisms.wordnet import WordNet

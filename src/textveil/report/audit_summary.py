@@ -5,12 +5,13 @@ import textwrap
 from textveil.auditing.outcome import Summary
 from textveil.auditing.result import Audit
 from textveil.auditing.verdict import percent
+from textveil.report.terminal import bullet
 
 _WIDTH = 100
 
 
 def summarise(found: Audit) -> str:
-    lines = [found.verdict["headline"], *map(_item, [*found.verdict["findings"], *further_findings(found)])]
+    lines = [found.verdict["headline"], *map(bullet, [*found.verdict["findings"], *further_findings(found)])]
     if found.attacks:
         lines += ["", f"{'Attack':<13}{'Success':>8}  {'95% interval':<18}{'Baseline':>8}"]
         for name, attack in found.attacks.items():
@@ -24,9 +25,9 @@ def summarise(found: Audit) -> str:
         ]
     if found.skipped:
         lines += ["", "Skipped, which does not mean safe:"]
-        lines += [_item(f"{names}: {reason}.") for reason, names in skipped_by_reason(found).items()]
+        lines += [bullet(f"{names}: {reason}.") for reason, names in skipped_by_reason(found).items()]
     if found.notes:
-        lines += ["", "Notes:", *map(_item, found.notes)]
+        lines += ["", "Notes:", *map(bullet, found.notes)]
     return "\n".join(lines)
 
 
@@ -69,8 +70,3 @@ def skipped_by_reason(found: Audit) -> dict[str, str]:
     for name, reason in found.skipped.items():
         names.setdefault(reason, []).append(name)
     return {reason: ", ".join(listed) for reason, listed in names.items()}
-
-
-def _item(text: str) -> str:
-    printable = "".join(char if char.isprintable() else " " for char in text)
-    return textwrap.fill(printable, _WIDTH, initial_indent="  - ", subsequent_indent="    ")

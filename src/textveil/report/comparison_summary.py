@@ -1,12 +1,11 @@
 """A comparison for the terminal, and the sentences and tables that its page shares."""
 
-import textwrap
-from typing import Any, NamedTuple
+from typing import Any
 
 from textveil.comparison.result import Comparison
 from textveil.comparison.summary import Run, series
+from textveil.report.terminal import Table, bullet, grid, wrap
 
-_WIDTH = 110
 SCORE_NAMES = {
     "accuracy": "accuracy",
     "f1": "F1",
@@ -32,24 +31,19 @@ LEGEND = (
 )
 
 
-class Table(NamedTuple):
-    heads: list[str]
-    rows: list[list[str]]
-
-
 def summarise(found: Comparison) -> str:
-    parts = [_wrap(" ".join(overview(found))), f"{_lines(runs_table(found))}\n{_wrap(LEGEND)}"]
+    parts = [wrap(" ".join(overview(found))), f"{grid(runs_table(found))}\n{wrap(LEGEND)}"]
     titled = {
         "Success of each attack:": attacks_table(found),
         "Utility at equal measured risk, interpolated between runs:": equal_risk_table(found),
         "How well each measure predicts each attack (Spearman's ρ over the runs):": proxies_table(found),
     }
-    parts += [f"{title}\n{_lines(table)}" for title, table in titled.items() if table.rows]
+    parts += [f"{title}\n{grid(table)}" for title, table in titled.items() if table.rows]
     if notes := all_notes(found):
-        parts.append("\n".join(["Notes:", *map(_item, notes)]))
-    parts.append(_wrap(found.warning))
+        parts.append("\n".join(["Notes:", *map(bullet, notes)]))
+    parts.append(wrap(found.warning))
     if advice := found.recommendation:
-        lines = [_wrap(verdict(found)), *map(_item, advice["notes"])]
+        lines = [wrap(verdict(found)), *map(bullet, advice["notes"])]
         if command := advice["command"] or advice["guaranteed_command"]:
             lines += ["", f"  {command}"]
         parts.append("\n".join(lines))
@@ -195,21 +189,3 @@ def share(value: float) -> str:
 
 def _short(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
-
-
-def _lines(table: Table) -> str:
-    rows = [table.heads, *table.rows]
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return "\n".join(
-        "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip() for name, *cells in rows
-    )
-
-
-def _wrap(text: str) -> str:
-    return textwrap.fill(text, _WIDTH, break_on_hyphens=False)
-
-
-def _item(text: str) -> str:
-    return textwrap.fill(
-        text, _WIDTH, initial_indent="  - ", subsequent_indent="    ", break_on_hyphens=False
-    )

@@ -1,7 +1,6 @@
 """Explanations, reviews and advice as terminal text."""
 
 import shutil
-import textwrap
 
 from textveil.explanation.advice import Advice
 from textveil.explanation.explanation import Explanation
@@ -17,6 +16,7 @@ from textveil.report.notice_sections import (
     detail_sections,
     main_sections,
 )
+from textveil.report.terminal import wrap
 
 
 def notice_text(told: Explanation, *, details: bool = False) -> str:
@@ -98,9 +98,7 @@ def _dots(probability: float) -> str:
 
 def _wrap(text: str, lead: str = "") -> str:
     width = min(max(shutil.get_terminal_size().columns, 40), 100)
-    return textwrap.fill(
-        text, width, initial_indent=lead, subsequent_indent=" " * len(lead), break_on_hyphens=False
-    )
+    return wrap(text, lead, width)
 
 
 def _bullets(items: list[str]) -> str:

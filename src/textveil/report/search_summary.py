@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from textveil.report.terminal import Table, grid
 from textveil.retrieval.result import Answer, Search
 
 QUALITY_HEADS = ("nDCG@10", "P@5", "Pool recall", "Pool", "Of the collection")
@@ -21,13 +22,13 @@ def summarise(found: Search) -> str:
     if (more := len(found.answers) - _QUERIES_SHOWN) > 0:
         lines += ["", f"And {more:,} more. --seen, --run and --json give them all."]
     if found.quality:
-        lines += ["", *_table(["Quality (private)", *QUALITY_HEADS], quality_rows(found))]
+        lines += ["", grid(Table(["Quality (private)", *QUALITY_HEADS], quality_rows(found)))]
     if attack := found.attack:
         title = f"Attack among {attack['candidates']:,} queries (private)"
-        lines += ["", *_table([title, *ATTACK_HEADS], attack_rows(found))]
+        lines += ["", grid(Table([title, *ATTACK_HEADS], attack_rows(found)))]
     if found.frontier:
         heads = ["Frontier (private)", "nDCG@10", "Of the collection", "Best attack's P@1"]
-        lines += ["", *_table(heads, frontier_rows(found))]
+        lines += ["", grid(Table(heads, frontier_rows(found)))]
     return "\n".join(lines)
 
 
@@ -105,9 +106,3 @@ def _answer(answer: Answer, sent: int, ranked: int) -> Iterator[str]:
 
 def _share(value: float | None) -> str:
     return "unknown" if value is None else f"{value:.1%}"
-
-
-def _table(heads: list[str], rows: list[list[str]]) -> Iterator[str]:
-    widths = [max(map(len, column)) for column in zip(heads, *rows, strict=True)]
-    for first, *rest in (heads, *rows):
-        yield "  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])])

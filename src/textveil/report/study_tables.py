@@ -1,7 +1,9 @@
 """A study's results as tables of words, which the terminal and the HTML report share."""
 
 from collections import Counter
-from typing import Any, NamedTuple
+from typing import Any
+
+from textveil.report.terminal import Table
 
 Document = dict[str, Any]
 
@@ -25,14 +27,6 @@ _STATUSES = {
     "too_few_levels": "Answers at one ε only: no threshold",
 }
 _NONE = "–"
-
-
-class Table(NamedTuple):
-    """The first `labels` columns hold words, and the others numbers."""
-
-    header: list[str]
-    rows: list[list[str]]
-    labels: int = 1
 
 
 def score_name(name: str) -> str:

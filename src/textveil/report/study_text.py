@@ -1,7 +1,8 @@
 """A study's main results, for the terminal."""
 
 from textveil.report import study_tables as tables
-from textveil.report.study_tables import Document, Table
+from textveil.report.study_tables import Document
+from textveil.report.terminal import Table, grid
 
 
 def analysis_text(document: Document) -> str:
@@ -12,21 +13,21 @@ def analysis_text(document: Document) -> str:
         parts += [
             f"{people} Trials: {document['trials']:,}.\n"
             "The ε at which half of the answers refuse, with 95% intervals. At 0, most would not share.",
-            _grid(tables.thresholds_table(document)),
+            grid(tables.thresholds_table(document)),
             f"Refusal against ε: Pearson r {tables.figure(pooled['r'])}, p {tables.p_value(pooled['p'])}.",
-            _grid(tables.scores_table(document)),
+            grid(tables.scores_table(document)),
         ]
     elif document["task"] == "explanation":
         parts += [
             f"{people} Odds ratios with 95% intervals. * marks groups that do not overlap.",
-            _grid(tables.odds_ratios_table(document)),
-            _grid(tables.willing_table(document)),
+            grid(tables.odds_ratios_table(document)),
+            grid(tables.willing_table(document)),
         ]
     else:
         parts += [
             f"{people} Human judgements, with 95% intervals, beside the audit's measures.",
-            _grid(tables.releases_table(document)),
-            _grid(tables.agreement_table(document)),
+            grid(tables.releases_table(document)),
+            grid(tables.agreement_table(document)),
         ]
     return "\n\n".join(filter(None, parts))
 
@@ -40,20 +41,5 @@ def sample_size_text(document: Document) -> str:
         f"About {document['participants']:,} finished participants in all bring every 95% interval within "
         f"± {document['precision']:g}.\n"
         "This is a simulation: it holds if people vary as assumed (--slope, --sd).\n\n"
-        + _grid(Table(["Scenario", "People", "Threshold", "Participants in all"], rows))
-    )
-
-
-def _grid(table: Table) -> str:
-    if not table.rows:
-        return ""
-    # A scenario's name comes from a file, and must not steer the terminal.
-    rows = [["".join(filter(str.isprintable, cell)) for cell in row] for row in (table.header, *table.rows)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "   ".join(
-            cell.ljust(widths[place]) if place < table.labels else cell.rjust(widths[place])
-            for place, cell in enumerate(row)
-        )
-        for row in rows
+        + grid(Table(["Scenario", "People", "Threshold", "Participants in all"], rows))
     )

@@ -4,10 +4,10 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import cast
 
+from textveil.checks import check_count
 from textveil.errors import TextveilError, TextveilWarning
 from textveil.guarantee import checked_epsilon
 from textveil.lexicon.languages import checked_language
-from textveil.mechanisms.base import check_count
 from textveil.mechanisms.context import ContextMechanism
 from textveil.mechanisms.registry import by_name
 from textveil.mechanisms.wordnet import WordNet

@@ -9,8 +9,8 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Literal, Unpack
 
+from textveil.checks import check_choice
 from textveil.errors import TextveilError, TextveilWarning
-from textveil.mechanisms.base import check_choice
 from textveil.models import SENTENCE_MODEL, load, public_name
 from textveil.progress import progress
 from textveil.release.settings import Options

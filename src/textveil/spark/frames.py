@@ -8,8 +8,8 @@ from typing import NamedTuple, Unpack
 from pyspark.sql import DataFrame
 from pyspark.sql.classic.dataframe import DataFrame as ClassicFrame
 
+from textveil.checks import check_count
 from textveil.errors import TextveilError, TextveilWarning
-from textveil.mechanisms.base import check_count
 from textveil.release.ledger import Spending
 from textveil.release.receipt import Receipt
 from textveil.release.settings import Options, Settings

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, Unpack
 
+from textveil.checks import check_choice, check_count, check_number
 from textveil.errors import TextveilError
 from textveil.guarantee import checked_epsilon
 from textveil.lexicon.lexicon import Lexicon
-from textveil.mechanisms.base import Mechanism, check_choice, check_count, check_number
+from textveil.mechanisms.base import Mechanism
 from textveil.progress import progress
 from textveil.release.settings import Options
 from textveil.verification.checks import MIN_SAMPLES, Checker

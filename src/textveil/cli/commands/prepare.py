@@ -12,7 +12,10 @@ from textveil.progress import announce
 @flag_sets.mechanism_flags()
 @flag_sets.lexicon_flags()
 @click.option(
-    "--also", multiple=True, metavar="audit,scan,search,serve", help="Further commands to prepare for."
+    "--also",
+    multiple=True,
+    metavar="audit,compare,scan,search,serve",
+    help="Further commands to prepare for.",
 )
 @click.option("--model", multiple=True, metavar="NAME", help="A further Hugging Face model to download.")
 @json_option

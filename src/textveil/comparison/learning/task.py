@@ -29,7 +29,7 @@ _DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
 _SPREADSHEET_ERRORS = {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 _MISSING = {"", "nan", "null", "<na>", *_SPREADSHEET_ERRORS}
 # Among words, each of these may be a real class.
-_MISSING_NUMBER = {"na", "n/a", "none", "-", "?", "."}
+_MISSING_NUMBER = {"na", "n/a", "none", "-", "?", ".", "inf", "-inf"}
 _NO_AND_YES = ([0, 1], ["false", "true"], ["no", "yes"], ["negative", "positive"])
 
 
