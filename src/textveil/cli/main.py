@@ -85,8 +85,6 @@ def main() -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Looking for cycles among the libraries' objects, at start and at exit, is a fifth of a short run.
     gc.set_threshold(200_000)
-    # A thread that comes back from NumPy would wait 5 ms for one that runs Python, after every operation.
-    sys.setswitchinterval(0.0002)
     status = run(sys.argv[1:])
     gc.freeze()
     sys.exit(status)
