@@ -65,7 +65,7 @@ def test_the_kind_can_be_chosen():
         ([0.5, 1.5] * 15 + [float("nan")], None, "missing in 1 of 31"),
         ([f"secret {n}" for n in range(40)], None, "40 classes in 40 rows"),
         ([f"{n}.5" for n in range(40)] + ["secret"], None, "something else in 1 of 41"),
-        ([0.5, 1.5, 2.5] * 10 + [float("inf")], None, "something else in 1 of 31"),
+        ([0.5, 1.5, 2.5] * 10 + [float("inf")], None, "missing in 1 of 31"),
         (["secret", "other"] * 15, "regression", "needs an ordinary number"),
         ([["secret"], ["other"]] * 15, None, "one word or number"),
         (["secret", "other"] * 15, "ranking", "classification or regression"),

@@ -48,3 +48,7 @@ def test_proxies_are_rank_correlations_of_what_varies():
     )
     assert "linkage" not in found["jaccard"]
     assert proxies(runs[:4]) == {}
+
+
+def test_repeats_that_tie_claim_no_certainty():
+    assert over_repeats([0.66, 0.66]) == {"mean": 0.66, "low": None, "high": None}

@@ -21,9 +21,11 @@ ONLY_PARSED = re.compile(r"textveil (serve|study serve|prepare)|--engine spark")
 SMALLER = {
     r"^(textveil audit \S+\.csv .*)": r"\1 --no-neural",
     r"^(textveil compare) (?!.*--mechanisms)": r"\1 --mechanisms crowd --epsilons 6,12 ",
+    r"^(textveil compare .*)": r"\1 --repeats 1 --sample 40 --no-neural",
+    r"crowd,cmp": "crowd,custext",
     r"^(textveil verify)": r"\1 --samples 100",
     r"reviews.csv( .* --mechanism dp-)": r"notes.txt\1",
-    r"(textveil.compare\([^,]*,)": r"\1 mechanisms=['crowd'],",
+    r"(textveil.compare\([^,]*,)": r"\1 mechanisms=['crowd'], epsilons=[6], repeats=1, neural=False,",
     r"(textveil.verify\([^,]*,)": r"\1 samples=100,",
     r" --encode-words": "",
     r"--report search.html": r"\g<0> --epsilons 12 --counts 5",

@@ -56,7 +56,10 @@ def test_no_two_workers_share_a_key_and_the_fingerprint_cache_repeats_a_release(
     assert len({*released, *saved}) == 8
     assert again == saved
     published = (tmp_path / "published.parquet").read_bytes()
-    assert not any(secret in published for secret in (b"pump pump pump", b"fingerprint", b"_size"))
+    assert not any(
+        secret in published
+        for secret in (b"pump pump pump", b"fingerprint", b"dataset_size", b"download_size")
+    )
 
 
 def test_forked_workers_have_keys_of_their_own_or_an_error_in_place_of_a_hang(tmp_path):

@@ -185,7 +185,7 @@ def test_a_prepared_cache_serves_from_a_read_only_copy_with_no_network(model, tm
 
 def test_prepare_names_what_it_can_also_do(cli):
     result = cli("prepare", "--also", "audit,everything")
-    assert (result.status, "audit, scan, search, serve" in result.err) == (2, True)
+    assert (result.status, "audit, compare, scan, search, serve" in result.err) == (2, True)
 
 
 @pytest.mark.parametrize("name", ["tokenizer.json", "model.safetensors"])

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
 import pytest
@@ -86,7 +87,9 @@ def at_once(offer, asked):
         lanes = Lanes(offer)
         return await asyncio.gather(*(lanes.release(*each) for each in asked), return_exceptions=True)
 
-    return asyncio.run(ask())
+    # Playwright's session leaves an event loop running in the main thread.
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(asyncio.run, ask()).result()
 
 
 def test_waiting_requests_share_a_pass_but_no_noise(offer, batches):

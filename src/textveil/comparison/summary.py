@@ -97,9 +97,9 @@ class Yardstick:
 
 
 def over_repeats(values: Sequence[float], least: float = -np.inf, most: float = np.inf) -> Summary:
-    """The mean, and Student's 95% interval for it. One repeat gives none."""
+    """The mean, and Student's 95% interval for it. One repeat gives none, nor do repeats that all tie."""
     mean = float(np.mean(values)) if values else None
-    if mean is None or len(values) < 2:
+    if mean is None or len(set(values)) < 2:
         return {"mean": mean, "low": None, "high": None}
     reach = float(stats.t.ppf(0.975, len(values) - 1) * np.std(values, ddof=1) / len(values) ** 0.5)
     return {
@@ -123,7 +123,7 @@ def _attacks(cells: Sequence[Cell]) -> dict[str, Summary]:
         if rates := [cell["attacks"][name] for cell in cells if name in cell["attacks"]]:
             means = {key: float(np.mean([rate[key] for rate in rates])) for key in rates[0]}
             spread = over_repeats([rate["success"] for rate in rates], 0.0, 1.0)
-            if len(rates) > 1:
+            if spread["low"] is not None:
                 means |= {"low": min(means["low"], spread["low"]), "high": max(means["high"], spread["high"])}
             found[name] = means | {"count": rates[0]["count"]}
     return found
