@@ -111,6 +111,8 @@ def test_a_name_as_a_spreadsheet_saves_it_is_the_same_person(release, book, note
         ("200,ann@example.com,An address\n", "out.csv", "e-mail addresses"),
         ("200,p0,One, cell too many\n", "out.csv", "ragged"),
         ("200,,Nobody's\n", "out.csv", "has no --person"),
+        ("200,1.00E+03,A rounded id\n", "out.csv", "lost its digits"),
+        ("200,#REF!,A broken formula\n", "out.csv", "lost its digits"),
         ("", "out.txt", "Plain text holds one column"),
         ("", "missing/out.csv", "Cannot write"),
     ],

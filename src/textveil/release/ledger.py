@@ -39,6 +39,7 @@ _SCHEMA = Schema(
 _WAIT_SECONDS = 3600
 # Seven shares of 60 must fit under a cap of 60.
 _ROUNDING = 1 + 1e-12
+_DAMAGED = r"^(?:-?[0-9](?:[.,][0-9]+)?e\+[0-9]+|#n/a|#name\?|#(?:div/0|null|num|ref|value)!)$"
 _PLURAL = {"person": "people", "id": "rows"}
 _NO_BOUND = (
     "This run has no pure bound on whole texts, so it exceeds every cap. A seed, kept words, and "
@@ -109,6 +110,11 @@ class Spending:
             raise TextveilError(_NO_BOUND)
         if (due["name"] == "").any():
             raise TextveilError(f"A row with a text has no --{by}, so the ledger cannot charge for it.")
+        if due["name"].str.contains(_DAMAGED).any():
+            raise TextveilError(
+                f"A --{by} looks like 1.2E+15 or #N/A, as when a spreadsheet has lost its digits, so its "
+                "earlier charges cannot be found. Export that column as text."
+            )
         due = due.group_by("name").sum()
         with transaction(connection, write=False):
             rows = zip(_hashes(key, due["name"]), due["cost"].to_list(), strict=True)
