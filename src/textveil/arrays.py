@@ -38,10 +38,10 @@ def row_sums(values: NDArray[np.generic], lengths: Ints) -> Floats:
     return sums
 
 
-def row_counts(counts: Ints, lengths: Ints) -> Ints:
+def row_counts(counts: Ints | Bools, lengths: Ints) -> Ints:
     """Like `row_sums`, for whole numbers."""
     sums, filled = np.zeros(len(lengths), np.int64), lengths > 0
-    sums[filled] = np.add.reduceat(counts, starts(lengths)[filled])
+    sums[filled] = np.add.reduceat(counts, starts(lengths)[filled], dtype=np.int64)
     return sums
 
 

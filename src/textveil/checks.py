@@ -25,3 +25,13 @@ def check_count(name: str, value: object, low: int, high: int) -> None:
 def check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
     if value not in choices:
         raise TextveilError(f"{name} must be one of: {', '.join(choices)}.")
+
+
+def typed_value(value: str) -> int | float | str:
+    """The value of a NAME=VALUE that a user typed."""
+    for kind in (int, float):
+        try:
+            return kind(value)
+        except ValueError:
+            continue
+    return value

@@ -1,6 +1,8 @@
 """The one error and the one warning that textveil addresses to its user."""
 
+import traceback
 from importlib.util import find_spec
+from pathlib import Path
 
 
 class TextveilError(ValueError):
@@ -20,6 +22,13 @@ _EXTRA_MODULES = {
     "search": ("ir_measures",),
     "spark": ("pyspark", "pandas"),
 }
+
+
+def type_and_place(error: BaseException) -> str:
+    """All that may be shown of an error that is not ours, since its message can quote the input."""
+    frames = traceback.extract_tb(error.__traceback__)
+    trail = " > ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames[-4:])
+    return f"{type(error).__name__} at {trail}"
 
 
 def has_extra(extra: str) -> bool:

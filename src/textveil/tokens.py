@@ -13,7 +13,7 @@ from functools import cache, reduce
 import numpy as np
 import polars as pl
 
-from textveil.arrays import Bools, Ints, row_sums, spans, starts
+from textveil.arrays import Bools, Ints, row_counts, spans, starts
 
 _URL_TAIL = r"""\S*[^\s.,;:!?)"'\]>”’]"""
 _DOMAINS = "com|org|net|edu|gov|info|io|uk|de|fr|eu|nl|ca|au|ch"
@@ -72,7 +72,7 @@ def tokenize(texts: pl.Series, *, released: bool = False) -> Tokens:
     known = chunk_tokens(distinct, released=released)
     sizes = known.lengths[kinds]
     flat = known.flat.gather(spans(starts(known.lengths)[kinds], sizes))
-    return Tokens(flat, row_sums(sizes, chunks.lengths).astype(np.int64))
+    return Tokens(flat, row_counts(sizes, chunks.lengths))
 
 
 def tokenize_few(texts: list[str | None]) -> Tokens:

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from textveil.arrays import Bools, Ints, row_sums
+from textveil.arrays import Bools, Ints, row_counts
 from textveil.auditing.knowledge import Knowledge, VectorSource, lexicon_for
 from textveil.auditing.outcome import Skipped
 from textveil.errors import TextveilError
@@ -193,7 +193,7 @@ class Evidence:
     def _covered(self, knowledge: Knowledge) -> Ints:
         if knowledge.settings.keep_stopwords:
             paid = ~knowledge.mapper(self.truth.tokens).kept
-            return row_sums(paid, self.truth.lengths).astype(np.int64)
+            return row_counts(paid, self.truth.lengths)
         return self.outputs[0].lengths
 
 

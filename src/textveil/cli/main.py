@@ -7,17 +7,15 @@ import pkgutil
 import re
 import signal
 import sys
-import traceback
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
-from pathlib import Path
 from typing import NoReturn
 
 import click
 
 from textveil.cli import commands
-from textveil.errors import TextveilError
+from textveil.errors import TextveilError, type_and_place
 from textveil.progress import announce
 from textveil.version import __version__
 
@@ -69,10 +67,7 @@ def run(arguments: Sequence[str]) -> int:
         subject = f"{error.filename}: " if error.filename else ""
         return _fail(f"{subject}{error.strerror or type(error).__name__}.", 2)
     except Exception as error:
-        # A library's message may quote the input, so only the error's type and place are shown.
-        frames = traceback.extract_tb(error.__traceback__)
-        trail = " > ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames[-4:])
-        return _fail(f"Internal {type(error).__name__} at {trail}. Please report it.", 1)
+        return _fail(f"Internal {type_and_place(error)}. Please report it.", 1)
 
 
 def main() -> NoReturn:

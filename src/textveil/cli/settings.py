@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import click
 
+from textveil.checks import typed_value
 from textveil.errors import TextveilError
 from textveil.progress import announce
 
@@ -140,13 +141,4 @@ def _assignments(flag: str, given: Iterable[str]) -> dict[str, Any]:
     pairs = [item.partition("=") for item in given]
     if not all(name and value for name, _, value in pairs):
         raise TextveilError(f"{flag} takes NAME=VALUE.")
-    return {name.strip(): _typed(value.strip()) for name, _, value in pairs}
-
-
-def _typed(value: str) -> int | float | str:
-    for kind in (int, float):
-        try:
-            return kind(value)
-        except ValueError:
-            continue
-    return value
+    return {name.strip(): typed_value(value.strip()) for name, _, value in pairs}

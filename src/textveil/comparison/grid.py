@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from textveil.checks import typed_value
 from textveil.comparison import calibration
 from textveil.errors import TextveilError
 from textveil.lexicon.lexicon import Lexicon
@@ -77,7 +78,9 @@ def entrants(mechanisms: Iterable[str | Mechanism], allocations: Sequence[str]) 
 def _entrant(item: str | Mechanism, allocate: str) -> Entrant:
     if isinstance(item, str):
         name, *assigned = re.split(r":(?=\s*\w+\s*=)", item)
-        given = {key.strip(): _typed(value.strip()) for key, _, value in (a.partition("=") for a in assigned)}
+        given = {
+            key.strip(): typed_value(value.strip()) for key, _, value in (a.partition("=") for a in assigned)
+        }
         mechanism = by_name(name, given, allocate)
     else:
         usual = by_name(item.name, None, allocate).parameters() if type(item) in BUILT_IN.values() else {}
@@ -87,13 +90,6 @@ def _entrant(item: str | Mechanism, allocate: str) -> Entrant:
     if isinstance(mechanism, ContextMechanism) and "model" in given:
         given["model"] = str(mechanism.model)
     return Entrant(":".join([mechanism.name, *shown]), mechanism, given, allocate)
-
-
-def _typed(value: str) -> int | float | str:
-    try:
-        return int(value) if value.isdecimal() else float(value)
-    except ValueError:
-        return value
 
 
 class Grid:

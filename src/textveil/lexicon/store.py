@@ -53,7 +53,7 @@ def stored_lexicon(sha256: str) -> Lexicon | None:
         return None
     found = {name: cache.read_array(folder / f"{name}.npy") for name in about["arrays"]}
     arrays = {name: array for name, array in found.items() if array is not None}
-    return _assemble(folder, about, arrays) if len(arrays) == len(found) else None
+    return assemble(about, arrays, sha256, folder) if len(arrays) == len(found) else None
 
 
 def forget_lexicons() -> None:
@@ -111,12 +111,14 @@ def _store(built: "Built", source: str) -> Lexicon:
         "arrays": list(arrays),
     }
     cache.cached_json(folder / "words.json", lambda: about)
-    return _assemble(folder, about, arrays)
+    return assemble(about, arrays, lexicon.sha256, folder)
 
 
-def _assemble(folder: Path, about: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Lexicon:
+def assemble(
+    about: dict[str, Any], arrays: dict[str, NDArray[Any]], sha256: str, folder: Path | None
+) -> Lexicon:
     lexicon = Lexicon(about["words"], arrays["vectors"], arrays["frequencies"], language=about["language"])
-    lexicon.source, lexicon.sha256, lexicon.frequencies = about["source"], folder.name, arrays["frequencies"]
+    lexicon.source, lexicon.sha256, lexicon.frequencies = about["source"], sha256, arrays["frequencies"]
     lexicon._folder, lexicon._spellings = folder, about["spellings"]
     lexicon._memo.update(arrays, tokenizer=about["tokenizer"])
     return lexicon

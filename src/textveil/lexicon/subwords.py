@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from textveil.arrays import Ints, Vectors, blocks, positions, row_sums, starts
+from textveil.arrays import Ints, Vectors, blocks, positions, row_counts, starts
 from textveil.errors import TextveilError
 from textveil.hub import model_file
 from textveil.lexicon.geometry import Nearness, top_columns
@@ -54,7 +54,7 @@ class Subwords:
         lengths = np.fromiter(map(len, encoded), np.int64, len(encoded))
         pieces = np.fromiter((piece for ids in encoded for piece in ids), np.int64)
         known = ~np.isin(pieces, self._special)
-        return pieces[known], row_sums(known, lengths).astype(np.int64)
+        return pieces[known], row_counts(known, lengths)
 
     def embed(self, pieces: Ints, lengths: Ints) -> Vectors:
         """The mean of each word's pieces."""

@@ -1,6 +1,6 @@
 """What a killed job needs to end as an unbroken one would: its key, and the pieces that it had finished.
 
-The key must never meet another input or other settings. This is the only place that stores one.
+The key must never meet another input or other settings.
 """
 
 import hashlib

@@ -9,7 +9,7 @@ import polars as pl
 
 from textveil.allocation import split
 from textveil.allocation.scorers import Scores
-from textveil.arrays import Bools, Floats, Ints, positions, row_sums
+from textveil.arrays import Bools, Floats, Ints, positions, row_counts
 from textveil.lexicon.lexicon import Lexicon
 from textveil.lexicon.mapping import Mapped, Mapper
 from textveil.release.settings import Settings
@@ -88,7 +88,7 @@ class Planner:
 
     def _covered(self, mapped: Mapped, lengths: Ints) -> Ints:
         settings = self._settings
-        covered = row_sums(~mapped.kept, lengths).astype(np.int64) if settings.keeps_words else lengths
+        covered = row_counts(~mapped.kept, lengths) if settings.keeps_words else lengths
         return np.minimum(covered, 1) * settings.cap if settings.cap else covered
 
     def _score(self, tokens: Tokens) -> tuple[dict[str, Floats], Floats, Bools]:

@@ -24,6 +24,11 @@ class Layout:
     person: str | None = None
     reading: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def expected(self) -> list[str]:
+        """The names that mark a row as the header."""
+        return [*(self.columns or ["text"]), *self.drop, *self.passed]
+
 
 class Source:
     """Opens the input, as often as needed, and knows whether it is still the same."""
@@ -36,8 +41,9 @@ class Source:
 
     def open(self) -> AbstractContextManager[Table]:
         layout = self._layout
-        expected = [*(layout.columns or ["text"]), *layout.drop, *layout.passed]
-        return open_table(self._path, expect=expected, keep_empty_rows=self._fixed_length, **layout.reading)
+        return open_table(
+            self._path, expect=layout.expected, keep_empty_rows=self._fixed_length, **layout.reading
+        )
 
     def roles(self, table: Table) -> Roles:
         layout = self._layout

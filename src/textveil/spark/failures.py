@@ -2,17 +2,15 @@
 
 import json
 import re
-import traceback
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import Any
 
 from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
 
-from textveil.errors import TextveilError
+from textveil.errors import TextveilError, type_and_place
 from textveil.version import __version__
 
 Task = Callable[[Iterable[Any]], Iterator[Any]]
@@ -36,9 +34,7 @@ def guarded(task: Task) -> Task:
         except (GeneratorExit, KeyboardInterrupt, SystemExit):
             raise
         except BaseException as error:  # A panic of Polars is no Exception.
-            frames = traceback.extract_tb(error.__traceback__)
-            trail = " > ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames[-4:])
-            message = f"An executor raised {type(error).__name__} at {trail}."
+            message = f"An executor raised {type_and_place(error)}."
         # Out here, the new error has no link to the old one.
         raise TextveilError(_MARK + json.dumps(message))
 

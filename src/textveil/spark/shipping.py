@@ -16,6 +16,7 @@ from textveil import cache
 from textveil.atomic import atomic_path
 from textveil.errors import TextveilError
 from textveil.lexicon.lexicon import Lexicon
+from textveil.lexicon.store import assemble
 from textveil.lexicon.unknown_words import prepare_rare_words
 from textveil.lexicon.word_lists import word_lists
 from textveil.mechanisms.wordnet import WordNet
@@ -120,8 +121,4 @@ def _receive_tables(path: str) -> Lexicon:
     }
     for name, value in about["lists"].items():
         cache.supply_json(cache.cache_path("lists", name), value)
-    lexicon = Lexicon(about["words"], arrays["vectors"], arrays["frequencies"], language=about["language"])
-    lexicon.source, lexicon.sha256 = about["source"], about["sha256"]
-    lexicon.frequencies, lexicon._spellings = arrays["frequencies"], about["spellings"]
-    lexicon._memo.update(arrays, tokenizer=about["tokenizer"])
-    return lexicon
+    return assemble(about, arrays, about["sha256"], folder=None)

@@ -55,8 +55,11 @@ def read_source(session: SparkSession, place: Place, layout: Layout, fixed_lengt
         raise TextveilError(f"{place.shown} holds no data files.")
     format = _format(files, layout.reading.get("format"), place)
     if format != "parquet":
-        expect = [*(layout.columns or ["text"]), *layout.drop, *layout.passed]
-        options = layout.reading | {"format": format, "expect": expect, "keep_empty_rows": fixed_length}
+        options = layout.reading | {
+            "format": format,
+            "expect": layout.expected,
+            "keep_empty_rows": fixed_length,
+        }
         contents = place.contents()
         _check_all_read(contents, files, place)
         return _read_delimited(contents, place, options)

@@ -60,7 +60,7 @@ FILE = flag_sets.FILE
     "--cells",
     type=click.Path(path_type=Path, file_okay=False),
     metavar="FOLDER",
-    help="Where finished cells are saved, to resume from.  [default: the cache]",
+    help="Where finished cells are saved, to resume from.  [default: your state folder]",
 )
 @click.option("--no-cells", is_flag=True, help="Save nothing, and do not resume.")
 @flag_sets.lexicon_flags()
