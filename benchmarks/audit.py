@@ -18,7 +18,7 @@ import polars as pl
 from corpus import parser, texts
 
 import textveil
-from textveil.cache import cache_path
+from textveil.plumbing.cache import cache_path
 
 EPSILON = 12
 

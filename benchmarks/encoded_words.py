@@ -4,7 +4,7 @@ import corpus
 import numpy as np
 
 import textveil
-from textveil.models import sentence_vectors
+from textveil.plumbing.models import sentence_vectors
 
 SETS = ("sst2/dev.csv", "nfcorpus/queries.csv")
 EPSILONS = (10, 14)

@@ -11,11 +11,11 @@ import corpus
 import numpy as np
 
 import textveil
-from textveil.lexicon.geometry import Nearness, distances_to_all
 from textveil.mechanisms import CMP, Noise
 from textveil.report.comparison import draw_frontier
 from textveil.report.comparison_summary import summarise
 from textveil.report.plots import figure
+from textveil.text.lexicon.geometry import Nearness, distances_to_all
 
 WORD_LEVEL = ["crowd", "crowd:alpha=0.4", "words", "wordnet"]
 SST2, REUTERS, WIKI = "sst2/dev.csv", "reuters_10_authors/test.csv", "wiki_biographies/test.jsonl"

@@ -15,7 +15,7 @@ import corpus
 
 import textveil
 from textveil.mechanisms import DPMLM, DPPrompt
-from textveil.models import sentence_vectors
+from textveil.plumbing.models import sentence_vectors
 
 EPSILON = 100
 VARIANTS = {

@@ -9,7 +9,7 @@ import polars as pl
 from scipy.stats import spearmanr
 
 import textveil
-from textveil.tokens import tokenize
+from textveil.text.tokens import tokenize
 
 SETS = ("sst2/dev.csv", "spooky_authors/data.csv", "cranfield/queries.csv")
 RANKED = ("sentence-difference", "word-importance")

@@ -10,8 +10,8 @@ import polars as pl
 
 import textveil
 from textveil.mechanisms import Crowd
-from textveil.models import sentence_vectors
-from textveil.tokens import fold_all, tokenize
+from textveil.plumbing.models import sentence_vectors
+from textveil.text.tokens import fold_all, tokenize
 
 BUDGETS = [
     {"allocate": "even"},

@@ -16,7 +16,7 @@ from sklearn.metrics import roc_auc_score
 
 import textveil
 from textveil.auditing.sensitivity import CATEGORIES, SENSITIVE
-from textveil.tokens import tokenize
+from textveil.text.tokens import tokenize
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = ROOT.parent / "shared" / "data"

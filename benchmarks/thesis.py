@@ -16,9 +16,10 @@ import numpy as np
 from thesis_cells import FORMAT, PRIVACY, UTILITY, Data, Setting, Store
 from thesis_scores import FOLDS, Judge, paired
 
-from textveil import TextveilError, cache, models
-from textveil.atomic import write_text
-from textveil.progress import announce
+from textveil import TextveilError
+from textveil.plumbing import cache, models
+from textveil.plumbing.atomic import write_text
+from textveil.plumbing.progress import announce
 
 Row = dict[str, Any]
 

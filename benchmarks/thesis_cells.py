@@ -12,13 +12,14 @@ import polars as pl
 from corpus import count_words
 
 import textveil
-from textveil import Lexicon, cache
-from textveil.arrays import Floats, Ints
-from textveil.lexicon.mapping import Mapper
-from textveil.lexicon.word_lists import word_lists
+from textveil import Lexicon
 from textveil.mechanisms import Mechanism, Noise
 from textveil.mechanisms.registry import by_name
+from textveil.plumbing import cache
+from textveil.plumbing.arrays import Floats, Ints
 from textveil.tables import open_table
+from textveil.text.lexicon.word_lists import word_lists
+from textveil.text.mapping import Mapper
 
 FORMAT = 1
 PRIVACY = {"authorship": "reuters_10_authors", "gender": "blog_gender"}

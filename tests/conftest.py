@@ -20,7 +20,7 @@ def missing(reason):
 def repeatable_keys(request, monkeypatch):
     """Every run still gets a different key, but a statistical test that fails will fail again."""
     source = SimpleNamespace(token_bytes=random.Random(request.node.nodeid).randbytes)
-    monkeypatch.setattr("textveil.randomness.secrets", source)
+    monkeypatch.setattr("textveil.core.noise.secrets", source)
 
 
 @pytest.fixture(autouse=True, scope="session")

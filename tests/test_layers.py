@@ -45,8 +45,8 @@ def imports():
 
 
 def test_every_kind_of_import_is_seen():
-    code = "import textveil.cli.main\nfrom .. import web\ndef f():\n from textveil import tokens, audit"
-    assert set(imported_parts(code, ["textveil", "release"])) == {"cli", "web", "tokens", "__init__"}
+    code = "import textveil.cli.main\nfrom .. import web\ndef f():\n from textveil import errors, audit"
+    assert set(imported_parts(code, ["textveil", "release"])) == {"cli", "web", "errors", "__init__"}
 
 
 def test_the_table_names_every_package_and_nothing_else(imports):

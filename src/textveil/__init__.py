@@ -18,18 +18,18 @@ if TYPE_CHECKING:
     from textveil.auditing.workflow import audit
     from textveil.comparison.result import Comparison
     from textveil.comparison.workflow import compare
+    from textveil.core.receipt import Receipt
     from textveil.explanation.advice import advise
     from textveil.explanation.explanation import explain
-    from textveil.lexicon.lexicon import Lexicon
-    from textveil.preparation import prepare
+    from textveil.preparation.workflow import prepare
     from textveil.release.budgets import budget
     from textveil.release.files import privatize_file
     from textveil.release.ledger import ledger
-    from textveil.release.receipt import Receipt
     from textveil.release.texts import Release, privatize
     from textveil.retrieval.engines import Engine
     from textveil.retrieval.result import Search
     from textveil.retrieval.workflow import search
+    from textveil.text.lexicon.lexicon import Lexicon
     from textveil.verification.verify import verify
 
 _HOMES: dict[str, str] = {
@@ -39,14 +39,14 @@ _HOMES: dict[str, str] = {
     "Comparison": "textveil.comparison.result",
     "advise": "textveil.explanation.advice",
     "explain": "textveil.explanation.explanation",
-    "prepare": "textveil.preparation",
+    "prepare": "textveil.preparation.workflow",
     "privatize": "textveil.release.texts",
     "Release": "textveil.release.texts",
     "privatize_file": "textveil.release.files",
     "ledger": "textveil.release.ledger",
     "budget": "textveil.release.budgets",
-    "Receipt": "textveil.release.receipt",
-    "Lexicon": "textveil.lexicon.lexicon",
+    "Receipt": "textveil.core.receipt",
+    "Lexicon": "textveil.text.lexicon.lexicon",
     "Scoring": "textveil.allocation.scoring",
     "scan": "textveil.auditing.sensitivity.scoring",
     "search": "textveil.retrieval.workflow",

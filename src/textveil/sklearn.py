@@ -11,14 +11,14 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from textveil.allocation.scoring import Scoring
-from textveil.atomic import write_text
+from textveil.core.receipt import Receipt
 from textveil.errors import TextveilError
-from textveil.lexicon.lexicon import Lexicon
 from textveil.mechanisms.base import Mechanism
+from textveil.plumbing.atomic import write_text
 from textveil.release.frames import column_names, privatize_frame
-from textveil.release.receipt import Receipt
 from textveil.release.settings import Options, Settings
 from textveil.release.texts import Release, privatize
+from textveil.text.lexicon.lexicon import Lexicon
 
 __all__ = ["Privatizer"]
 

@@ -1,8 +1,9 @@
 import polars as pl
 import pytest
 
-from textveil import Lexicon, wordnet
+from textveil import Lexicon
 from textveil.errors import TextveilError, has_extra
+from textveil.text import wordnet
 
 
 @pytest.fixture(autouse=True)

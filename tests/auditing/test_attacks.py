@@ -12,7 +12,7 @@ from textveil.auditing.evidence import Evidence
 from textveil.auditing.linkage import Lineup, Ranking, line_up, linkage, rank_measures
 from textveil.auditing.membership import membership
 from textveil.auditing.recovery import bayes, nearest
-from textveil.wordnet import load_wordnet
+from textveil.text.wordnet import load_wordnet
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*unknown to the lexicon")
 

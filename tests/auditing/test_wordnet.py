@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 import textveil
-from textveil import wordnet
+from textveil.text import wordnet
 
 
 @pytest.fixture

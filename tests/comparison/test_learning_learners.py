@@ -5,10 +5,11 @@ import polars as pl
 import pytest
 from neural.conftest import WORDS, tiny  # noqa: F401
 
-from textveil import Lexicon, models
+from textveil import Lexicon
 from textveil.comparison.learning.learners import learner
 from textveil.comparison.learning.task import Task
 from textveil.errors import TextveilError, TextveilWarning
+from textveil.plumbing import models
 
 
 def held_out(columns, labels, model=None):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from textveil.release.receipt import Output, Promise, Receipt
+from textveil.core.receipt import Output, Promise, Receipt
 
 
 @pytest.fixture

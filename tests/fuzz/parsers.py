@@ -25,7 +25,7 @@ from hypothesis import strategies as st
 from small import tiny_lexicon
 
 import textveil
-from textveil import TextveilError, tokens
+from textveil import TextveilError
 from textveil.auditing.knowledge import Knowledge
 from textveil.auditing.outcome import Skipped
 from textveil.auditing.threat import SHIPPED, load_threat
@@ -34,13 +34,14 @@ from textveil.explanation.measured import load_measured
 from textveil.explanation.scenario import load_scenario, shipped_text
 from textveil.explanation.subject import from_receipt
 from textveil.explanation.thresholds import load_study
-from textveil.lexicon.vector_files import read_vectors
 from textveil.mechanisms.registry import BUILT_IN
 from textveil.retrieval.reading import read_qrels, read_texts
 from textveil.study.analysis.trial_files import Layout, read_trials
 from textveil.study.design import read_design
 from textveil.study.starter import starter_text
 from textveil.tables import FORMATS, decoding, delimited, open_table, read_table, staging, write_table
+from textveil.text import tokens
+from textveil.text.lexicon.vector_files import read_vectors
 
 pytestmark = pytest.mark.filterwarnings("ignore::textveil.TextveilWarning")
 fuzz = settings(

@@ -19,11 +19,11 @@ from safetensors.numpy import save_file
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 import textveil
-from textveil import cache, hub
 from textveil.auditing import channel
-from textveil.lexicon import languages, store, unknown_words, word_lists
 from textveil.mechanisms import Crowd
 from textveil.mechanisms.registry import MECHANISMS, by_name
+from textveil.plumbing import cache, hub
+from textveil.text.lexicon import languages, store, unknown_words, word_lists
 
 WORDS = [".", "someone", "the", *(a + b + c for a in "bcdhm" for b in "aeiou" for c in "gt")]
 TEXT = "The cat bit John, the dog dug."

@@ -9,11 +9,11 @@ import pytest
 
 import textveil
 from textveil import Lexicon, TextveilError, TextveilWarning
-from textveil.lexicon.geometry import neighbours
-from textveil.lexicon.languages import obscenities
-from textveil.lexicon.mapping import Mapper
-from textveil.lexicon.masks import checked_masks
-from textveil.tokens import tokenize
+from textveil.text.lexicon.geometry import neighbours
+from textveil.text.lexicon.languages import obscenities
+from textveil.text.mapping import Mapper
+from textveil.text.masks import checked_masks
+from textveil.text.tokens import tokenize
 
 
 def mapped(text, mask=None, language="en"):

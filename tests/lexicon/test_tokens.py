@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from textveil import Lexicon, tokens
-from textveil.lexicon import chunk_memory
-from textveil.lexicon.languages import marks
-from textveil.lexicon.mapping import Mapper
-from textveil.lexicon.masks import DEFAULT_MASKS, capitalised
-from textveil.release.spelling import Speller
-from textveil.tokens import fold, fold_all, tokenize
+from textveil import Lexicon
+from textveil.text import chunk_memory, tokens
+from textveil.text.lexicon.languages import marks
+from textveil.text.mapping import Mapper
+from textveil.text.masks import DEFAULT_MASKS, capitalised
+from textveil.text.spelling import Speller
+from textveil.text.tokens import fold, fold_all, tokenize
 
 PIECES = [*"ab sS09.,-'’@/:()+\n\t\u00a0\u200b😀é", "www.", "http://", ".com", "555 ", "John", "İ", "ß"]
 TEXTS = st.one_of(st.text(max_size=40), st.lists(st.sampled_from(PIECES), max_size=25).map("".join))

@@ -6,7 +6,7 @@ import pytest
 
 import textveil
 from textveil import Lexicon, TextveilError
-from textveil.lexicon.languages import marks
+from textveil.text.lexicon.languages import marks
 
 ENTRIES = {
     "the": [0.5, -1, 2],
@@ -93,7 +93,7 @@ def test_a_changed_file_is_read_again_and_a_cut_cache_is_rebuilt(tmp_path):
         head = cached.read_bytes()[:-3]
         cached.unlink()
         cached.write_bytes(head)
-    textveil.lexicon.store._load.cache_clear()
+    textveil.text.lexicon.store._load.cache_clear()
     assert textveil.privatize("the cat", epsilon=3, vectors=path, seed=1) == first
     path.write_bytes(TEXT.replace(b"cat", b"dog"))
     os.utime(path, ns=(1, 1))

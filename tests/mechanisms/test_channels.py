@@ -8,12 +8,12 @@ import pytest
 from small import counts, distances, fits, losses, tiny_lexicon
 
 from textveil import Lexicon, TextveilError
-from textveil.lexicon import geometry
 from textveil.mechanisms import TEM, Crowd, CusText, Diffractor, Noise, SanText, SanTextPlus
 from textveil.mechanisms.base import perturb
 from textveil.mechanisms.crowd import _Crowds
 from textveil.mechanisms.prior import Prior
 from textveil.mechanisms.registry import by_name
+from textveil.text.lexicon import geometry
 
 MECHANISMS = [
     Crowd(),

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 from small import FALSE_ALARM, fits
 
-from textveil.randomness import Noise, new_key
+from textveil.core.noise import Noise, new_key
 
 
 def test_keys_are_fresh_unless_seeded(monkeypatch):

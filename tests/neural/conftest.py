@@ -3,7 +3,7 @@
 import pytest
 
 from textveil import Lexicon
-from textveil.lexicon import build
+from textveil.text.lexicon import build
 
 WORDS = [
     "the",

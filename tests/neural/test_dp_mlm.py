@@ -5,10 +5,11 @@ import pytest
 from scipy.special import log_softmax
 from scipy.stats import chisquare
 
-from textveil import TextveilError, models, privatize
+from textveil import TextveilError, privatize
 from textveil.mechanisms import DPMLM, Noise
 from textveil.mechanisms.context import Clipping, Passage
-from textveil.tokens import fold
+from textveil.plumbing import models
+from textveil.text.tokens import fold
 
 pytestmark = pytest.mark.usefixtures("small_world")
 TEXT = "i was seen at the clinic on monday ."

@@ -5,9 +5,10 @@ import pytest
 from scipy.special import softmax
 from small import fits
 
-from textveil import TextveilError, models, privatize
+from textveil import TextveilError, privatize
 from textveil.mechanisms import DPPrompt, dp_prompt
 from textveil.mechanisms.context import Clipping
+from textveil.plumbing import models
 
 pytestmark = pytest.mark.usefixtures("small_world")
 TEXT = "i was seen at the clinic on monday ."

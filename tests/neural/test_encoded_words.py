@@ -2,9 +2,10 @@ import numpy as np
 import polars as pl
 import pytest
 
-from textveil import Lexicon, TextveilError, models, privatize
-from textveil.lexicon import encoded
-from textveil.lexicon.unknown_words import nearest_by_subwords
+from textveil import Lexicon, TextveilError, privatize
+from textveil.plumbing import models
+from textveil.text.lexicon import encoded
+from textveil.text.lexicon.unknown_words import nearest_by_subwords
 
 
 def test_words_get_the_whole_models_vectors_once(tiny, small_world, monkeypatch):

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from textveil import TextveilError, models
+from textveil import TextveilError
+from textveil.plumbing import models
 
 
 def test_importing_mechanisms_does_not_import_torch():

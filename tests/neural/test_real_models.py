@@ -6,10 +6,11 @@ import numpy as np
 import polars as pl
 import pytest
 
-from textveil import models, privatize
+from textveil import privatize
 from textveil.allocation import neural
 from textveil.mechanisms import DPMLM, DPPrompt
-from textveil.tokens import tokenize
+from textveil.plumbing import models
+from textveil.text.tokens import tokenize
 
 pytest.importorskip("transformers")
 TEXT = "The food was cold and the waiter was rude."

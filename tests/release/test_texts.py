@@ -13,7 +13,7 @@ import textveil
 from textveil import Lexicon, Receipt, TextveilError, privatize
 from textveil.mechanisms import Crowd, Guarantee, Mechanism
 from textveil.mechanisms.registry import by_name
-from textveil.tokens import fold, tokenize
+from textveil.text.tokens import fold, tokenize
 
 pytestmark = pytest.mark.filterwarnings("ignore::textveil.TextveilWarning")
 

@@ -1,10 +1,11 @@
 import pytest
 
-from textveil import Lexicon, wordnet
+from textveil import Lexicon
 from textveil.errors import TextveilError
 from textveil.retrieval import exchange
 from textveil.retrieval.engines import BM25Engine
 from textveil.retrieval.reading import read_qrels, read_texts
+from textveil.text import wordnet
 
 
 class Recorder:

@@ -10,8 +10,8 @@ import pytest
 from spark.samples import SECRET, on_spark, tickets
 
 from textveil import TextveilError
+from textveil.core.noise import new_key
 from textveil.mechanisms import Crowd
-from textveil.randomness import new_key
 from textveil.spark import privatize
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(pandas|unknown to the lexicon)")

@@ -16,11 +16,11 @@ from textveil.cli.settings import read_word_list
 from textveil.errors import TextveilError
 from textveil.explanation.scenario import load_scenario
 from textveil.explanation.thresholds import load_study
-from textveil.lexicon.vector_files import read_vectors
-from textveil.limits import MAX_COLUMNS, MAX_DEPTH, MAX_ROW_BYTES
+from textveil.plumbing.limits import MAX_COLUMNS, MAX_DEPTH, MAX_ROW_BYTES
 from textveil.study.analysis.jspsych import read_jspsych_json
 from textveil.study.design import read_design
 from textveil.tables import decoding, open_table, parquet, read_table, staging, write_table
+from textveil.text.lexicon.vector_files import read_vectors
 
 BOOK = 'It was a "dark", stormy night. ' * 170_000
 

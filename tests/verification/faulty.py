@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textveil.lexicon.geometry import distances_to_all
 from textveil.mechanisms import CMP, TEM, Guarantee, Mahalanobis, Mechanism, SanText, Vickrey
+from textveil.text.lexicon.geometry import distances_to_all
 
 WORDS = ["cat", "dog", "good", "bad", "doctor", "money", "garden", "we", "the", "not", "she", "water"]
 RNG = random.Random()

@@ -9,14 +9,14 @@ from itertools import chain
 
 import numpy as np
 
-from textveil import models
-from textveil.arrays import Bools, Floats, Vectors, blocks, starts
 from textveil.errors import TextveilError
-from textveil.lexicon.store import ENGLISH_MODEL, MULTILINGUAL_MODEL
-from textveil.lexicon.subwords import unit
 from textveil.neural.vocabulary import word_pieces
-from textveil.progress import progress
-from textveil.tokens import Tokens
+from textveil.plumbing import models
+from textveil.plumbing.arrays import Bools, Floats, Vectors, blocks, starts
+from textveil.plumbing.progress import progress
+from textveil.text.lexicon.store import ENGLISH_MODEL, MULTILINGUAL_MODEL
+from textveil.text.lexicon.subwords import unit
+from textveil.text.tokens import Tokens
 
 ENTITY_MODEL = "dslim/bert-base-NER"
 # Leaving out each word of a part costs the square of its length.

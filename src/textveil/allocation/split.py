@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from textveil.arrays import Bools, Floats, Ints, positions, row_sums
+from textveil.plumbing.arrays import Bools, Floats, Ints, positions, row_sums
 
 # Without a floor, one word that scores zero would take the whole budget.
 _LOWEST_SHARE_OF_MEAN = 0.05

@@ -5,10 +5,10 @@ import re
 import numpy as np
 import polars as pl
 
-from textveil.arrays import Bools, positions
-from textveil.lexicon.masks import find_masks
-from textveil.lexicon.word_lists import english_tags, word_lists
-from textveil.tokens import Tokens, fold, for_each_distinct
+from textveil.plumbing.arrays import Bools, positions
+from textveil.text.lexicon.word_lists import english_tags, word_lists
+from textveil.text.masks import find_masks
+from textveil.text.tokens import Tokens, fold, for_each_distinct
 
 _SUFFIX_TAGS = (
     (re.compile(r".*ly"), "RB"),

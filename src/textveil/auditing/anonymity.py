@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from textveil.arrays import Ints
 from textveil.auditing.outcome import Skipped, Summary
+from textveil.plumbing.arrays import Ints
 
 
 def anonymity(copied: pl.DataFrame, sensitive: Sequence[str | None], about: str) -> Summary:

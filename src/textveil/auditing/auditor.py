@@ -9,7 +9,6 @@ from os import PathLike
 import numpy as np
 import polars as pl
 
-from textveil.arrays import Floats, Ints
 from textveil.auditing import context, recovery
 from textveil.auditing.anonymity import anonymity
 from textveil.auditing.cautions import Caution, unchanged, whole_texts, wrong_pairing
@@ -29,8 +28,9 @@ from textveil.auditing.sensitivity import SENSITIVE, Sensitivity, score_texts
 from textveil.auditing.threat import ATTACKS, Threat
 from textveil.auditing.verdict import verdict
 from textveil.errors import TextveilError, has_extra
-from textveil.progress import announce, progress
-from textveil.wordnet import load_wordnet
+from textveil.plumbing.arrays import Floats, Ints
+from textveil.plumbing.progress import announce, progress
+from textveil.text.wordnet import load_wordnet
 
 PARTS = (*MEASURES, "n_w", *ATTACKS, "over_time", "anonymity")
 _NEURAL = (*NEURAL_MEASURES, "masked", "contextual")

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from textveil.arrays import Bools, Floats, Vectors, blocks
-from textveil.lexicon.subwords import unit
-from textveil.models import Model, load
-from textveil.progress import progress
+from textveil.plumbing.arrays import Bools, Floats, Vectors, blocks
+from textveil.plumbing.models import Model, load
+from textveil.plumbing.progress import progress
+from textveil.text.lexicon.subwords import unit
 
 # The layers that the authors tuned, by architecture and depth. Any other model gives its last.
 _LAYERS = {("distilbert", 6): 5, ("bert", 12): 9, ("roberta", 12): 10, ("roberta", 24): 17}

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textveil.arrays import Bools, Vectors
 from textveil.auditing.evidence import Evidence
 from textveil.auditing.linkage import overlap_scores
 from textveil.auditing.measures import plain_words
 from textveil.auditing.outcome import sample_rows
+from textveil.plumbing.arrays import Bools, Vectors
 
 # A shorter text can come out whole by chance.
 _LEAST_CHARACTERS = 20

@@ -15,16 +15,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from textveil import cache
-from textveil.arrays import Floats, Ints, blocks, starts
 from textveil.auditing.likeliest import Likeliest, likeliest
+from textveil.core.noise import Noise
 from textveil.errors import TextveilError
-from textveil.lexicon.geometry import neighbours
-from textveil.lexicon.lexicon import Lexicon
 from textveil.mechanisms.base import Mechanism, perturb
 from textveil.mechanisms.registry import MECHANISMS
-from textveil.progress import progress
-from textveil.randomness import Noise
+from textveil.plumbing import cache
+from textveil.plumbing.arrays import Floats, Ints, blocks, starts
+from textveil.plumbing.progress import progress
+from textveil.text.lexicon.geometry import neighbours
+from textveil.text.lexicon.lexicon import Lexicon
 from textveil.version import __version__
 
 ESTIMATING_DRAWS = 20_000
@@ -119,7 +119,7 @@ def channel_of(mechanism: Mechanism, lexicon: Lexicon, epsilon: float) -> Channe
 def _built_in(mechanism: Mechanism, lexicon: Lexicon, epsilon: float) -> Channel:
     if listed := likeliest(mechanism, lexicon, epsilon):
         return Channel(_from_likeliest(mechanism, lexicon, epsilon, listed), lexicon.frequencies)
-    if lexicon._folder is None:
+    if lexicon.derived.folder is None:
         return Channel(_build(mechanism, lexicon, epsilon), lexicon.frequencies)
     name = cache.digest(__version__, lexicon.sha256, mechanism, epsilon)
     if mechanism.channel(lexicon, np.zeros(1, np.int64), epsilon) is None:

@@ -6,13 +6,13 @@ from threading import get_ident
 
 import numpy as np
 
-from textveil.arrays import Floats, Ints, blocks, row_sums, starts
 from textveil.auditing.evidence import Evidence
 from textveil.auditing.outcome import Outcome, Skipped, mean_summary
 from textveil.auditing.recovery import bayes_guesses, copied, score_guesses
-from textveil.lexicon.lexicon import Lexicon
-from textveil.models import Model, load, public_name
-from textveil.progress import progress
+from textveil.plumbing.arrays import Floats, Ints, blocks, row_sums, starts
+from textveil.plumbing.models import Model, load, public_name
+from textveil.plumbing.progress import progress
+from textveil.text.lexicon.lexicon import Lexicon
 
 ENGLISH_MODEL = "distilbert/distilbert-base-uncased"
 MULTILINGUAL_MODEL = "google-bert/bert-base-multilingual-cased"
@@ -44,7 +44,7 @@ def contextual(evidence: Evidence, model: str | None = None, device: str | None 
     )
     if not len(first):
         raise Skipped("the private texts have no words")
-    spellings = lexicon._spellings
+    spellings = lexicon.spellings
     words = [
         spellings[code] if code < len(lexicon) else t for code, t in zip(first, output.tokens, strict=True)
     ]
@@ -125,7 +125,7 @@ def _single_pieces(lexicon: Lexicon, name: str, device: str | None) -> tuple[Int
     """The words of the lexicon that are one piece to the model, and those pieces."""
     model = load(name, "masked", device)
     owners: dict[int, int] = {}
-    for word, ids in enumerate(model.pieces([" " + word for word in lexicon._spellings])):
+    for word, ids in enumerate(model.pieces([" " + word for word in lexicon.spellings])):
         if len(ids) == 1 and ids[0] != model.tokenizer.unk_token_id:
             owners.setdefault(ids[0], word)
     return np.array(list(owners.values()), np.int64), np.array(list(owners), np.int64)

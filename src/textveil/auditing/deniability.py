@@ -7,12 +7,12 @@ Papers estimate both from T draws, which cannot show an S_w above T, so the two 
 import numpy as np
 import polars as pl
 
-from textveil.arrays import Floats, blocks, row_sums
 from textveil.auditing.evidence import Evidence
 from textveil.auditing.outcome import Skipped, Summary, mean_summary, sample_rows
+from textveil.core.noise import Noise
 from textveil.mechanisms.base import perturb
-from textveil.progress import progress
-from textveil.randomness import Noise
+from textveil.plumbing.arrays import Floats, blocks, row_sums
+from textveil.plumbing.progress import progress
 
 ETA = 0.05
 DRAWS = 100

@@ -9,15 +9,15 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from textveil.arrays import Bools, Ints, row_counts
 from textveil.auditing.knowledge import Knowledge, VectorSource, lexicon_for
 from textveil.auditing.outcome import Skipped
+from textveil.core.receipt import Receipt
 from textveil.errors import TextveilError
-from textveil.lexicon.lexicon import Lexicon
-from textveil.lexicon.word_lists import word_lists
 from textveil.mechanisms.base import Mechanism
-from textveil.release.receipt import Receipt
-from textveil.tokens import Tokens, fold, for_each_distinct, tokenize
+from textveil.plumbing.arrays import Bools, Ints, row_counts
+from textveil.text.lexicon.lexicon import Lexicon
+from textveil.text.lexicon.word_lists import word_lists
+from textveil.text.tokens import Tokens, fold, for_each_distinct, tokenize
 
 COMMON_WORDS = 3000
 _ALIGNED_SHARE = 0.9

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from textveil.arrays import Bools, Floats, Ints, row_sums, starts
 from textveil.auditing.evidence import Evidence
 from textveil.auditing.identifiers import token_places
 from textveil.auditing.outcome import Outcome
 from textveil.auditing.result import Example
 from textveil.auditing.sensitivity import SENSITIVE, Sensitivity
+from textveil.plumbing.arrays import Bools, Floats, Ints, row_sums, starts
 
 _EXAMPLES = 20
 

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textveil.arrays import Floats, Ints, Vectors, blocks
-from textveil.lexicon.geometry import distances_to_all, neighbours
-from textveil.lexicon.lexicon import Lexicon
 from textveil.mechanisms.base import Mechanism
 from textveil.mechanisms.santext import SanText, SanTextPlus
 from textveil.mechanisms.tem import TEM
-from textveil.progress import progress
+from textveil.plumbing.arrays import Floats, Ints, Vectors, blocks
+from textveil.plumbing.progress import progress
+from textveil.text.lexicon.geometry import distances_to_all, neighbours
+from textveil.text.lexicon.lexicon import Lexicon
 
 _BINS = 256
 
@@ -82,7 +82,7 @@ class Exponential:
 
     def _profile(self) -> Vectors:
         listed = neighbours(self.lexicon, self.first)
-        return self.lexicon._table(
+        return self.lexicon.derived.table(
             f"profile-{self.first}", lambda: _profile(self.lexicon, self.first), listed
         )
 

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from textveil.arrays import Bools, Ints, starts
 from textveil.auditing.evidence import Evidence
 from textveil.auditing.measures import plain_words
 from textveil.auditing.outcome import Outcome, Skipped, rate
 from textveil.errors import TextveilError
-from textveil.lexicon.masks import MASKS, find_masks
-from textveil.lexicon.word_lists import word_lists
-from textveil.tokens import fold, for_each_distinct
+from textveil.plumbing.arrays import Bools, Ints, starts
+from textveil.text.lexicon.word_lists import word_lists
+from textveil.text.masks import MASKS, find_masks
+from textveil.text.tokens import fold, for_each_distinct
 
 _KINDS = {"DIRECT": "direct", "QUASI": "quasi"}
 

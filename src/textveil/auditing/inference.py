@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from textveil.arrays import Bools, Ints
 from textveil.auditing.evidence import Evidence
 from textveil.auditing.outcome import Outcome, Skipped, Summary, rate, sample_rows, spread
-from textveil.progress import progress
+from textveil.plumbing.arrays import Bools, Ints
+from textveil.plumbing.progress import progress
 
 MAX_TEXTS = 10_000
 MAX_LABELS = 200

@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 
 from textveil.allocation.scoring import SCORERS, Scoring
-from textveil.arrays import Bools, Floats, Ints
 from textveil.auditing.channel import Channel, channel_of
 from textveil.auditing.outcome import Skipped
+from textveil.core.guarantee import checked_epsilon
+from textveil.core.receipt import Receipt
 from textveil.errors import TextveilError
-from textveil.guarantee import checked_epsilon
-from textveil.lexicon.lexicon import Lexicon
-from textveil.lexicon.mapping import Mapper
-from textveil.lexicon.store import stored_lexicon
 from textveil.mechanisms.base import Mechanism
 from textveil.mechanisms.registry import MECHANISMS, by_name
+from textveil.plumbing.arrays import Bools, Floats, Ints
 from textveil.release.planning import EPSILON_WORTH_SPENDING
-from textveil.release.receipt import Receipt
 from textveil.release.settings import Options, Settings
+from textveil.text.lexicon.lexicon import Lexicon
+from textveil.text.lexicon.store import stored_lexicon
+from textveil.text.mapping import Mapper
 
 VectorSource = str | PathLike[str] | Lexicon | None
 # Each ε needs a channel of its own, so a range of them is rounded to these quantiles.

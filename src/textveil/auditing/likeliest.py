@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from textveil.arrays import Vectors
 from textveil.auditing.exponential import Exponential
-from textveil.lexicon.geometry import neighbours
-from textveil.lexicon.lexicon import Lexicon
 from textveil.mechanisms.base import Mechanism
 from textveil.mechanisms.custext import CusText
 from textveil.mechanisms.diffractor import Diffractor
 from textveil.mechanisms.santext import SanTextPlus
+from textveil.plumbing.arrays import Vectors
+from textveil.text.lexicon.geometry import neighbours
+from textveil.text.lexicon.lexicon import Lexicon
 
 _STEPS = 127
 _SMALL_LEXICON = 1000

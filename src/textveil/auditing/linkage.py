@@ -15,15 +15,15 @@ import polars as pl
 from scipy.sparse import csr_array
 from scipy.special import digamma
 
-from textveil.arrays import Floats, Ints, Vectors, blocks, positions, starts
 from textveil.auditing.evidence import Evidence
 from textveil.auditing.measures import plain_words
 from textveil.auditing.outcome import Outcome, Skipped, Summary, judged, rate, sample_rows, spread, strength
-from textveil.lexicon.lexicon import Lexicon
-from textveil.lexicon.mapping import Mapper
-from textveil.lexicon.subwords import unit
-from textveil.models import sentence_vectors
-from textveil.tokens import tokenize
+from textveil.plumbing.arrays import Floats, Ints, Vectors, blocks, positions, starts
+from textveil.plumbing.models import sentence_vectors
+from textveil.text.lexicon.lexicon import Lexicon
+from textveil.text.lexicon.subwords import unit
+from textveil.text.mapping import Mapper
+from textveil.text.tokens import tokenize
 
 POOL = 2000
 MAX_LOG = 20_000

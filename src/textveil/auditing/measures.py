@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from textveil.arrays import Floats
 from textveil.errors import TextveilError, has_extra
-from textveil.models import SENTENCE_MODEL, public_name, sentence_vectors
-from textveil.progress import progress
-from textveil.wordnet import load_wordnet
+from textveil.plumbing.arrays import Floats
+from textveil.plumbing.models import SENTENCE_MODEL, public_name, sentence_vectors
+from textveil.plumbing.progress import progress
+from textveil.text.wordnet import load_wordnet
 
 MEASURES = ("jaccard", "bleu", "rouge", "rouge1", "rouge2", "meteor", "cosine", "bertscore")
 NEURAL_MEASURES = ("cosine", "bertscore")

@@ -7,7 +7,6 @@ The halves are random, so nothing else tells them apart.
 
 import numpy as np
 
-from textveil.arrays import Bools, Floats, Vectors
 from textveil.auditing.evidence import Evidence
 from textveil.auditing.linkage import Lineup, line_up
 from textveil.auditing.outcome import (
@@ -21,6 +20,7 @@ from textveil.auditing.outcome import (
     strength,
     wilson,
 )
+from textveil.plumbing.arrays import Bools, Floats, Vectors
 
 FALSE_ALARMS = 0.01
 _LEAST_TEXTS = 20

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from textveil.arrays import Bools, Floats, Ints
 from textveil.errors import TextveilError
+from textveil.plumbing.arrays import Bools, Floats, Ints
 
 RESAMPLES = 1000
 _CLUSTERS = 1000

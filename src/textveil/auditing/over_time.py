@@ -6,12 +6,12 @@ from contextlib import suppress
 
 import numpy as np
 
-from textveil.arrays import Vectors
 from textveil.auditing.evidence import Evidence
 from textveil.auditing.linkage import likelihood_scores, overlap_scores, rank_measures
 from textveil.auditing.outcome import Outcome, Skipped, Summary, rate
 from textveil.auditing.recovery import bayes, nearest
 from textveil.errors import TextveilWarning
+from textveil.plumbing.arrays import Vectors
 from textveil.release.settings import Options
 from textveil.release.texts import privatize
 

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from textveil.arrays import Ints
+from textveil.core.receipt import Receipt, file_sha256
 from textveil.errors import TextveilError
+from textveil.plumbing.arrays import Ints
 from textveil.release.columns import COPY_COLUMN
-from textveil.release.receipt import Receipt, file_sha256
 from textveil.release.texts import as_column
 from textveil.tables import open_table
 from textveil.tables.table import fold

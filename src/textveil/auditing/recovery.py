@@ -3,11 +3,11 @@
 import numpy as np
 import polars as pl
 
-from textveil.arrays import Bools, Ints, positions, row_sums, starts
 from textveil.auditing.channel import ESTIMATING_DRAWS
 from textveil.auditing.evidence import Evidence
 from textveil.auditing.outcome import Outcome, Skipped, Summary, rate, strength
-from textveil.lexicon.geometry import neighbours
+from textveil.plumbing.arrays import Bools, Ints, positions, row_sums, starts
+from textveil.text.lexicon.geometry import neighbours
 
 _TRAINING_SHARES = (1 / 64, 1 / 16, 1 / 4, 1)
 _LEAST_TEXTS_TO_LEARN = 10

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
-from textveil.arrays import Bools, Floats
 from textveil.auditing.outcome import Outcome, Skipped, Summary
 from textveil.auditing.threat import Threat
+from textveil.plumbing.arrays import Bools, Floats
 
 _LEAST_TEXTS_TO_CORRELATE = 10
 

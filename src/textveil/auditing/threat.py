@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from textveil.errors import TextveilError
-from textveil.small_files import parse_toml, read_text
+from textveil.plumbing.small_files import parse_toml, read_text
 
 FORMAT = 1
 ATTACKS = (

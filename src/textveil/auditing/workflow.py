@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from textveil.arrays import Ints
 from textveil.auditing import pairs as pairing
 from textveil.auditing.auditor import Auditor, Plan, chosen_parts
 from textveil.auditing.cautions import Caution
@@ -22,13 +21,14 @@ from textveil.auditing.measures import BERTSCORE_MODEL
 from textveil.auditing.pairs import Pairs, Sheet
 from textveil.auditing.result import Audit
 from textveil.auditing.threat import load_threat
-from textveil.checks import check_count
+from textveil.core.receipt import Receipt, receipt_path
 from textveil.errors import TextveilError, TextveilWarning, has_extra
-from textveil.models import SENTENCE_MODEL, choose_device
-from textveil.release.receipt import Receipt, receipt_path
+from textveil.plumbing.arrays import Ints
+from textveil.plumbing.checks import check_count
+from textveil.plumbing.models import SENTENCE_MODEL, choose_device
 from textveil.release.texts import Release, as_column
 from textveil.tables import find_column
-from textveil.wordnet import find_wordnet
+from textveil.text.wordnet import find_wordnet
 
 File = str | PathLike[str]
 Texts = Iterable[str | None]

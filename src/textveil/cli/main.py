@@ -16,7 +16,7 @@ import click
 
 from textveil.cli import commands
 from textveil.errors import TextveilError, type_and_place
-from textveil.progress import announce
+from textveil.plumbing.progress import announce
 from textveil.version import __version__
 
 _LIBRARY_SETTINGS = {

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import click
 
-from textveil.checks import typed_value
 from textveil.errors import TextveilError
-from textveil.progress import announce
+from textveil.plumbing.checks import typed_value
+from textveil.plumbing.progress import announce
 
 if TYPE_CHECKING:
     from textveil.release.settings import Options
@@ -107,9 +107,9 @@ def reading_options(flags: dict[str, Any]) -> dict[str, Any]:
 def release_options(flags: dict[str, Any]) -> "Options":
     """The keyword arguments of `privatize`, from whichever of the flags above the command has."""
     from textveil.allocation.scoring import Scoring
-    from textveil.lexicon.masks import checked_masks
     from textveil.mechanisms.registry import by_name
     from textveil.release.settings import Options
+    from textveil.text.masks import checked_masks
 
     options = {name: flags[name] for name in Options.__optional_keys__ if flags.get(name) is not None}
     if "mechanism" in options:

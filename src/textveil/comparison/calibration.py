@@ -13,17 +13,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.optimize import brentq
 
-from textveil import cache
-from textveil.arrays import Floats, Ints, blocks
 from textveil.auditing.exponential import Exponential
-from textveil.guarantee import MAX_EPSILON, MIN_EPSILON
-from textveil.lexicon.lexicon import Lexicon
-from textveil.lexicon.word_lists import word_lists
+from textveil.core.guarantee import MAX_EPSILON, MIN_EPSILON
+from textveil.core.noise import Noise
 from textveil.mechanisms.base import Mechanism, perturb
 from textveil.mechanisms.diffractor import Diffractor
 from textveil.mechanisms.registry import MECHANISMS
-from textveil.progress import progress
-from textveil.randomness import Noise
+from textveil.plumbing import cache
+from textveil.plumbing.arrays import Floats, Ints, blocks
+from textveil.plumbing.progress import progress
+from textveil.text.lexicon.lexicon import Lexicon
+from textveil.text.lexicon.word_lists import word_lists
 from textveil.version import __version__
 
 _CLOSE = 1 + 1e-7
@@ -97,7 +97,7 @@ def survival(mechanism: Mechanism, lexicon: Lexicon, native: float) -> float:
         return np.random.default_rng(0).choice(len(lexicon), _SURVIVAL_DRAWS, p=chances / chances.sum())
 
     def measure() -> float:
-        words = lexicon._remember("content words", content_words)
+        words = lexicon.derived.remember("content words", content_words)
         noise = Noise.fresh(len(words), seed=0)
         return float(np.mean(perturb(mechanism, lexicon, words, np.full(len(words), native), noise) == words))
 
@@ -182,7 +182,7 @@ def _remembered(
     measure: Callable[[], float], kind: str, mechanism: Any, lexicon: Lexicon, at: float
 ) -> float:
     """A user's own mechanism may be edited between runs, so nothing is kept of it."""
-    if lexicon._folder is None or type(mechanism) not in MECHANISMS.values():
+    if lexicon.derived.folder is None or type(mechanism) not in MECHANISMS.values():
         return measure()
     name = cache.digest(__version__, kind, lexicon.sha256, mechanism, float(at))
     return float(cache.cached_json(cache.cache_path("calibration", name), measure))

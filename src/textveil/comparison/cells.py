@@ -10,14 +10,14 @@ import warnings
 from contextlib import suppress
 from pathlib import Path
 
-from textveil import cache
-from textveil.atomic import write_text
 from textveil.comparison.grid import Setting
 from textveil.comparison.trial import Cell
 from textveil.errors import TextveilError, TextveilWarning
 from textveil.mechanisms.context import ContextMechanism
 from textveil.mechanisms.registry import BUILT_IN
-from textveil.models import weights_sha256
+from textveil.plumbing import cache
+from textveil.plumbing.atomic import write_text
+from textveil.plumbing.models import weights_sha256
 from textveil.version import __version__
 
 FORMAT = 1

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from textveil.checks import typed_value
 from textveil.comparison import calibration
 from textveil.errors import TextveilError
-from textveil.lexicon.lexicon import Lexicon
 from textveil.mechanisms.base import Mechanism
 from textveil.mechanisms.context import ContextMechanism
 from textveil.mechanisms.registry import BUILT_IN, MECHANISMS, by_name
 from textveil.mechanisms.wordnet import WordNet
-from textveil.progress import progress
+from textveil.plumbing.checks import typed_value
+from textveil.plumbing.progress import progress
+from textveil.text.lexicon.lexicon import Lexicon
 
 DEFAULT_MECHANISMS = ("crowd", "santext", "diffractor", "custext")
 # A flatter prior also moves the common words that give a writer away.

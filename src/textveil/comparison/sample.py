@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from textveil.arrays import Ints
 from textveil.auditing.identifiers import Span, checked_spans
 from textveil.auditing.outcome import sample_rows
 from textveil.auditing.pairs import parsed_spans
 from textveil.comparison.learning.task import Kind, Task
 from textveil.errors import TextveilError
+from textveil.plumbing.arrays import Ints
 from textveil.release.columns import Screen
 from textveil.release.texts import as_column
 from textveil.tables import Table, find_column, open_table

@@ -14,7 +14,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from textveil.arrays import Ints, Vectors
 from textveil.auditing import recovery
 from textveil.auditing.deniability import DRAWS, observed_survival
 from textveil.auditing.evidence import Evidence
@@ -27,14 +26,15 @@ from textveil.auditing.outcome import Outcome, Skipped, Summary
 from textveil.comparison.grid import Setting
 from textveil.comparison.learning.learners import Learner, Predictor, learner
 from textveil.comparison.sample import Sample
+from textveil.core.noise import Noise
 from textveil.errors import TextveilWarning
-from textveil.lexicon.lexicon import Lexicon
 from textveil.mechanisms.base import perturb
 from textveil.mechanisms.context import ContextMechanism
-from textveil.models import sentence_vectors
-from textveil.randomness import Noise
+from textveil.plumbing.arrays import Ints, Vectors
+from textveil.plumbing.models import sentence_vectors
 from textveil.release.settings import Options
 from textveil.release.texts import privatize
+from textveil.text.lexicon.lexicon import Lexicon
 
 RISKS = {
     "words": "the share of content words that an attacker recovers",

@@ -8,7 +8,6 @@ from typing import Any, Literal
 
 import polars as pl
 
-from textveil.checks import check_choice, check_count, check_number
 from textveil.comparison import summary
 from textveil.comparison.cells import Cells
 from textveil.comparison.grid import (
@@ -25,17 +24,18 @@ from textveil.comparison.recommendation import Commands, WordFile, recommend
 from textveil.comparison.result import Comparison
 from textveil.comparison.sample import Values, draw_sample, read_source
 from textveil.comparison.trial import RISKS, SLOW_ATTACKS, Cell, Method, Trials
+from textveil.core.guarantee import checked_epsilon
 from textveil.errors import TextveilError, TextveilWarning, has_extra, require_extra
-from textveil.guarantee import checked_epsilon
-from textveil.lexicon.lexicon import Lexicon
 from textveil.mechanisms.base import Mechanism
 from textveil.mechanisms.context import ContextMechanism
 from textveil.mechanisms.wordnet import WordNet
-from textveil.models import choose_device, public_name, weights_sha256
-from textveil.progress import announce, progress
+from textveil.plumbing.checks import check_choice, check_count, check_number
+from textveil.plumbing.models import choose_device, public_name, weights_sha256
+from textveil.plumbing.progress import announce, progress
 from textveil.release.settings import Options, Settings
-from textveil.tokens import tokenize
-from textveil.wordnet import load_wordnet
+from textveil.text.lexicon.lexicon import Lexicon
+from textveil.text.tokens import tokenize
+from textveil.text.wordnet import load_wordnet
 
 # Where a language model is compared on a CPU, every mechanism gets this many rows, of this many words.
 MODEL_SAMPLE, MODEL_WORDS = 200, 40

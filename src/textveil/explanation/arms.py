@@ -7,13 +7,13 @@ they are stimuli, and never appear in a notice.
 
 from dataclasses import dataclass
 
-from textveil.checks import check_choice
 from textveil.explanation.domain import check_strength
 from textveil.explanation.expectations import MODELS, Expectation, Model, expectations
 from textveil.explanation.odds import SETTINGS, Choice, Odds, Setting, conditions, odds_for
 from textveil.explanation.phrases import sentence
 from textveil.explanation.scenario import Scenario, load_scenario
 from textveil.explanation.tradeoff import Laplace, WorstCase
+from textveil.plumbing.checks import check_choice
 
 _THEMES = {
     "unsubstantial": "Your data is protected by differential privacy, the best protection that exists today.",

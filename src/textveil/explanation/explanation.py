@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from os import PathLike
 from typing import Any
 
-from textveil.checks import check_choice
+from textveil.core.receipt import Receipt
 from textveil.errors import TextveilError
 from textveil.explanation import subject as subjects
 from textveil.explanation.belief import TABLE_EPSILONS, TABLE_PRIORS, Belief, belief_for, posterior_bound
@@ -30,7 +30,7 @@ from textveil.explanation.scenario import Scenario, load_scenario
 from textveil.explanation.subject import Noise, Subject
 from textveil.explanation.tradeoff import Curve
 from textveil.explanation.wording import cautions, label, process, verdict
-from textveil.release.receipt import Receipt
+from textveil.plumbing.checks import check_choice
 
 FORMAT = 1
 FALSE_ALARMS = (0.001, 0.01, 0.05, 0.1, 0.25, 0.5)

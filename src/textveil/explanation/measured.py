@@ -7,7 +7,7 @@ from typing import Any
 from textveil.errors import TextveilError
 from textveil.explanation.phrases import inside, one_line
 from textveil.explanation.subject import Subject
-from textveil.small_files import read_json
+from textveil.plumbing.small_files import read_json
 
 AUDIT_FORMAT = 1
 _AUC_STEPS = 200

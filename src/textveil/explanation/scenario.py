@@ -7,7 +7,7 @@ from typing import Any
 
 from textveil.errors import TextveilError
 from textveil.explanation.phrases import one_line
-from textveil.small_files import parse_toml, read_text
+from textveil.plumbing.small_files import parse_toml, read_text
 
 FORMAT = 1
 SHIPPED = ("workplace", "medical", "messages", "texts")

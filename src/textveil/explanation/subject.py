@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from textveil.core.receipt import Receipt
 from textveil.errors import TextveilError
 from textveil.explanation.domain import check_probability, check_strength
 from textveil.explanation.phrases import number, one_line
 from textveil.explanation.tradeoff import Curve, Envelope, Gaussian, Laplace, WorstCase
-from textveil.release.receipt import Receipt
 
 Noise = Literal["laplace", "gaussian", "any"]
 NOISES = ("laplace", "gaussian", "any")

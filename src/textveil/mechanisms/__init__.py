@@ -1,6 +1,7 @@
 """Word-level mechanisms: arrays of word ids in and out. The names below are public."""
 
-from textveil.guarantee import Guarantee
+from textveil.core.guarantee import Guarantee
+from textveil.core.noise import Noise
 from textveil.mechanisms.base import Mechanism
 from textveil.mechanisms.crowd import Crowd
 from textveil.mechanisms.custext import CusText
@@ -11,7 +12,6 @@ from textveil.mechanisms.santext import SanText, SanTextPlus
 from textveil.mechanisms.tem import TEM
 from textveil.mechanisms.vector_noise import CMP, Mahalanobis, Vickrey, VickreyMahalanobis
 from textveil.mechanisms.wordnet import WordNet
-from textveil.randomness import Noise
 
 __all__ = [
     "CMP",

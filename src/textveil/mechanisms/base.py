@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from textveil.arrays import Floats, Ints
+from textveil.core.guarantee import Guarantee
+from textveil.core.noise import Noise
 from textveil.errors import TextveilError
-from textveil.guarantee import Guarantee
-from textveil.lexicon.lexicon import Lexicon
 from textveil.mechanisms.prior import Prior
-from textveil.randomness import Noise
+from textveil.plumbing.arrays import Floats, Ints
+from textveil.text.lexicon.lexicon import Lexicon
 
 NO_SPLIT_GUARANTEE = Guarantee(
     "none",

@@ -16,15 +16,15 @@ from typing import Any, ClassVar, NamedTuple, NoReturn
 
 import numpy as np
 
-from textveil import cache, models
-from textveil.arrays import Floats, Ints
-from textveil.checks import check_choice, check_number
+from textveil.core.guarantee import Guarantee
+from textveil.core.noise import Noise
 from textveil.errors import TextveilError
-from textveil.guarantee import Guarantee
-from textveil.lexicon.lexicon import Lexicon
 from textveil.mechanisms.base import Mechanism
-from textveil.progress import announce
-from textveil.randomness import Noise
+from textveil.plumbing import cache, models
+from textveil.plumbing.arrays import Floats, Ints
+from textveil.plumbing.checks import check_choice, check_number
+from textveil.plumbing.progress import announce
+from textveil.text.lexicon.lexicon import Lexicon
 
 _MAX_LOGIT = 1e6
 _NARROWEST = 1e-3

@@ -19,14 +19,14 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from textveil.arrays import Floats, Ints
-from textveil.checks import check_number
-from textveil.guarantee import Guarantee
-from textveil.lexicon.geometry import neighbours
-from textveil.lexicon.lexicon import Lexicon
+from textveil.core.guarantee import Guarantee
+from textveil.core.noise import Noise
 from textveil.mechanisms.base import Mechanism
 from textveil.mechanisms.prior import Prior
-from textveil.randomness import Noise
+from textveil.plumbing.arrays import Floats, Ints
+from textveil.plumbing.checks import check_number
+from textveil.text.lexicon.geometry import neighbours
+from textveil.text.lexicon.lexicon import Lexicon
 
 # Larger than the floating-point error of any quantity that it multiplies.
 _ROUND_UP = 1 + 2.0**-40
@@ -108,7 +108,7 @@ class _Crowds:
         self.members = neighbours(lexicon)
         # The name holds the weights' hash: sums of other weights would break the proof.
         name = f"crowds-{hashlib.sha256(self.prior.weights.data).hexdigest()[:16]}"
-        self.cumulative = lexicon._table(
+        self.cumulative = lexicon.derived.table(
             name,
             lambda: self.prior.weights.astype(np.int32)[self.members].cumsum(axis=1, dtype=np.int32),
             self.members,
@@ -118,7 +118,7 @@ class _Crowds:
 
     @classmethod
     def of(cls, lexicon: Lexicon, alpha: float) -> "_Crowds":
-        return lexicon._remember(("crowds", alpha), lambda: cls(lexicon, alpha))
+        return lexicon.derived.remember(("crowds", alpha), lambda: cls(lexicon, alpha))
 
     def word_at(self, words: Ints, points: Ints) -> Ints:
         """The neighbour that covers each point of the running weight."""

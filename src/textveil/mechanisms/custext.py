@@ -12,15 +12,15 @@ from typing import ClassVar
 
 import numpy as np
 
-from textveil.arrays import Floats, Ints, blocks
-from textveil.checks import check_choice, check_count
-from textveil.guarantee import Guarantee
-from textveil.lexicon import geometry
-from textveil.lexicon.lexicon import Lexicon
-from textveil.lexicon.subwords import unit
+from textveil.core.guarantee import Guarantee
+from textveil.core.noise import Noise
 from textveil.mechanisms.base import Mechanism
-from textveil.progress import progress
-from textveil.randomness import Noise
+from textveil.plumbing.arrays import Floats, Ints, blocks
+from textveil.plumbing.checks import check_choice, check_count
+from textveil.plumbing.progress import progress
+from textveil.text.lexicon import geometry
+from textveil.text.lexicon.lexicon import Lexicon
+from textveil.text.lexicon.subwords import unit
 
 _NOBODY = -1
 
@@ -65,8 +65,8 @@ class CusText(Mechanism):
 
     def _tables(self, lexicon: Lexicon) -> tuple[Ints, Floats]:
         name = f"custext-{self.groups}-{self.k}"
-        members = lexicon._table(name, lambda: self._members(lexicon))
-        return members, lexicon._table(
+        members = lexicon.derived.table(name, lambda: self._members(lexicon))
+        return members, lexicon.derived.table(
             f"{name}-{self.score}", lambda: self._utility(lexicon, members), members
         )
 

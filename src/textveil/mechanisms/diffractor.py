@@ -14,15 +14,15 @@ from typing import ClassVar
 
 import numpy as np
 
-from textveil.arrays import Floats, Ints
-from textveil.checks import check_choice, check_count, check_number
-from textveil.guarantee import Guarantee
-from textveil.lexicon.geometry import Pool
-from textveil.lexicon.lexicon import Lexicon
+from textveil.core.guarantee import Guarantee
+from textveil.core.noise import Noise
 from textveil.mechanisms.base import Mechanism
 from textveil.mechanisms.metric import exponential_channel, metric_guarantee, sample_by_shells, truncation
-from textveil.progress import progress
-from textveil.randomness import Noise
+from textveil.plumbing.arrays import Floats, Ints
+from textveil.plumbing.checks import check_choice, check_count, check_number
+from textveil.plumbing.progress import progress
+from textveil.text.lexicon.geometry import Pool
+from textveil.text.lexicon.lexicon import Lexicon
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,7 +90,7 @@ class Diffractor(Mechanism):
             orders = np.stack([_list_from(lexicon, first) for first in firsts.tolist()])
             return orders, orders.argsort(axis=1)
 
-        return lexicon._remember(("diffractor", self.lists), build)
+        return lexicon.derived.remember(("diffractor", self.lists), build)
 
 
 def _list_from(lexicon: Lexicon, first: int) -> Ints:
@@ -104,7 +104,7 @@ def _list_from(lexicon: Lexicon, first: int) -> Ints:
                 report(place)
         return order
 
-    return lexicon._table(f"diffractor-{first}", build)
+    return lexicon.derived.table(f"diffractor-{first}", build)
 
 
 def _sample_truncated(start: Ints, size: int, epsilon: Floats, cap: Floats, noise: Noise) -> Ints:

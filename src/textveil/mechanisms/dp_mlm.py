@@ -15,13 +15,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from textveil import models
-from textveil.arrays import Floats, Ints
-from textveil.checks import check_count
-from textveil.guarantee import Guarantee
-from textveil.lexicon.lexicon import Lexicon
+from textveil.core.guarantee import Guarantee
 from textveil.mechanisms.context import Clipping, ContextMechanism, Passage, Rewriter
 from textveil.neural.public_text import public_texts
+from textveil.plumbing import models
+from textveil.plumbing.arrays import Floats, Ints
+from textveil.plumbing.checks import check_count
+from textveil.text.lexicon.lexicon import Lexicon
 
 _ROBERTA = "FacebookAI/roberta-base"
 

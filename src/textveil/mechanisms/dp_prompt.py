@@ -16,14 +16,14 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from textveil import models
-from textveil.arrays import Floats, Ints
-from textveil.checks import check_count
 from textveil.errors import TextveilError
 from textveil.mechanisms.context import Clipping, ContextMechanism, Passage, Rewriter
 from textveil.neural.public_text import public_texts
 from textveil.neural.vocabulary import output_words
 from textveil.neural.word_tree import Draft, WordTree
+from textveil.plumbing import models
+from textveil.plumbing.arrays import Floats, Ints
+from textveil.plumbing.checks import check_count
 
 if TYPE_CHECKING:
     from textveil.neural.paraphrasing import Answers

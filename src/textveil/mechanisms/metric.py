@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from textveil.arrays import Floats, Ints, blocks
-from textveil.guarantee import Guarantee
-from textveil.lexicon import geometry
-from textveil.lexicon.lexicon import Lexicon
-from textveil.randomness import Noise
+from textveil.core.guarantee import Guarantee
+from textveil.core.noise import Noise
+from textveil.plumbing.arrays import Floats, Ints, blocks
+from textveil.text.lexicon import geometry
+from textveil.text.lexicon.lexicon import Lexicon
 
 _BLOCK = 4096
 
@@ -73,7 +73,7 @@ def sample_near(
     sizes = np.diff(begins, append=listed)
     if listed < candidates:
         begins, sizes = np.append(begins, listed - 1), np.append(sizes, candidates)
-    radii = lexicon._table(f"radii-{first}", lambda: _radii(lexicon, table[:, begins]), table)
+    radii = lexicon.derived.table(f"radii-{first}", lambda: _radii(lexicon, table[:, begins]), table)
     outermost = len(sizes) - 1 if listed < candidates else -1
 
     def member(rows: Ints, shells: Ints, places: Ints) -> tuple[Ints, Floats]:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from textveil.arrays import Floats, Ints
-from textveil.lexicon.lexicon import Lexicon
-from textveil.randomness import Noise
+from textveil.core.noise import Noise
+from textveil.plumbing.arrays import Floats, Ints
+from textveil.text.lexicon.lexicon import Lexicon
 
 # Running sums of the weights must fit in 32 bits.
 _RESOLUTION = 2.0**30
@@ -22,7 +22,7 @@ class Prior:
 
     @classmethod
     def of(cls, lexicon: Lexicon, alpha: float) -> "Prior":
-        return lexicon._remember(("prior", alpha), lambda: cls(lexicon.frequencies, alpha))
+        return lexicon.derived.remember(("prior", alpha), lambda: cls(lexicon.frequencies, alpha))
 
     def sample(self, noise: Noise) -> Ints:
         return self._cumulative.searchsorted(noise.below(self.total), side="right")

@@ -12,14 +12,14 @@ from typing import ClassVar
 
 import numpy as np
 
-from textveil.arrays import Floats, Ints
-from textveil.checks import check_number
-from textveil.guarantee import Guarantee
-from textveil.lexicon.geometry import distances_to_all, euclidean_diameter
-from textveil.lexicon.lexicon import Lexicon
+from textveil.core.guarantee import Guarantee
+from textveil.core.noise import Noise
 from textveil.mechanisms.base import Mechanism
 from textveil.mechanisms.metric import exponential_channel, metric_guarantee, sample_near
-from textveil.randomness import Noise
+from textveil.plumbing.arrays import Floats, Ints
+from textveil.plumbing.checks import check_number
+from textveil.text.lexicon.geometry import distances_to_all, euclidean_diameter
+from textveil.text.lexicon.lexicon import Lexicon
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,14 +15,14 @@ from typing import ClassVar
 
 import numpy as np
 
-from textveil.arrays import Floats, Ints, blocks
-from textveil.checks import check_number
-from textveil.guarantee import Guarantee
-from textveil.lexicon.geometry import Nearness, diameter, euclidean_diameter
-from textveil.lexicon.lexicon import Lexicon
+from textveil.core.guarantee import Guarantee
+from textveil.core.noise import Noise
 from textveil.mechanisms.base import Mechanism
 from textveil.mechanisms.metric import metric_guarantee
-from textveil.randomness import Noise
+from textveil.plumbing.arrays import Floats, Ints, blocks
+from textveil.plumbing.checks import check_number
+from textveil.text.lexicon.geometry import Nearness, diameter, euclidean_diameter
+from textveil.text.lexicon.lexicon import Lexicon
 
 _BLOCK = 1024
 _REAL_ARITHMETIC = "The bound assumes real arithmetic: the noise is computed in floating point."
@@ -77,7 +77,7 @@ class Mahalanobis(CMP):
         def measure() -> Floats:
             return np.array([diameter(lexicon.vectors @ np.linalg.inv(self._root(lexicon)))])
 
-        largest = float(lexicon._table(f"diameter-mahalanobis-{float(self.lambda_)!r}", measure)[0])
+        largest = float(lexicon.derived.table(f"diameter-mahalanobis-{float(self.lambda_)!r}", measure)[0])
         return metric_guarantee(epsilon, largest, "regularised Mahalanobis distance", _REAL_ARITHMETIC)
 
     def _offsets(self, lexicon: Lexicon, epsilon: Floats, noise: Noise) -> Floats:
@@ -92,7 +92,7 @@ class Mahalanobis(CMP):
             root: Floats = (axes * np.sqrt(eigenvalues)) @ axes.T
             return root
 
-        return lexicon._table(f"root-mahalanobis-{float(self.lambda_)!r}", build)
+        return lexicon.derived.table(f"root-mahalanobis-{float(self.lambda_)!r}", build)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,14 +9,14 @@ from typing import ClassVar
 
 import numpy as np
 
-from textveil.arrays import Floats, Ints, starts
-from textveil.checks import check_number
-from textveil.guarantee import Guarantee
-from textveil.lexicon.lexicon import Lexicon
-from textveil.lexicon.mapping import Mapper
+from textveil.core.guarantee import Guarantee
+from textveil.core.noise import Noise
 from textveil.mechanisms.base import Mechanism
 from textveil.mechanisms.wordnet_relatives import Thesaurus
-from textveil.randomness import Noise
+from textveil.plumbing.arrays import Floats, Ints, starts
+from textveil.plumbing.checks import check_number
+from textveil.text.lexicon.lexicon import Lexicon
+from textveil.text.mapping import Mapper
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any
 
 from textveil.errors import TextveilError
-from textveil.lexicon.word_lists import word_lists
+from textveil.text.lexicon.word_lists import word_lists
 
 _STEPS = 2
 # Rarer senses are mostly not the ones meant.
@@ -19,7 +19,7 @@ class Thesaurus:
             raise TextveilError("WordNet covers English only. Choose another mechanism for this language.")
         from nltk.stem.snowball import SnowballStemmer
 
-        from textveil.wordnet import load_wordnet
+        from textveil.text.wordnet import load_wordnet
 
         try:
             self._wordnet = load_wordnet()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from textveil.lexicon.lexicon import Lexicon
+from textveil.text.lexicon.lexicon import Lexicon
 
 _ENGLISH = (
     "The parcel arrived two days late , and the box was badly dented .",
@@ -25,4 +25,4 @@ def public_texts(vocabulary: Lexicon) -> list[list[str]]:
     if vocabulary.language == "en":
         return [sentence.split() for sentence in _ENGLISH]
     drawn = np.random.default_rng(0).choice(len(vocabulary), (len(_ENGLISH), 14), p=vocabulary.frequencies)
-    return [[vocabulary._spellings[word] for word in row] for row in drawn.tolist()]
+    return [[vocabulary.spellings[word] for word in row] for row in drawn.tolist()]

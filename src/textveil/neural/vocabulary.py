@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from textveil import cache
 from textveil.errors import TextveilError
-from textveil.lexicon import languages
-from textveil.lexicon.lexicon import Lexicon
-from textveil.models import Model
+from textveil.plumbing import cache
+from textveil.plumbing.models import Model
+from textveil.text.lexicon import languages
+from textveil.text.lexicon.lexicon import Lexicon
 
 _WORDS = 50_000
 # A longer token is data, not a word. The model reads its start.
@@ -36,7 +36,7 @@ def output_words(model: Model, language: str, most_pieces: int) -> Vocabulary:
     found = cache.cached_json(cache.cache_path("outputs", key), lambda: _find(model, language, most_pieces))
     words, spellings, frequencies, forms = zip(*found, strict=True)
     lexicon = Lexicon(words, np.zeros((len(words), 1)), frequencies, language=language)
-    lexicon._spellings = list(spellings)
+    lexicon.spellings = list(spellings)
     return Vocabulary(lexicon, list(forms))
 
 
@@ -60,7 +60,7 @@ def _attached(model: Model, marks: Sequence[str]) -> list[list[int]]:
 
 
 def _find(model: Model, language: str, most_pieces: int) -> list[Any]:
-    from textveil.lexicon.build import common_words
+    from textveil.text.lexicon.build import common_words
 
     words, spellings, frequencies = common_words(language, _WORDS)
     variants = [_variants(word, usual) for word, usual in zip(words, spellings, strict=True)]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from textveil.arrays import Bools
+from textveil.plumbing.arrays import Bools
 
 _ROOT = 0
 

@@ -8,9 +8,9 @@ crowd. So argmax P(x)·P(y|x) is a word that lists y as a neighbour, or else the
 import numpy as np
 from scipy.sparse import csr_array
 
-from textveil.arrays import Ints
-from textveil.lexicon.lexicon import Lexicon
 from textveil.mechanisms.crowd import _COIN_BITS, Crowd, _Crowds
+from textveil.plumbing.arrays import Ints
+from textveil.text.lexicon.lexicon import Lexicon
 
 
 class CrowdAttacker:

@@ -12,9 +12,9 @@ import polars as pl
 from scipy.special import softmax
 
 from textveil.errors import TextveilError
-from textveil.lexicon.mapping import Mapper
 from textveil.playground.trial import Bench
 from textveil.release.texts import privatize
+from textveil.text.mapping import Mapper
 
 GUESSES = 5
 MOST_LOOKS = 20

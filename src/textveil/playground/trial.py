@@ -8,7 +8,6 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from textveil.arrays import Ints
 from textveil.auditing.knowledge import Knowledge
 from textveil.errors import TextveilError, TextveilWarning
 from textveil.explanation.odds import Odds, odds_for
@@ -16,13 +15,14 @@ from textveil.explanation.scenario import load_scenario
 from textveil.explanation.subject import Strength, from_receipt
 from textveil.explanation.tradeoff import WorstCase
 from textveil.explanation.wording import verdict
-from textveil.lexicon.lexicon import Lexicon
 from textveil.mechanisms.crowd import Crowd
 from textveil.playground.attacker import CrowdAttacker
+from textveil.plumbing.arrays import Ints
 from textveil.release.budgets import budget
 from textveil.release.settings import Options
 from textveil.release.texts import privatize
-from textveil.tokens import fold, tokenize
+from textveil.text.lexicon.lexicon import Lexicon
+from textveil.text.tokens import fold, tokenize
 
 Allocation = Literal["even", "protect", "preserve"]
 ALLOCATIONS: tuple[Allocation, ...] = ("even", "protect", "preserve")

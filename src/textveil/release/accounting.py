@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textveil.arrays import Floats, Ints
+from textveil.core.guarantee import Guarantee, Kind
+from textveil.core.receipt import Promise
 from textveil.errors import TextveilError
-from textveil.guarantee import Guarantee, Kind
-from textveil.lexicon.lexicon import Lexicon
 from textveil.mechanisms.registry import BUILT_IN
+from textveil.plumbing.arrays import Floats, Ints
 from textveil.release.planning import splits_by_reading, text_budgets
-from textveil.release.receipt import Promise
 from textveil.release.settings import Settings
+from textveil.text.lexicon.lexicon import Lexicon
 
 _SEEDED = "The noise came from a seed. Anyone who guesses the seed can replay it, so nothing is guaranteed."
 _FOREIGN = "The guarantee is as stated by the user's own mechanism. textveil has not checked it."

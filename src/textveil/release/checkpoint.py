@@ -18,10 +18,10 @@ from typing import Any
 
 import polars as pl
 
-from textveil.cache import state_path
-from textveil.databases import Schema, transaction
 from textveil.errors import TextveilError
-from textveil.progress import announce
+from textveil.plumbing.cache import state_path
+from textveil.plumbing.databases import Schema, transaction
+from textveil.plumbing.progress import announce
 from textveil.release.run import Rewritten
 
 _SCHEMA = Schema(

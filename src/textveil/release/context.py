@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from textveil import models
-from textveil.arrays import Ints, starts
+from textveil.core.noise import Noise
 from textveil.mechanisms.context import ContextMechanism, Passage
-from textveil.progress import progress
-from textveil.randomness import Noise
+from textveil.plumbing import models
+from textveil.plumbing.arrays import Ints, starts
+from textveil.plumbing.progress import progress
 from textveil.release.planning import Plan, text_budgets
 from textveil.release.settings import Settings
 

@@ -7,17 +7,17 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Unpack
 
-from textveil.atomic import atomic_path, others_scratch, refuse_overwrite
+from textveil.core.noise import new_key
+from textveil.core.receipt import Receipt, file_sha256, receipt_path
 from textveil.errors import TextveilError, TextveilWarning
-from textveil.progress import announce
-from textveil.randomness import new_key
+from textveil.plumbing.atomic import atomic_path, others_scratch, refuse_overwrite
+from textveil.plumbing.progress import announce
 from textveil.release.checkpoint import Checkpoint, open_checkpoint
 from textveil.release.columns import Roles
 from textveil.release.forks import refuse_broken_fork
 from textveil.release.job import Job
 from textveil.release.ledger import Spending
 from textveil.release.outcome import Outcome
-from textveil.release.receipt import Receipt, file_sha256, receipt_path
 from textveil.release.run import Run
 from textveil.release.settings import Options, Settings
 from textveil.release.source import Layout, Source

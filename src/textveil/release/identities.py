@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from textveil.arrays import Floats
 from textveil.errors import TextveilError
+from textveil.plumbing.arrays import Floats
 
 _THOUSANDS = r"[0-9]{1,3}(?:[,.' ][0-9]{3})+"
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from textveil.arrays import Floats
-from textveil.progress import progress
+from textveil.plumbing.arrays import Floats
+from textveil.plumbing.progress import progress
 from textveil.release.checkpoint import Checkpoint
 from textveil.release.columns import COPY_COLUMN, Roles, Screen
 from textveil.release.identities import PersonTotals, UniqueIds

@@ -17,12 +17,12 @@ from typing import Any, Literal
 
 import polars as pl
 
-from textveil.arrays import Floats
-from textveil.atomic import atomic_path
-from textveil.databases import Schema, transaction
+from textveil.core.guarantee import checked_epsilon
 from textveil.errors import TextveilError
-from textveil.guarantee import checked_epsilon
-from textveil.progress import announce
+from textveil.plumbing.arrays import Floats
+from textveil.plumbing.atomic import atomic_path
+from textveil.plumbing.databases import Schema, transaction
+from textveil.plumbing.progress import announce
 from textveil.release.identities import canonical
 
 Holder = Literal["person", "id"]

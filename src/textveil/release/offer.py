@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from textveil.errors import TextveilError
-from textveil.lexicon.lexicon import Lexicon
-from textveil.lexicon.unknown_words import prepare_rare_words
 from textveil.mechanisms.registry import MECHANISMS, by_name
 from textveil.mechanisms.vector_noise import CMP
 from textveil.release.settings import Options, Settings
 from textveil.release.texts import Release
 from textveil.release.together import privatize_each
+from textveil.text.lexicon.lexicon import Lexicon
+from textveil.text.lexicon.unknown_words import prepare_rare_words
 
 MAX_CHARACTERS = 200_000
 # cmp and its relatives compare each word with the whole lexicon.

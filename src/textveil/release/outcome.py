@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from textveil.core.receipt import Receipt
 from textveil.release.columns import Roles
-from textveil.release.receipt import Receipt
 from textveil.release.run import Run
 
 _ENCODED_FORMATS = ("csv", "tsv", "jsonl")

@@ -9,11 +9,11 @@ import polars as pl
 
 from textveil.allocation import split
 from textveil.allocation.scorers import Scores
-from textveil.arrays import Bools, Floats, Ints, positions, row_counts
-from textveil.lexicon.lexicon import Lexicon
-from textveil.lexicon.mapping import Mapped, Mapper
+from textveil.plumbing.arrays import Bools, Floats, Ints, positions, row_counts
 from textveil.release.settings import Settings
-from textveil.tokens import Tokens, tokenize
+from textveil.text.lexicon.lexicon import Lexicon
+from textveil.text.mapping import Mapped, Mapper
+from textveil.text.tokens import Tokens, tokenize
 
 # Under `preserve`, each chosen word gets about this much: enough for crowd to keep its meaning.
 EPSILON_WORTH_SPENDING = 12

@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from textveil.arrays import Floats, Ints
+from textveil.core.noise import Noise, new_key
+from textveil.core.receipt import Output, Receipt
 from textveil.mechanisms.base import perturb
-from textveil.randomness import Noise, new_key
+from textveil.plumbing.arrays import Floats, Ints
 from textveil.release.accounting import Accountant, for_ledger
 from textveil.release.context import InContext
 from textveil.release.planning import Plan, Planner
-from textveil.release.receipt import Output, Receipt
 from textveil.release.settings import Settings
-from textveil.release.spelling import Speller
+from textveil.text.spelling import Speller
 from textveil.version import __version__
 
 _UNKNOWN_SHARE_TO_WARN = 0.2
@@ -57,13 +57,13 @@ class Run:
         self._accountant = Accountant(settings, self.lexicon)
         self._planner = Planner(settings, self.lexicon)
         outputs = self._model.vocabulary if self._model else self.lexicon
-        spellings, ids = outputs._spellings, outputs.ids
+        spellings, ids = outputs.spellings, outputs.ids
         kept = [spellings[ids[word]] if word in ids else word for word in self._planner.mapper.kept_words]
         spaced = settings.length is not None
         build = partial(Speller, spellings + kept if kept else spellings, spaced=spaced)
         # A lexicon outlives the run, so it never holds the user's kept words.
         name = ("speller", spaced, settings.keep_stopwords)
-        self._spell = build() if settings.keep else outputs._remember(name, build)
+        self._spell = build() if settings.keep else outputs.derived.remember(name, build)
         self._key, self._seeded = key or new_key(seed), seed is not None
         self.context = json.dumps([self._describe_mechanism(), settings.describe()], sort_keys=True)
         self.rows = self._words = self._unknown = 0

@@ -9,19 +9,19 @@ from typing import Any, Literal, TypedDict
 import polars as pl
 
 from textveil.allocation.scoring import Scoring
-from textveil.checks import check_choice, check_count
+from textveil.core.guarantee import checked_epsilon
 from textveil.errors import TextveilError, TextveilWarning
-from textveil.guarantee import checked_epsilon
-from textveil.lexicon.languages import checked_language
-from textveil.lexicon.lexicon import Lexicon
-from textveil.lexicon.masks import checked_masks
-from textveil.lexicon.word_lists import word_lists
 from textveil.mechanisms.base import Mechanism
 from textveil.mechanisms.context import ContextMechanism
 from textveil.mechanisms.registry import by_name
 from textveil.mechanisms.wordnet import WordNet
-from textveil.models import choose_device
-from textveil.tokens import fold, tokenize
+from textveil.plumbing.checks import check_choice, check_count
+from textveil.plumbing.models import choose_device
+from textveil.text.lexicon.languages import checked_language
+from textveil.text.lexicon.lexicon import Lexicon
+from textveil.text.lexicon.word_lists import word_lists
+from textveil.text.masks import checked_masks
+from textveil.text.tokens import fold, tokenize
 
 MAX_COPIES = 1000
 MAX_LENGTH = 100_000

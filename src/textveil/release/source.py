@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from textveil.core.receipt import file_sha256
 from textveil.errors import TextveilError
 from textveil.release.columns import Roles
-from textveil.release.receipt import file_sha256
 from textveil.release.settings import Settings
 from textveil.tables import Table, open_table
 

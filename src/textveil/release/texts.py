@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 import polars as pl
 
+from textveil.core.receipt import Receipt
 from textveil.errors import TextveilError, TextveilWarning
 from textveil.release.forks import refuse_broken_fork
-from textveil.release.receipt import Receipt
 from textveil.release.run import Run
 from textveil.release.settings import Options, Settings
 

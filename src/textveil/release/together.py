@@ -9,8 +9,8 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
-from textveil.arrays import Bools, Ints, Words64, positions
-from textveil.randomness import Noise
+from textveil.core.noise import Noise
+from textveil.plumbing.arrays import Bools, Ints, Words64, positions
 from textveil.release.run import Rewritten, Run
 from textveil.release.settings import Settings
 from textveil.release.texts import Release, lines_sha256

@@ -1,6 +1,6 @@
 """A receipt in a few lines for the terminal."""
 
-from textveil.release.receipt import Receipt
+from textveil.core.receipt import Receipt
 
 # Beyond this, e^ε exceeds 20,000, and the bound alone rules out almost nothing.
 _WEAK_EPSILON = 10

@@ -13,15 +13,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from textveil.arrays import Vectors
 from textveil.auditing import linkage
 from textveil.auditing.evidence import Evidence
 from textveil.auditing.outcome import Skipped, sample_rows, wilson
 from textveil.errors import TextveilError
-from textveil.lexicon.lexicon import Lexicon
+from textveil.plumbing.arrays import Vectors
 from textveil.release.planning import Planner
 from textveil.release.settings import Settings
 from textveil.retrieval.obfuscation import Obfuscated
+from textveil.text.lexicon.lexicon import Lexicon
 
 Risk = dict[str, Any]
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from textveil.auditing.outcome import bootstrap
 from textveil.errors import TextveilError, require_extra
-from textveil.lexicon.languages import word_frequencies
 from textveil.retrieval.engines import LocalEngine
 from textveil.retrieval.exchange import Pool, exchange
 from textveil.retrieval.reranking import Ranked
 from textveil.retrieval.terms import terms
+from textveil.text.lexicon.languages import word_frequencies
 
 Qrels = dict[str, dict[str, int]]
 Quality = dict[str, Any]

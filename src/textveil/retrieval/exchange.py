@@ -7,7 +7,7 @@ from itertools import islice, zip_longest
 from numbers import Integral
 
 from textveil.errors import TextveilError
-from textveil.progress import progress
+from textveil.plumbing.progress import progress
 from textveil.retrieval.engines import Engine, Hit, LocalEngine
 
 # Seconds before the second and the third try.

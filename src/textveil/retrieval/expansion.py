@@ -10,10 +10,10 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from textveil.lexicon.geometry import neighbours
-from textveil.lexicon.lexicon import Lexicon
-from textveil.lexicon.word_lists import word_lists
-from textveil.tokens import fold_all, tokenize
+from textveil.text.lexicon.geometry import neighbours
+from textveil.text.lexicon.lexicon import Lexicon
+from textveil.text.lexicon.word_lists import word_lists
+from textveil.text.tokens import fold_all, tokenize
 
 
 def expand(drawn: Sequence[Sequence[str]], count: int, lexicon: Lexicon) -> list[list[str]]:

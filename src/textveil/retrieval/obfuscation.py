@@ -8,12 +8,12 @@ from typing import Any, Protocol
 import numpy as np
 import polars as pl
 
-from textveil.lexicon.lexicon import Lexicon
-from textveil.release.receipt import Output, Promise, Receipt
+from textveil.core.receipt import Output, Promise, Receipt
 from textveil.release.run import Run
 from textveil.release.settings import Settings
 from textveil.release.texts import lines_sha256
 from textveil.retrieval.expansion import expand
+from textveil.text.lexicon.lexicon import Lexicon
 from textveil.version import __version__
 
 _EXPOSED = (

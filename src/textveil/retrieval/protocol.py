@@ -4,17 +4,17 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import cast
 
-from textveil.checks import check_count
+from textveil.core.guarantee import checked_epsilon
 from textveil.errors import TextveilError, TextveilWarning
-from textveil.guarantee import checked_epsilon
-from textveil.lexicon.languages import checked_language
 from textveil.mechanisms.context import ContextMechanism
 from textveil.mechanisms.registry import by_name
 from textveil.mechanisms.wordnet import WordNet
+from textveil.plumbing.checks import check_count
 from textveil.release.settings import MAX_COPIES, Options, Settings
 from textveil.retrieval.keyquery import Keyqueries
 from textveil.retrieval.obfuscation import Heuristic, Obfuscated, by_heuristic, by_mechanism
 from textveil.retrieval.scrambling import Scrambler
+from textveil.text.lexicon.languages import checked_language
 
 # Faggioli and Ferro (2024).
 PUBLISHED_COUNT, PUBLISHED_DEPTH = 20, 100

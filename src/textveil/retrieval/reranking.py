@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textveil.arrays import Vectors
-from textveil.lexicon.languages import word_frequencies
-from textveil.models import sentence_vectors
+from textveil.plumbing.arrays import Vectors
+from textveil.plumbing.models import sentence_vectors
 from textveil.retrieval.exchange import Pool
 from textveil.retrieval.terms import terms
+from textveil.text.lexicon.languages import word_frequencies
 
 _K1, _B = 1.5, 0.75
 # A pool is rich in the query's own words, which would make them look common. So document frequencies

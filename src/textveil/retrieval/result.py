@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from textveil.release.receipt import Receipt
+from textveil.core.receipt import Receipt
 from textveil.retrieval.reranking import Ranked
 from textveil.retrieval.trec import run_lines
 

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from textveil import cache, models
 from textveil.errors import TextveilError
+from textveil.plumbing import cache, models
 from textveil.retrieval.engines import BM25Engine, DenseEngine, LocalEngine
 
 FORMAT = 1

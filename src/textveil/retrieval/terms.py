@@ -3,7 +3,7 @@
 import re
 from unicodedata import normalize
 
-from textveil.lexicon.word_lists import word_lists
+from textveil.text.lexicon.word_lists import word_lists
 
 _TERM = re.compile(r"\w\w+")
 

@@ -9,10 +9,10 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Literal, Unpack
 
-from textveil.checks import check_choice
 from textveil.errors import TextveilError, TextveilWarning
-from textveil.models import SENTENCE_MODEL, load, public_name
-from textveil.progress import progress
+from textveil.plumbing.checks import check_choice
+from textveil.plumbing.models import SENTENCE_MODEL, load, public_name
+from textveil.plumbing.progress import progress
 from textveil.release.settings import Options
 from textveil.retrieval.attack import Attacker
 from textveil.retrieval.engines import Engine, LocalEngine

@@ -14,10 +14,10 @@ from pyspark.sql import Observation, SparkSession
 from pyspark.sql import functions as sql
 from pyspark.sql.pandas.types import to_arrow_schema
 
+from textveil.core.receipt import file_sha256
 from textveil.errors import TextveilError
 from textveil.release.ledger import Spending
 from textveil.release.outcome import Outcome, exposed_by_reading
-from textveil.release.receipt import file_sha256
 from textveil.release.settings import Settings
 from textveil.release.source import Layout
 from textveil.spark import blocks

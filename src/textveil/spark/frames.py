@@ -8,10 +8,10 @@ from typing import NamedTuple, Unpack
 from pyspark.sql import DataFrame
 from pyspark.sql.classic.dataframe import DataFrame as ClassicFrame
 
-from textveil.checks import check_count
+from textveil.core.receipt import Receipt
 from textveil.errors import TextveilError, TextveilWarning
+from textveil.plumbing.checks import check_count
 from textveil.release.ledger import Spending
-from textveil.release.receipt import Receipt
 from textveil.release.settings import Options, Settings
 from textveil.release.source import Layout
 from textveil.spark.columns import NEEDS_ID, Header, assign

@@ -15,10 +15,10 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 from pyspark.sql.types import LongType, StringType, StructField, StructType
 
-from textveil.arrays import Floats
+from textveil.core.noise import new_key
 from textveil.errors import TextveilError
-from textveil.progress import announce
-from textveil.randomness import new_key
+from textveil.plumbing.arrays import Floats
+from textveil.plumbing.progress import announce
 from textveil.release.accounting import for_ledger
 from textveil.release.columns import COPY_COLUMN, Roles, Screen
 from textveil.release.ledger import Spending

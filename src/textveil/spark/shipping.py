@@ -12,16 +12,16 @@ import numpy as np
 import polars as pl
 from pyspark import Broadcast, SparkContext, SparkFiles, cloudpickle
 
-from textveil import cache
-from textveil.atomic import atomic_path
 from textveil.errors import TextveilError
-from textveil.lexicon.lexicon import Lexicon
-from textveil.lexicon.store import assemble
-from textveil.lexicon.unknown_words import prepare_rare_words
-from textveil.lexicon.word_lists import word_lists
 from textveil.mechanisms.wordnet import WordNet
+from textveil.plumbing import cache
+from textveil.plumbing.atomic import atomic_path
 from textveil.release.run import Run
 from textveil.release.settings import Settings
+from textveil.text.lexicon.lexicon import Lexicon
+from textveil.text.lexicon.store import assemble
+from textveil.text.lexicon.unknown_words import prepare_rare_words
+from textveil.text.lexicon.word_lists import word_lists
 
 _ALIGNMENT = 64
 _SAMPLE_WORDS = 50
@@ -64,7 +64,7 @@ class Shipment:
 def _send_tables(context: SparkContext, run: Run) -> str:
     lexicon = run.lexicon
     _build_tables(run)
-    arrays = {str(name): table for name, table in lexicon._memo.items() if _is_table(name, table)}
+    arrays = {str(name): table for name, table in lexicon.derived.held.items() if _is_table(name, table)}
     arrays |= {"vectors": lexicon.vectors, "frequencies": lexicon.frequencies}
     lists = sorted(cache.cache_path("lists").glob(f"{lexicon.language}[.-]*"))
     name = f"textveil-{cache.digest(lexicon.sha256, lexicon.source, sorted(arrays), lists)}.tables"
@@ -73,11 +73,11 @@ def _send_tables(context: SparkContext, run: Run) -> str:
     if not path.exists():
         about = {
             "words": lexicon.words,
-            "spellings": lexicon._spellings,
+            "spellings": lexicon.spellings,
             "language": lexicon.language,
             "source": lexicon.source,
             "sha256": lexicon.sha256,
-            "tokenizer": lexicon._memo.get("tokenizer"),
+            "tokenizer": lexicon.derived.held.get("tokenizer"),
             "lists": {file.name: cache.read_json(file) for file in lists},
         }
         path.parent.mkdir(exist_ok=True)

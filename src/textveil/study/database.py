@@ -3,8 +3,8 @@
 import sqlite3
 from pathlib import Path
 
-from textveil.databases import Schema
 from textveil.errors import TextveilError
+from textveil.plumbing.databases import Schema
 
 _SIGNATURE = b"SQLite format 3\0"
 _WAIT_SECONDS = 10

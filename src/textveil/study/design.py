@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 
 from textveil.errors import TextveilError
 from textveil.explanation.arms import ARMS
-from textveil.small_files import parse_toml, read_text
+from textveil.plumbing.small_files import parse_toml, read_text
 
 FORMAT = 1
 MAX_TRIALS = 5_000

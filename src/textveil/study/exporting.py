@@ -6,8 +6,8 @@ from typing import Literal
 
 import polars as pl
 
-from textveil.atomic import atomic_path, refuse_overwrite
 from textveil.errors import TextveilError
+from textveil.plumbing.atomic import atomic_path, refuse_overwrite
 from textveil.study.database import database_path
 from textveil.study.records import read_records
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import polars as pl
 
-from textveil.databases import transaction
 from textveil.errors import TextveilError
+from textveil.plumbing.databases import transaction
 from textveil.study.database import connect
 from textveil.study.design import Design
 from textveil.study.materials import Materials, Page, Question

@@ -13,8 +13,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from textveil.databases import transaction
 from textveil.errors import TextveilError
+from textveil.plumbing.databases import transaction
 from textveil.study.database import connect, database_path, scrub
 from textveil.study.design import Design, Section, read_design
 from textveil.study.materials import Materials

@@ -4,8 +4,8 @@ from importlib.resources import files
 from os import PathLike
 from pathlib import Path
 
-from textveil.atomic import write_text
 from textveil.errors import TextveilError
+from textveil.plumbing.atomic import write_text
 from textveil.study.design import Task
 
 _PARTS = {

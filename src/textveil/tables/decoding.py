@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from textveil.errors import TextveilError
-from textveil.limits import MAX_ROW_BYTES, too_long
+from textveil.plumbing.limits import MAX_ROW_BYTES, too_long
 from textveil.tables.table import BATCH_BYTES
 
 UNENDED_LAST_LINE = "Whether the last text is empty, if no line break follows it: it then leaves no row."

@@ -11,7 +11,7 @@ from typing import IO
 import polars as pl
 
 from textveil.errors import TextveilError
-from textveil.limits import MAX_COLUMNS, MAX_ROW_BYTES, ROW_SIZE
+from textveil.plumbing.limits import MAX_COLUMNS, MAX_ROW_BYTES, ROW_SIZE
 from textveil.tables import header
 from textveil.tables.decoding import UNENDED_LAST_LINE, TextSource, split_lines
 from textveil.tables.header import Row

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from textveil.errors import TextveilError
-from textveil.limits import MAX_COLUMNS, too_wide
+from textveil.plumbing.limits import MAX_COLUMNS, too_wide
 from textveil.tables.table import Options, find_named, fold
 
 SAMPLE_ROWS = 100

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from textveil.errors import TextveilError
-from textveil.limits import MAX_DEPTH, MAX_KEYS, TOO_DEEP, check_depth
+from textveil.plumbing.limits import MAX_DEPTH, MAX_KEYS, TOO_DEEP, check_depth
 from textveil.tables.cells import Cell, Literal, number_cell, to_json
 from textveil.tables.decoding import TextSource
 from textveil.tables.staging import StagedTable

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from textveil.arrays import Ints
 from textveil.errors import TextveilError
-from textveil.limits import MAX_COLUMNS, MAX_DEPTH, MAX_ROW_BYTES, too_long, too_wide
+from textveil.plumbing.arrays import Ints
+from textveil.plumbing.limits import MAX_COLUMNS, MAX_DEPTH, MAX_ROW_BYTES, too_long, too_wide
 from textveil.tables import cells
 from textveil.tables.table import BATCH_BYTES, Table
 from textveil.tables.writing import TableWriter

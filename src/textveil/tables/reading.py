@@ -10,7 +10,7 @@ from typing import IO
 import polars as pl
 
 from textveil.errors import TextveilError
-from textveil.limits import MAX_ROW_BYTES, too_long
+from textveil.plumbing.limits import MAX_ROW_BYTES, too_long
 from textveil.tables import cells
 from textveil.tables.formats import format_of, named_format
 from textveil.tables.table import BATCH_BYTES, Options, Table, cannot_read

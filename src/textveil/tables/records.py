@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from textveil.limits import MAX_ROW_BYTES
+from textveil.plumbing.limits import MAX_ROW_BYTES
 from textveil.tables.header import Row
 
 NO_DELIMITER = "\udcff"  # For a single column, whose commas are text. No decoded text holds it.

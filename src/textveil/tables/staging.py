@@ -6,7 +6,7 @@ from typing import IO, Any
 
 import polars as pl
 
-from textveil.limits import MAX_ROW_BYTES, too_long
+from textveil.plumbing.limits import MAX_ROW_BYTES, too_long
 from textveil.tables.cells import VALUE, Cell
 from textveil.tables.table import BATCH_BYTES, Table
 

@@ -10,7 +10,7 @@ from zipfile import ZipFile
 import openpyxl
 
 from textveil.errors import TextveilError
-from textveil.limits import MAX_COLUMNS, MEGABYTE, too_wide
+from textveil.plumbing.limits import MAX_COLUMNS, MEGABYTE, too_wide
 from textveil.tables import header
 from textveil.tables.cells import Cell
 from textveil.tables.staging import StagedTable

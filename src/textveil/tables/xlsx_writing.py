@@ -13,7 +13,7 @@ import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
 from textveil.errors import TextveilError
-from textveil.limits import MAX_COLUMNS
+from textveil.plumbing.limits import MAX_COLUMNS
 from textveil.tables import cells
 from textveil.tables.cells import Cell
 from textveil.tables.writing import TableWriter, refuse_binary

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import betaincinv
 
-from textveil.arrays import Floats
+from textveil.plumbing.arrays import Floats
 
 _SCREENING_Z = 3.0
 

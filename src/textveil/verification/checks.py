@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from textveil.arrays import blocks
 from textveil.errors import TextveilError
+from textveil.plumbing.arrays import blocks
 from textveil.verification.bounds import draws_to_refute, log_chance_of_order, loss_lower_bound
 from textveil.verification.events import Pair, best_event
 from textveil.verification.results import Check

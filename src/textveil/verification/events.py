@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from textveil.arrays import Floats
+from textveil.plumbing.arrays import Floats
 from textveil.verification.bounds import promise
 
 # Unlike the tokens of a release, these keep line breaks and runs of spaces: a mechanism may copy them.

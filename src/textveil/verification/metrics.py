@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textveil.arrays import Floats
-from textveil.lexicon.geometry import distances_to_all
-from textveil.lexicon.lexicon import Lexicon
 from textveil.mechanisms import TEM, CusText, Diffractor, Mahalanobis, SanTextPlus
+from textveil.plumbing.arrays import Floats
+from textveil.text.lexicon.geometry import distances_to_all
+from textveil.text.lexicon.lexicon import Lexicon
 from textveil.verification.events import Pair
 
 
@@ -39,7 +39,7 @@ class Metric:
         row: Floats
         match mechanism:
             case Mahalanobis():
-                whitened = lexicon._remember(
+                whitened = lexicon.derived.remember(
                     ("whitened", mechanism.lambda_),
                     lambda: lexicon.vectors @ np.linalg.inv(mechanism._root(lexicon)),
                 )

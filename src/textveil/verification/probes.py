@@ -5,7 +5,7 @@ from itertools import combinations, cycle, islice
 
 import numpy as np
 
-from textveil.lexicon.lexicon import Lexicon
+from textveil.text.lexicon.lexicon import Lexicon
 from textveil.verification.events import Pair
 
 # Past the 512 pieces at which many models stop reading.

@@ -11,16 +11,16 @@ from typing import Any, Protocol, cast
 import numpy as np
 import polars as pl
 
+from textveil.core.receipt import Promise
 from textveil.errors import TextveilError, TextveilWarning
-from textveil.lexicon.geometry import euclidean_diameter
-from textveil.lexicon.lexicon import Lexicon
-from textveil.lexicon.mapping import Mapper
 from textveil.mechanisms import CusText, SanTextPlus
 from textveil.mechanisms.registry import BUILT_IN
-from textveil.release.receipt import Promise
 from textveil.release.settings import Options, Settings
 from textveil.release.texts import privatize
-from textveil.tokens import fold, tokenize
+from textveil.text.lexicon.geometry import euclidean_diameter
+from textveil.text.lexicon.lexicon import Lexicon
+from textveil.text.mapping import Mapper
+from textveil.text.tokens import fold, tokenize
 from textveil.verification.events import Pair
 from textveil.verification.metrics import Metric
 

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, Unpack
 
-from textveil.checks import check_choice, check_count, check_number
+from textveil.core.guarantee import checked_epsilon
 from textveil.errors import TextveilError
-from textveil.guarantee import checked_epsilon
-from textveil.lexicon.lexicon import Lexicon
 from textveil.mechanisms.base import Mechanism
-from textveil.progress import progress
+from textveil.plumbing.checks import check_choice, check_count, check_number
+from textveil.plumbing.progress import progress
 from textveil.release.settings import Options
+from textveil.text.lexicon.lexicon import Lexicon
 from textveil.verification.checks import MIN_SAMPLES, Checker
 from textveil.verification.events import Pair
 from textveil.verification.loading import importable, start

@@ -19,7 +19,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from textveil.errors import TextveilError
-from textveil.progress import announce
+from textveil.plumbing.progress import announce
 
 LOOPBACK = "127.0.0.1"
 

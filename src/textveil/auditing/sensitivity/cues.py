@@ -9,10 +9,10 @@ from importlib.resources import files
 
 import numpy as np
 
-from textveil.arrays import Floats
-from textveil.cache import digest
-from textveil.lexicon.lexicon import Lexicon
-from textveil.lexicon.subwords import Subwords
+from textveil.plumbing.arrays import Floats
+from textveil.plumbing.cache import digest
+from textveil.text.lexicon.lexicon import Lexicon
+from textveil.text.lexicon.subwords import Subwords
 
 CATEGORIES = ("health", "money", "politics", "religion", "sexuality", "identity", "place")
 # A term's row has a column for each category as a clear cue, then as an ambiguous one, then the context's.
@@ -62,7 +62,7 @@ def load_cues() -> Cues:
             listed.setdefault(_plural(term), row)
     lexicon = Lexicon.load()
     name = f"sensitivity-{digest(source, _UNRELATED, _SYNONYMOUS)}"
-    related = lexicon._table(name, lambda: _related(lexicon, listed))
+    related = lexicon.derived.table(name, lambda: _related(lexicon, listed))
     return Cues(listed, [term for term in listed if " " in term], lexicon, related)
 
 
@@ -82,7 +82,8 @@ def _plural(term: str) -> str:
 
 def _related(lexicon: Lexicon, listed: dict[str, Floats]) -> Floats:
     # A word of several pieces lies near its spelling, not its meaning: "allergy" would pass for "all".
-    pieces = Subwords(lexicon._memo["tokenizer"], lexicon._memo["pieces"]).split(lexicon.words)[1]
+    held = lexicon.derived.held
+    pieces = Subwords(held["tokenizer"], held["pieces"]).split(lexicon.words)[1]
     whole = (pieces == 1) & np.array([len(word) > 3 and word.isalpha() for word in lexicon.words])
     anchors = [word for word in np.flatnonzero(whole).tolist() if lexicon.words[word] in listed]
     rows = np.array([listed[lexicon.words[word]] for word in anchors])

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from textveil.auditing.sensitivity.scoring import Sensitivity, joined, score_texts
-from textveil.progress import progress
+from textveil.plumbing.progress import progress
 from textveil.tables import open_table
 
 

@@ -5,9 +5,9 @@ from functools import cache
 
 import numpy as np
 
-from textveil.arrays import Bools, Floats
-from textveil.cache import cache_path, cached_json
-from textveil.lexicon.languages import LANGUAGES
+from textveil.plumbing.arrays import Bools, Floats
+from textveil.plumbing.cache import cache_path, cached_json
+from textveil.text.lexicon.languages import LANGUAGES
 
 # The columns of a term's row.
 _ENGLISH, _FOREIGN, _UNKNOWN, _OPAQUE = range(4)

@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from textveil.arrays import Bools, Floats, Ints, positions, starts
 from textveil.auditing.sensitivity.cues import AMBIGUOUS, CATEGORIES, CLEAR, EVERYDAY, PERSONAL, load_cues
 from textveil.auditing.sensitivity.reading import legibility, unreadable
 from textveil.auditing.sensitivity.terms import find_terms
 from textveil.auditing.sensitivity.topics import topic_scores
+from textveil.plumbing.arrays import Bools, Floats, Ints, positions, starts
 from textveil.release.texts import as_column
 
 FORMAT = 1

@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from textveil.auditing.sensitivity.cues import Cues
-from textveil.lexicon.masks import find_masks
-from textveil.tokens import Tokens, fold, for_each_distinct, tokenize
+from textveil.text.masks import find_masks
+from textveil.text.tokens import Tokens, fold, for_each_distinct, tokenize
 
 _LONGEST_PHRASE = 3
 # After a first name, a word that is rarer than these is taken for a surname.

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import expit
 
-from textveil.arrays import Floats
 from textveil.auditing.sensitivity.cues import CATEGORIES
-from textveil.models import sentence_vectors
+from textveil.plumbing.arrays import Floats
+from textveil.plumbing.models import sentence_vectors
 
 _PASSAGE_WORDS = 32
 # For each topic, the nearness at which a passage scores 0.5, and descriptions of it.

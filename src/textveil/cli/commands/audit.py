@@ -6,7 +6,7 @@ import click
 from textveil.cli import settings as flag_sets
 from textveil.cli.output import json_option, print_json
 from textveil.errors import TextveilError
-from textveil.progress import announce
+from textveil.plumbing.progress import announce
 
 if TYPE_CHECKING:
     from textveil.auditing.result import Audit
@@ -98,8 +98,8 @@ def command(original: Path | None, private: Path | None, as_json: bool, **flags:
 
 def _check_targets(targets: dict[str, Path], inputs: list[str | Path | None]) -> None:
     """Before the work, so that a mistyped name costs no time."""
-    from textveil.atomic import refuse_overwrite
-    from textveil.release.receipt import receipt_path
+    from textveil.core.receipt import receipt_path
+    from textveil.plumbing.atomic import refuse_overwrite
     from textveil.tables import format_of
 
     files = [Path(name) for name in inputs if name]
@@ -114,7 +114,7 @@ def _check_targets(targets: dict[str, Path], inputs: list[str | Path | None]) ->
 
 
 def _write(found: "Audit", name: str, path: Path) -> None:
-    from textveil.atomic import atomic_path, write_text
+    from textveil.plumbing.atomic import atomic_path, write_text
     from textveil.tables import format_of, write_table
 
     if name == "report":

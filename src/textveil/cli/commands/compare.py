@@ -7,7 +7,7 @@ from textveil.cli import settings as flag_sets
 from textveil.cli.numbers import COUNT, PROPORTION
 from textveil.cli.output import json_option, print_json
 from textveil.errors import TextveilError
-from textveil.progress import announce
+from textveil.plumbing.progress import announce
 
 FILE = flag_sets.FILE
 
@@ -78,9 +78,9 @@ def command(source: Path, report: Path | None, csv: Path | None, as_json: bool, 
     textveil compare reviews.csv --label stars --report comparison.html
     textveil compare reviews.csv --label stars --max-risk 30%
     """
-    from textveil.atomic import atomic_path, write_text
     from textveil.comparison.recommendation import WordFile
     from textveil.comparison.workflow import compare
+    from textveil.plumbing.atomic import atomic_path, write_text
     from textveil.report.comparison_summary import summarise
     from textveil.tables import write_table
 
@@ -119,7 +119,7 @@ def _numbers(typed: str) -> list[float]:
 
 def _check_targets(targets: list[Path], inputs: list[str | Path | None]) -> None:
     """Before the work, so that a mistyped name costs no time."""
-    from textveil.atomic import refuse_overwrite
+    from textveil.plumbing.atomic import refuse_overwrite
 
     if len({path.resolve() for path in targets}) < len(targets):
         raise TextveilError("--report and --csv each need a file of their own.")

@@ -3,7 +3,6 @@ from typing import Any
 
 import click
 
-from textveil.atomic import refuse_overwrite, write_text
 from textveil.cli.numbers import COUNT, PROPORTION
 from textveil.cli.output import json_option, print_json
 from textveil.explanation.expectations import MODELS
@@ -12,9 +11,10 @@ from textveil.explanation.odds import SETTINGS
 from textveil.explanation.review import review
 from textveil.explanation.scenario import SHIPPED, shipped_text
 from textveil.explanation.subject import NOISES
-from textveil.progress import announce
+from textveil.plumbing.atomic import refuse_overwrite, write_text
+from textveil.plumbing.progress import announce
+from textveil.plumbing.small_files import read_text
 from textveil.report.notice_text import notice_text, review_text
-from textveil.small_files import read_text
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 

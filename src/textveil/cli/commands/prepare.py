@@ -4,7 +4,7 @@ import click
 
 from textveil.cli import settings as flag_sets
 from textveil.cli.output import json_option, print_json
-from textveil.progress import announce
+from textveil.plumbing.progress import announce
 
 
 @click.command(short_help="Fetch models and build caches, for a machine with no network.")
@@ -24,7 +24,7 @@ def command(also: tuple[str, ...], model: tuple[str, ...], as_json: bool, **flag
 
     The budget may be left out. Run it once for each set of options.
     """
-    from textveil.preparation import prepare
+    from textveil.preparation.workflow import prepare
 
     commands = [name for names in also for name in names.split(",")]
     folders = list(map(str, prepare(also=commands, model=model, **flag_sets.release_options(flags))))

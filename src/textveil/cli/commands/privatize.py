@@ -9,11 +9,11 @@ import click
 from textveil.cli import settings as flag_sets
 from textveil.cli.output import json_option, print_json
 from textveil.errors import TextveilError, require_extra
-from textveil.progress import announce
+from textveil.plumbing.progress import announce
 
 if TYPE_CHECKING:
+    from textveil.core.receipt import Receipt
     from textveil.release.outcome import Outcome
-    from textveil.release.receipt import Receipt
 
 _STANDARD = "-"
 # Left as typed, since a Path would damage the URL of a folder for Spark.
@@ -124,7 +124,7 @@ def _print_file(source: str | None, flags: dict[str, Any], as_json: bool) -> "Re
 
 
 def _release(source: str | None, output: str, flags: dict[str, Any], printing: bool = False) -> "Outcome":
-    from textveil.atomic import refuse_overwrite
+    from textveil.plumbing.atomic import refuse_overwrite
     from textveil.release.files import release_file
     from textveil.release.ledger import Spending
     from textveil.release.settings import Settings

@@ -5,7 +5,7 @@ import click
 
 from textveil.cli import settings as flag_sets
 from textveil.cli.output import json_option, print_json
-from textveil.progress import announce
+from textveil.plumbing.progress import announce
 
 if TYPE_CHECKING:
     from textveil.auditing.sensitivity.scoring import Sensitivity

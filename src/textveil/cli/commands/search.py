@@ -6,7 +6,7 @@ import click
 from textveil.cli import settings as flag_sets
 from textveil.cli.output import json_option, print_json
 from textveil.errors import TextveilError
-from textveil.progress import announce
+from textveil.plumbing.progress import announce
 
 if TYPE_CHECKING:
     from textveil.release.settings import Options
@@ -125,8 +125,8 @@ def _numbers(flag: str, given: str | None, kind: type) -> list[Any] | None:
 
 def _check_targets(flags: dict[str, Any], queries: Path | None) -> None:
     """Before the search, so that a mistyped name costs no budget."""
-    from textveil.atomic import refuse_overwrite
-    from textveil.release.receipt import receipt_path
+    from textveil.core.receipt import receipt_path
+    from textveil.plumbing.atomic import refuse_overwrite
 
     targets = [path for name in ("seen", "run", "report") if (path := flags[name])]
     targets += [receipt_path(flags["seen"])] if flags["seen"] else []
@@ -140,8 +140,8 @@ def _check_targets(flags: dict[str, Any], queries: Path | None) -> None:
 
 
 def _write(found: "Search", flags: dict[str, Any]) -> None:
-    from textveil.atomic import atomic_path, write_text
-    from textveil.release.receipt import receipt_path
+    from textveil.core.receipt import receipt_path
+    from textveil.plumbing.atomic import atomic_path, write_text
     from textveil.retrieval.obfuscation import as_lines
 
     if path := flags["seen"]:

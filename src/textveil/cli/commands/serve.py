@@ -4,7 +4,7 @@ import click
 
 from textveil.cli.settings import FILE
 from textveil.errors import require_extra
-from textveil.progress import announce
+from textveil.plumbing.progress import announce
 
 
 @click.command(short_help="Privatise over HTTP, and open a playground that shows what ε hides.")

@@ -3,11 +3,11 @@ from typing import Any
 
 import click
 
-from textveil.atomic import refuse_overwrite, write_text
 from textveil.cli.numbers import COUNT, PROPORTION
 from textveil.cli.output import json_option, print_json
 from textveil.errors import require_extra
-from textveil.progress import announce
+from textveil.plumbing.atomic import refuse_overwrite, write_text
+from textveil.plumbing.progress import announce
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _study_file = click.argument("study_file", metavar="[STUDY.toml]", type=_FILE, default="study.toml")

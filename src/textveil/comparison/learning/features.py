@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from textveil.arrays import Floats, Ints
-from textveil.lexicon.lexicon import Lexicon
-from textveil.lexicon.mapping import Mapper
-from textveil.tokens import fold_all, tokenize
+from textveil.plumbing.arrays import Floats, Ints
+from textveil.text.lexicon.lexicon import Lexicon
+from textveil.text.mapping import Mapper
+from textveil.text.tokens import fold_all, tokenize
 
 Matrix = Any
 

@@ -11,13 +11,13 @@ import numpy as np
 import polars as pl
 import torch
 
-from textveil import models
-from textveil.arrays import Ints, blocks
 from textveil.comparison.learning.learners import Predictor, check_columns
 from textveil.comparison.learning.task import Targets, Task
 from textveil.errors import TextveilError, TextveilWarning
 from textveil.neural.arithmetic import Tensor, half_type
-from textveil.progress import progress
+from textveil.plumbing import models
+from textveil.plumbing.arrays import Ints, blocks
+from textveil.plumbing.progress import progress
 
 EPOCHS = 3
 BATCH = 16

@@ -10,7 +10,7 @@ import polars as pl
 
 from textveil.comparison.learning.task import Targets, Task
 from textveil.errors import TextveilError, require_extra
-from textveil.lexicon.lexicon import Lexicon
+from textveil.text.lexicon.lexicon import Lexicon
 
 Predictor = Callable[[Sequence[pl.Series]], Targets]
 

@@ -12,8 +12,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from textveil.arrays import Ints, positions
 from textveil.errors import TextveilError
+from textveil.plumbing.arrays import Ints, positions
 
 Kind = Literal["classification", "regression"]
 Targets = NDArray[Any]

@@ -6,8 +6,8 @@ from pathlib import Path
 import polars as pl
 
 from textveil.errors import TextveilError
-from textveil.limits import MAX_KEYS, TOO_DEEP, check_depth
-from textveil.small_files import read_bytes
+from textveil.plumbing.limits import MAX_KEYS, TOO_DEEP, check_depth
+from textveil.plumbing.small_files import read_bytes
 
 _MAX_CELLS = 20_000_000
 

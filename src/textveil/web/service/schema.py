@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal, cast
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, create_model
 
-from textveil.guarantee import MAX_EPSILON, MIN_EPSILON
+from textveil.core.guarantee import MAX_EPSILON, MIN_EPSILON
+from textveil.core.receipt import Receipt
 from textveil.release.offer import MAX_CHARACTERS, MAX_CHARACTERS_SEARCHED, Offer
-from textveil.release.receipt import Receipt
 from textveil.release.settings import Options
 
 MAX_TEXTS = 1000

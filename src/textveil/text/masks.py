@@ -8,10 +8,10 @@ from collections.abc import Collection, Iterable
 import numpy as np
 import polars as pl
 
-from textveil.arrays import Bools, Ints
 from textveil.errors import TextveilError
-from textveil.lexicon.word_lists import word_lists
-from textveil.tokens import contain
+from textveil.plumbing.arrays import Bools, Ints
+from textveil.text.lexicon.word_lists import word_lists
+from textveil.text.tokens import contain
 
 _ALWAYS = ("addresses", "urls", "long-numbers")
 MASKS = ("names", "places", "numbers", *_ALWAYS)

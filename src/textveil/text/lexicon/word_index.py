@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from textveil.arrays import Ints
+from textveil.plumbing.arrays import Ints
 
 
 class WordIndex:

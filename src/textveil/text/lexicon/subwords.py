@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from textveil.arrays import Ints, Vectors, blocks, positions, row_counts, starts
 from textveil.errors import TextveilError
-from textveil.hub import model_file
-from textveil.lexicon.geometry import Nearness, top_columns
-from textveil.progress import progress
+from textveil.plumbing.arrays import Ints, Vectors, blocks, positions, row_counts, starts
+from textveil.plumbing.hub import model_file
+from textveil.plumbing.progress import progress
+from textveil.text.lexicon.geometry import Nearness, top_columns
 
 _TABLE_NAMES = ("word_embeddings.weight", "embed_tokens.weight", "wte.weight", "shared.weight", "embeddings")
 _CANDIDATES = 4

@@ -11,10 +11,10 @@ from http.client import HTTPException
 from pathlib import Path
 from typing import Any
 
-from textveil.atomic import atomic_path
-from textveil.cache import cache_path, read_json, write_json
 from textveil.errors import TextveilError
-from textveil.progress import announce
+from textveil.plumbing.atomic import atomic_path
+from textveil.plumbing.cache import cache_path, read_json, write_json
+from textveil.plumbing.progress import announce
 
 _URL = "https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/wordnet.zip"
 _MAX_BYTES = 50_000_000

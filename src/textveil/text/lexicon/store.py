@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
-from textveil import cache
 from textveil.errors import TextveilError
-from textveil.lexicon.languages import checked_language
-from textveil.lexicon.lexicon import Lexicon
-from textveil.lexicon.unknown_words import prepare_rare_words
-from textveil.progress import announce
+from textveil.plumbing import cache
+from textveil.plumbing.progress import announce
+from textveil.text.lexicon.languages import checked_language
+from textveil.text.lexicon.lexicon import Lexicon
+from textveil.text.lexicon.unknown_words import prepare_rare_words
 
 if TYPE_CHECKING:
-    from textveil.lexicon.build import Built
+    from textveil.text.lexicon.build import Built
 
 ENGLISH_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -66,7 +66,7 @@ def _load(
     source: str, name: str, language: str, pointer: Path, encode_words: bool, device: str | None
 ) -> Lexicon:
     def build_and_store() -> Lexicon:
-        from textveil.lexicon import build, encoded
+        from textveil.text.lexicon import build, encoded
 
         announce(f"Building the lexicon from {name}, once.")
         if encode_words:
@@ -119,8 +119,8 @@ def assemble(
 ) -> Lexicon:
     lexicon = Lexicon(about["words"], arrays["vectors"], arrays["frequencies"], language=about["language"])
     lexicon.source, lexicon.sha256, lexicon.frequencies = about["source"], sha256, arrays["frequencies"]
-    lexicon._folder, lexicon._spellings = folder, about["spellings"]
-    lexicon._memo.update(arrays, tokenizer=about["tokenizer"])
+    lexicon.derived.folder, lexicon.spellings = folder, about["spellings"]
+    lexicon.derived.held.update(arrays, tokenizer=about["tokenizer"])
     return lexicon
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from textveil.arrays import Bools, Ints, starts
+from textveil.plumbing.arrays import Bools, Ints, starts
 
 _LETTERS, _CLOSES, _OPENS, _ENDS_SENTENCE, _JOINS, _DOTS = (1 << bit for bit in range(6))
 # Python joins fewer than this in less than the fixed cost of Polars' calls.

@@ -14,11 +14,11 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from textveil import cache
-from textveil.arrays import Vectors, blocks
 from textveil.errors import TextveilError, require_extra
-from textveil.hub import model_file
-from textveil.progress import announce, progress
+from textveil.plumbing import cache
+from textveil.plumbing.arrays import Vectors, blocks
+from textveil.plumbing.hub import model_file
+from textveil.plumbing.progress import announce, progress
 
 SENTENCE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 

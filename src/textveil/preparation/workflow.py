@@ -7,16 +7,16 @@ from os import PathLike
 from pathlib import Path
 from typing import Unpack
 
-from textveil import cache, models
 from textveil.errors import TextveilError, TextveilWarning, has_extra, require_extra
-from textveil.lexicon import word_lists
-from textveil.lexicon.store import forget_lexicons
-from textveil.lexicon.unknown_words import prepare_rare_words
 from textveil.mechanisms.wordnet import WordNet
+from textveil.plumbing import cache, models
 from textveil.release.offer import SAMPLE, Offer
 from textveil.release.settings import Options, Settings
 from textveil.release.texts import privatize
-from textveil.wordnet import find_wordnet
+from textveil.text.lexicon import word_lists
+from textveil.text.lexicon.store import forget_lexicons
+from textveil.text.lexicon.unknown_words import prepare_rare_words
+from textveil.text.wordnet import find_wordnet
 
 # No table of a release depends on its budget. This one is enough for every split to pay for some word.
 _EPSILON = 12

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from textveil.errors import TextveilError
-from textveil.limits import MAX_DEPTH, MEGABYTE, TOO_DEEP, check_depth
+from textveil.plumbing.limits import MAX_DEPTH, MEGABYTE, TOO_DEEP, check_depth
 
 # tomllib takes quadratic time and memory over a key like a.a.a.a.
 _DEEP_KEY = re.compile(rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{MAX_DEPTH}}}""")

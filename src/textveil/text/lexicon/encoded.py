@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from textveil.arrays import blocks
-from textveil.lexicon.build import Built, from_model
-from textveil.lexicon.languages import word_frequencies
-from textveil.lexicon.lexicon import Lexicon
-from textveil.lexicon.subwords import unit
-from textveil.models import load, sentence_vectors
+from textveil.plumbing.arrays import blocks
+from textveil.plumbing.models import load, sentence_vectors
+from textveil.text.lexicon.build import Built, from_model
+from textveil.text.lexicon.languages import word_frequencies
+from textveil.text.lexicon.lexicon import Lexicon
+from textveil.text.lexicon.subwords import unit
 
 # Public words down to this rank get their nearest word of the lexicon from the model too.
 _ENCODED_WORDS = 80_000

@@ -14,7 +14,7 @@ from typing import Self
 import numpy as np
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
-from textveil.arrays import Bools, Floats, Ints, Words64, starts
+from textveil.plumbing.arrays import Bools, Floats, Ints, Words64, starts
 
 _TAIL_BITS = 16
 _WEIGHT_SCALE = 2.0**32

@@ -12,9 +12,9 @@ from importlib import import_module
 
 import polars as pl
 
-from textveil.cache import cache_path, cached_json
-from textveil.lexicon.word_index import WordIndex
-from textveil.tokens import fold
+from textveil.plumbing.cache import cache_path, cached_json
+from textveil.text.lexicon.word_index import WordIndex
+from textveil.text.tokens import fold
 
 # Everyday first names that are also words, and that Faker's English lists lack.
 _SHORT_NAMES = {

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from textveil.errors import TextveilError
-from textveil.small_files import read_json
+from textveil.plumbing.small_files import read_json
 
 FORMAT = 1
 _KINDS = ("pure", "metric", "partial", "none")

@@ -18,8 +18,8 @@ import numpy as np
 from numpy.typing import NDArray
 from platformdirs import user_cache_path, user_state_path
 
-from textveil.atomic import atomic_path, write_text
 from textveil.errors import TextveilError, TextveilWarning
+from textveil.plumbing.atomic import atomic_path, write_text
 
 T = TypeVar("T")
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from textveil.errors import TextveilError
-from textveil.progress import announce
+from textveil.plumbing.progress import announce
 
 
 def model_file(model: str, name: str) -> Path:

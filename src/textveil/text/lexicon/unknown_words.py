@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from textveil.arrays import Ints, blocks
-from textveil.lexicon.languages import word_frequencies
-from textveil.lexicon.lexicon import Lexicon
-from textveil.lexicon.subwords import Subwords, nearest_words
-from textveil.lexicon.word_index import WordIndex
+from textveil.plumbing.arrays import Ints, blocks
+from textveil.text.lexicon.languages import word_frequencies
+from textveil.text.lexicon.lexicon import Lexicon
+from textveil.text.lexicon.subwords import Subwords, nearest_words
+from textveil.text.lexicon.word_index import WordIndex
 
 _PREPARED_WORDS = 200_000
 # Fewer tokens than this are searched sooner than the prepared answers are loaded.
@@ -26,7 +26,7 @@ def nearest_by_subwords(lexicon: Lexicon, tokens: pl.Series) -> Ints:
         places = prepared[0].find(tokens)
         nearest = np.where(places < 0, -1, prepared[1][places])
     others = np.flatnonzero(nearest < 0)
-    if others.size and lexicon._memo.get("tokenizer"):
+    if others.size and lexicon.derived.held.get("tokenizer"):
         nearest[others] = _search(lexicon, tokens[others].to_list())
     return nearest
 
@@ -40,28 +40,28 @@ def prepare_rare_words(lexicon: Lexicon) -> tuple[WordIndex, Ints] | None:
         return np.frombuffer("\n".join(word for word in common if word not in lexicon.ids).encode(), np.uint8)
 
     def load() -> tuple[WordIndex, Ints]:
-        listed = lexicon._table("rare-words", list_words)
+        listed = lexicon.derived.table("rare-words", list_words)
         words = pl.Series([listed.tobytes().decode()]).str.split("\n").explode()
-        return WordIndex(words), lexicon._table(
+        return WordIndex(words), lexicon.derived.table(
             "rare-nearest", lambda: _search(lexicon, words.to_list()), listed
         )
 
-    return lexicon._remember("rare", load) if lexicon._memo.get("tokenizer") else None
+    return lexicon.derived.remember("rare", load) if lexicon.derived.held.get("tokenizer") else None
 
 
 def _search(lexicon: Lexicon, tokens: Sequence[str]) -> Ints:
-    memo = lexicon._memo
-    subwords = lexicon._remember("subwords", lambda: Subwords(memo["tokenizer"], memo["pieces"]))
+    memo = lexicon.derived.held
+    subwords = lexicon.derived.remember("subwords", lambda: Subwords(memo["tokenizer"], memo["pieces"]))
     search = partial(nearest_words, subwords, memo["candidates"], memo.get("piece-means", lexicon.vectors))
     nearest = np.concatenate([search(tokens[block]) for block in blocks(len(tokens), _TOKENS_AT_ONCE)])
     if "encoded-words" not in memo:
         return nearest
-    encoded = lexicon._remember("encoded", lambda: _encoded_answers(lexicon))
+    encoded = lexicon.derived.remember("encoded", lambda: _encoded_answers(lexicon))
     pairs = zip(tokens, nearest.tolist(), strict=True)
     return np.array([encoded.get(token.lower(), found) for token, found in pairs], np.int64)
 
 
 def _encoded_answers(lexicon: Lexicon) -> dict[str, int]:
     """A sentence model's answers, which are better than the subwords'."""
-    words = lexicon._memo["encoded-words"].tobytes().decode().split()
-    return dict(zip(words, lexicon._memo["encoded-nearest"].tolist(), strict=True))
+    words = lexicon.derived.held["encoded-words"].tobytes().decode().split()
+    return dict(zip(words, lexicon.derived.held["encoded-nearest"].tolist(), strict=True))

@@ -11,9 +11,9 @@ from typing import cast
 
 import numpy as np
 
-from textveil.arrays import Vectors
 from textveil.errors import TextveilError
-from textveil.progress import progress
+from textveil.plumbing.arrays import Vectors
+from textveil.plumbing.progress import progress
 
 _MAX_DIMENSIONS = 10_000
 _MAX_LINE_BYTES = 1_000_000

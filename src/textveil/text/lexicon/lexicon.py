@@ -1,23 +1,17 @@
 """The vocabulary that mechanisms draw from."""
 
 import hashlib
-import threading
-import zlib
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from os import PathLike
-from pathlib import Path
-from typing import Any, TypeVar, cast
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from textveil.arrays import Floats, Vectors
-from textveil.cache import cached_array
 from textveil.errors import TextveilError
-from textveil.lexicon.languages import checked_language
-
-T = TypeVar("T")
+from textveil.plumbing.arrays import Floats, Vectors
+from textveil.text.lexicon.derived import Derived
+from textveil.text.lexicon.languages import checked_language
 
 # Squared distances must fit in 32-bit floats.
 _MAX_COORDINATE = 1e12
@@ -42,11 +36,9 @@ class Lexicon:
         counts = np.ones(len(self.words)) if frequencies is None else np.asarray(frequencies, np.float64)
         self.language = checked_language(language)
         self.source = "custom"
-        # Set for a lexicon that lives in the cache.
-        self._folder: Path | None = None
-        self._spellings = self.words
-        self._memo: dict[Hashable, Any] = {}
-        self._lock = threading.RLock()
+        # Each word as it is written in an output, such as "London".
+        self.spellings = self.words
+        self.derived = Derived()
         self._check(counts)
         self.frequencies: Floats = counts / counts.sum()
 
@@ -62,17 +54,9 @@ class Lexicon:
 
         `encode_words` runs every word through the whole model, on `device`, which suits rare words better.
         """
-        from textveil.lexicon.store import load_lexicon
+        from textveil.text.lexicon.store import load_lexicon
 
         return load_lexicon(vectors, language, bool(encode_words), device)
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Without its lock, and without what is derived in a moment."""
-        memo = {key: held for key, held in self._memo.items() if isinstance(held, np.ndarray | str)}
-        return {name: value for name, value in vars(self).items() if name != "_lock"} | {"_memo": memo}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _lock=threading.RLock())
 
     def __deepcopy__(self, copied: object) -> "Lexicon":
         """It never changes, so the clones of an estimator can share it."""
@@ -94,30 +78,6 @@ class Lexicon:
         state.update(np.ascontiguousarray(self.vectors).data)
         state.update(self.frequencies.data)
         return state.hexdigest()
-
-    def _remember(self, key: Hashable, build: Callable[[], T]) -> T:
-        """Something derived from this lexicon alone, built once in this process."""
-        with self._lock:
-            if key not in self._memo:
-                self._memo[key] = build()
-            return cast(T, self._memo[key])
-
-    def _table(
-        self, name: str, build: Callable[[], NDArray[Any]], source: NDArray[Any] | None = None
-    ) -> NDArray[Any]:
-        """Like `_remember`, and kept on disk too when the lexicon is.
-
-        `source` is another of its tables, which this one must match. Built again on another processor, it
-        can order near ties differently, so its checksum is part of this one's file name.
-        """
-
-        def stored(folder: Path) -> NDArray[Any]:
-            if source is None:
-                return cached_array(folder / f"{name}.npy", build)
-            checksum = self._remember(("checksum", id(source)), lambda: zlib.crc32(source.data))
-            return cached_array(folder / f"{name}-{checksum:08x}.npy", build)
-
-        return self._remember(name, lambda: stored(self._folder) if self._folder else build())
 
     def _check(self, counts: Floats) -> None:
         if len(self.words) < 2 or len(self.ids) != len(self.words):

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from textveil.arrays import Ints, spans, starts
+from textveil.plumbing.arrays import Ints, spans, starts
 
 Codes = NDArray[np.int32]
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from textveil.arrays import Bools, Ints, row_counts
-from textveil.lexicon.chunk_memory import ChunkMemory, Codes
-from textveil.lexicon.lexicon import Lexicon
-from textveil.lexicon.masks import MASKS, capitalised, listed_masks, mask_numbers, placeholders
-from textveil.lexicon.unknown_words import nearest_by_subwords
-from textveil.lexicon.word_index import WordIndex
-from textveil.lexicon.word_lists import word_lists
-from textveil.tokens import chunk_tokens, contain, fold_all, split_chunks, tokenize_few
+from textveil.plumbing.arrays import Bools, Ints, row_counts
+from textveil.text.chunk_memory import ChunkMemory, Codes
+from textveil.text.lexicon.lexicon import Lexicon
+from textveil.text.lexicon.unknown_words import nearest_by_subwords
+from textveil.text.lexicon.word_index import WordIndex
+from textveil.text.lexicon.word_lists import word_lists
+from textveil.text.masks import MASKS, capitalised, listed_masks, mask_numbers, placeholders
+from textveil.text.tokens import chunk_tokens, contain, fold_all, split_chunks, tokenize_few
 
 _UNKNOWN, _MASKED, _KEPT = 1, 2, 4
 _FLAG_BITS = 3
@@ -40,11 +40,11 @@ class Mapper:
     ) -> None:
         self.lexicon = lexicon
         self._masks = masks
-        self._index = lexicon._remember("index", lambda: WordIndex.of(lexicon.words))
+        self._index = lexicon.derived.remember("index", lambda: WordIndex.of(lexicon.words))
         self.kept_words = sorted({*keep, *(word_lists(lexicon.language).stopwords if keep_stopwords else ())})
         self._kept_index = WordIndex.of(self.kept_words)
         self._listed_by_user = np.array([word in keep for word in self.kept_words])
-        self._placeholders = lexicon._remember("placeholders", self._find_placeholders)
+        self._placeholders = lexicon.derived.remember("placeholders", self._find_placeholders)
         self.filler = int(self._placeholders[-1])
         self._chunks, self._tokens = ChunkMemory(), ChunkMemory()
 

@@ -5,9 +5,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from textveil.arrays import Bools, Floats, Ints, Vectors, blocks
-from textveil.lexicon.lexicon import Lexicon
-from textveil.progress import progress
+from textveil.plumbing.arrays import Bools, Floats, Ints, Vectors, blocks
+from textveil.plumbing.progress import progress
+from textveil.text.lexicon.lexicon import Lexicon
 
 NEIGHBOURS = 256
 _BLOCK = 512
@@ -22,7 +22,7 @@ def distances(lexicon: Lexicon, words: Ints, others: Ints) -> Floats:
 
 def distances_to_all(lexicon: Lexicon, words: Ints) -> Floats:
     """A row for each word, with its distance to every word."""
-    vectors, squares = lexicon._remember("float64", lambda: _with_squares(lexicon.vectors))
+    vectors, squares = lexicon.derived.remember("float64", lambda: _with_squares(lexicon.vectors))
     rows: Floats = np.sqrt(np.maximum(squares[words, None] + squares - 2 * vectors[words] @ vectors.T, 0))
     rows[np.arange(len(words)), words] = 0
     return rows
@@ -41,7 +41,7 @@ class Nearness:
 
     @classmethod
     def of(cls, lexicon: Lexicon) -> "Nearness":
-        return lexicon._remember("nearness", lambda: cls(lexicon.vectors))
+        return lexicon.derived.remember("nearness", lambda: cls(lexicon.vectors))
 
     def scores(self, points: NDArray[np.floating], out: Vectors | None = None) -> Vectors:
         """A row for each point. The higher a vector's score, the nearer it is."""
@@ -88,7 +88,7 @@ def neighbours(lexicon: Lexicon, first: int = 0) -> NDArray[np.int32]:
                 report(block.stop)
         return table
 
-    return lexicon._table(f"neighbours-{first}", build)
+    return lexicon.derived.table(f"neighbours-{first}", build)
 
 
 def diameter(vectors: NDArray[np.floating]) -> float:
@@ -104,7 +104,7 @@ def diameter(vectors: NDArray[np.floating]) -> float:
 
 
 def euclidean_diameter(lexicon: Lexicon) -> float:
-    return float(lexicon._table("diameter", lambda: np.array([diameter(lexicon.vectors)]))[0])
+    return float(lexicon.derived.table("diameter", lambda: np.array([diameter(lexicon.vectors)]))[0])
 
 
 class Pool:

@@ -13,7 +13,7 @@ from functools import cache, reduce
 import numpy as np
 import polars as pl
 
-from textveil.arrays import Bools, Ints, row_counts, spans, starts
+from textveil.plumbing.arrays import Bools, Ints, row_counts, spans, starts
 
 _URL_TAIL = r"""\S*[^\s.,;:!?)"'\]>”’]"""
 _DOMAINS = "com|org|net|edu|gov|info|io|uk|de|fr|eu|nl|ca|au|ch"

@@ -9,14 +9,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from textveil.arrays import Vectors
 from textveil.errors import TextveilError
-from textveil.lexicon import languages
-from textveil.lexicon.lexicon import Lexicon
-from textveil.lexicon.subwords import Subwords, candidate_table, unit
-from textveil.lexicon.vector_files import read_vectors
-from textveil.lexicon.word_lists import word_lists
-from textveil.tokens import ADDRESS, URL, fold, matches, tokenize
+from textveil.plumbing.arrays import Vectors
+from textveil.text.lexicon import languages
+from textveil.text.lexicon.lexicon import Lexicon
+from textveil.text.lexicon.subwords import Subwords, candidate_table, unit
+from textveil.text.lexicon.vector_files import read_vectors
+from textveil.text.lexicon.word_lists import word_lists
+from textveil.text.tokens import ADDRESS, URL, fold, matches, tokenize
 
 MODEL_WORDS = 30_000
 MAX_FILE_WORDS = 50_000

@@ -1,0 +1,1 @@
+"""What a guarantee rests on: noise, losses, stages, the accountant and the receipt."""

@@ -1,0 +1,1 @@
+"""What any program needs: arrays, files, the cache, model downloads and progress."""

@@ -1,0 +1,1 @@
+"""Downloads and builds everything that later runs need."""
