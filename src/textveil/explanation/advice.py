@@ -227,6 +227,11 @@ def _finding(threshold: Threshold) -> str:
         )
     if threshold.cap == "below":
         return "most participants would not share even at the smallest ε tested (counted as ε = 0)"
+    if threshold.refused is not None:
+        return (
+            f"most participants accepted ε = {threshold.epsilon:.3g}, and most refused "
+            f"{threshold.refused:.3g} (nothing between was tested)"
+        )
     if threshold.epsilon == 0:
         return "most participants would not share at all (ε = 0)"
     interval = ""

@@ -2,16 +2,10 @@
 
 import math
 import re
-from decimal import ROUND_DOWN, Context
 
+from textveil.plumbing.chances import count_of_100, omega, out_of_100
 
-def count_of_100(probability: float) -> str:
-    count = round(100 * probability)
-    return {0: "fewer than 1", 100: "more than 99"}.get(count, str(count))
-
-
-def out_of_100(probability: float) -> str:
-    return f"{count_of_100(probability)} out of 100"
+__all__ = ["count_of_100", "omega", "out_of_100"]
 
 
 def percent(probability: float) -> str:
@@ -21,13 +15,6 @@ def percent(probability: float) -> str:
         return "less than 0.0000000001%"
     decimals = max(2, 1 - math.floor(math.log10(100 * probability)))
     return f"{100 * probability:.{decimals}f}".rstrip("0").rstrip(".") + "%"
-
-
-def omega(probability: float) -> str:
-    """The ω of "1 out of ω", rounded down to three significant figures, so that no risk is understated."""
-    # Twelve digits first, so that a float just short of a round number is not taken a whole step down.
-    rounded = Context(prec=3, rounding=ROUND_DOWN).create_decimal(f"{1 / probability:.12g}")
-    return f"{rounded.normalize():,f}"
 
 
 def one_out_of(probability: float) -> str:

@@ -17,6 +17,7 @@ Cap = Literal["below", "above"]
 _CAPS: dict[str, Cap | None] = {
     "fitted": None,
     "separated": None,
+    "bracketed": None,
     "below_range": "below",
     "never_shares": "below",
     "above_range": "above",
@@ -29,6 +30,7 @@ class Threshold:
     """`scenario` and `people` are None where the answers were pooled.
 
     With a `cap`, the threshold was not measured: `epsilon` is only a lower bound on it.
+    With `refused`, it lies between two tested values: most accepted `epsilon`, and most refused that one.
     """
 
     scenario: str | None
@@ -37,6 +39,7 @@ class Threshold:
     low: float | None = None
     high: float | None = None
     cap: Cap | None = None
+    refused: float | None = None
 
     @property
     def size(self) -> int:
@@ -117,13 +120,16 @@ def _threshold(row: dict[str, Any]) -> Threshold:
     scenario, people = row["scenario"], row["people"]
     low, high = (None if row.get(end) is None else _epsilon(row[end]) for end in ("low", "high"))
     cap = _CAPS[row.get("status") or "fitted"]
+    # Nothing inside a bracket was tested, so only its lower end is known to be accepted.
+    accepted, refused = map(_epsilon, row["bracket"]) if row.get("bracket") else (row["epsilon"], None)
     return Threshold(
         None if scenario is None else one_line(scenario),
         None if people is None else check_people(people),
-        _epsilon(row["epsilon"]),
+        _epsilon(accepted),
         low,
         None if cap == "above" else high,
         cap,
+        refused,
     )
 
 

@@ -2,6 +2,8 @@
 
 import base64
 import io
+import math
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,6 +11,7 @@ from typing import Any
 import matplotlib
 from markupsafe import Markup
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 # Okabe and Ito's palette, which stays distinct under colour blindness.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
@@ -25,6 +28,8 @@ _STYLE: dict[Any, Any] = {
     # Labels may hold users' words, in which a dollar sign must stay a dollar sign.
     "text.parse_math": False,
 }
+# A phone's page is about this many inches wide, so text drawn for it is shown at full size.
+_PHONE_WIDTH = 3.7
 
 
 @contextmanager
@@ -35,8 +40,52 @@ def figure(width: float = 7.0, height: float = 3.8) -> Iterator[Figure]:
 
 
 def embed(drawn: Figure, description: str) -> Markup:
-    """An <img> element that holds the figure, with `description` for screen readers."""
+    """A <picture> of the figure, with `description` for screen readers. It leaves the figure as a phone's."""
+    wide = _data_url(drawn)
+    _fit_to_phone(drawn)
+    return Markup(
+        '<picture><source media="screen and (max-width: 36rem)" srcset="{}">'
+        '<img class="plot" alt="{}" src="{}"></picture>'
+    ).format(_data_url(drawn), description, wide)
+
+
+def _data_url(drawn: Figure) -> str:
     svg = io.BytesIO()
     drawn.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
-    data = base64.b64encode(svg.getvalue()).decode()
-    return Markup('<img class="plot" alt="{}" src="data:image/svg+xml;base64,{}">').format(description, data)
+    return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
+
+
+def _fit_to_phone(drawn: Figure) -> None:
+    """Stacks the panels, wraps long labels and moves legends below, all at the same size of type."""
+    panels, height = drawn.axes, drawn.get_figheight()
+    if len(panels) > 1:
+        height, grid = 2.4 * len(panels), drawn.add_gridspec(len(panels), 1)
+        for place, axes in enumerate(panels):
+            axes.set_subplotspec(grid[place])
+            axes.tick_params(labelleft=True)
+    for axes in panels:
+        for label in (axes.xaxis.label, axes.yaxis.label, axes.title):
+            _wrap(label, 34)
+        names = [label.get_text() for label in axes.get_yticklabels()]
+        if max(map(len, names), default=0) > 18:
+            axes.set_yticks(axes.get_yticks(), [textwrap.fill(name, 18) for name in names])
+
+    legends = [*drawn.legends, *filter(None, (axes.get_legend() for axes in panels))]
+    entries = {
+        text.get_text(): handle
+        for legend in legends
+        for text, handle in zip(legend.get_texts(), legend.legend_handles, strict=True)
+        if handle
+    }
+    for legend in legends:
+        legend.remove()
+    if entries:
+        columns = 2 if max(map(len, entries)) <= 18 else 1
+        labels = [textwrap.fill(label, 38) for label in entries]
+        drawn.legend(list(entries.values()), labels, loc="outside lower center", ncols=columns)
+        height += 0.21 * math.ceil(sum(label.count("\n") + 1 for label in labels) / columns)
+    drawn.set_size_inches(_PHONE_WIDTH, height + 0.2)
+
+
+def _wrap(label: Text, width: int) -> None:
+    label.set_text(textwrap.fill(label.get_text(), width))
