@@ -16,6 +16,9 @@ from textveil.text.lexicon.word_lists import word_lists
 from textveil.text.masks import MASKS, find_masks
 from textveil.text.tokens import fold, for_each_distinct
 
+NONE_FOUND, NONE_MARKED = "no names, places, addresses or numbers were found", "no span is marked"
+_CONTACT_KINDS = ("addresses", "urls", "long-numbers")
+_DIRECT_KINDS = ("direct", "other", "names", *_CONTACT_KINDS)
 _KINDS = {"DIRECT": "direct", "QUASI": "quasi"}
 
 Annotation = Mapping[str, Any]
@@ -67,9 +70,7 @@ def identifiers(
         if (words := plain_words(evidence.originals[span.row][span.start : span.end]))
     ]
     if not found:
-        raise Skipped(
-            "no names, places, addresses or numbers were found" if spans is None else "no span is marked"
-        )
+        raise Skipped(NONE_FOUND if spans is None else NONE_MARKED)
     rows, kinds = np.array([span.row for span, _ in found]), np.array([span.kind for span, _ in found])
     shown = [
         " \n".join(" " + " ".join(plain_words(text)) for text in texts) + " "
@@ -95,12 +96,17 @@ def identifiers(
         owners = rows[members]
         return rate(np.bincount(owners, hits[members]), np.bincount(owners), chance[members].mean())
 
-    about = {
+    about: dict[str, Any] = {
         "source": "detected" if spans is None else "annotated",
         "survived": summary(survived, by_chance),
         "in_part": summary(in_part | exposed, partly_by_chance),
         "kinds": {str(kind): summary(exposed, by_chance, kinds == kind) for kind in np.unique(kinds)},
     }
+    direct = np.isin(kinds, _DIRECT_KINDS)
+    for name, members in (("direct", direct), ("quasi", ~direct)):
+        if members.any():
+            about[name] = summary(exposed, by_chance, members)
+    about["contact_details"] = int((exposed & np.isin(kinds, _CONTACT_KINDS)).sum())
     counts = np.bincount(rows, minlength=len(evidence))
     per_text = np.bincount(rows, exposed, len(evidence)) / np.maximum(counts, 1)
     return Outcome(summary(exposed, by_chance) | about, per_text)

@@ -1,9 +1,11 @@
 """The threat model: assumptions about the attacker, which no measurement can supply. Users edit a copy."""
 
 import json
-from dataclasses import dataclass, fields
+import math
+from dataclasses import dataclass, field, fields
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from textveil.errors import TextveilError
 from textveil.plumbing.small_files import parse_toml, read_text
@@ -15,12 +17,40 @@ ATTACKS = (
 )
 
 
+def _limit(default: float, meaning: str, most: float = 1) -> Any:
+    return field(default=default, metadata={"meaning": meaning, "most": most})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """What a release may show and still be shared. The defaults are our judgement, and no legal advice."""
+
+    contact_details: int = _limit(
+        0, "How many e-mail addresses, phone or account numbers may show.", math.inf
+    )
+    identifiers: float = _limit(0.02, "The share of all direct identifiers that may show. Detectors err.")
+    quasi_identifiers: float = _limit(0.2, "The share of places, dates and organisations that may show.")
+    rare_words: float = _limit(0.2, "The share of rare words that the strongest attack may recover.")
+    smallest_group: int = _limit(5, "The fewest rows that must agree in all the copied columns.", math.inf)
+    advantage: float = _limit(0.1, "How far linkage, membership and authorship may succeed above a guess.")
+    epsilon: float = _limit(
+        4.0, "The largest ε for a whole text that settles those three untested.", math.inf
+    )
+
+    def to_toml(self) -> str:
+        return "\n".join(
+            f"# {limit.metadata['meaning']}\n{limit.name} = {getattr(self, limit.name)}\n"
+            for limit in fields(self)
+        )
+
+
 @dataclass(frozen=True, kw_only=True)
 class Threat:
     description: str
     probability: float
     least_impact: float = 0.05
     attacks: tuple[str, ...] = ATTACKS
+    limits: Limits = field(default_factory=Limits)
 
     def to_toml(self) -> str:
         return (
@@ -30,9 +60,11 @@ class Threat:
             f"probability = {self.probability}\n\n"
             "# The harm, from 0 to 1, of exposing a text in which nothing sensitive is found.\n"
             f"least_impact = {self.least_impact}\n\n"
-            "# The attacks that count towards the risk. Remove those that your attacker cannot mount:\n"
+            "# The attacks that count. Remove those that your attacker cannot mount:\n"
             "# linkage and membership need the originals, and learned needs some pairs.\n"
-            f"attacks = {json.dumps(self.attacks)}\n"
+            f"attacks = {json.dumps(self.attacks)}\n\n"
+            "# What `audit --for` lets a release show. Shares run from 0 to 1. This is no legal advice.\n"
+            f"[limits]\n\n{self.limits.to_toml()}"
         )
 
 
@@ -51,9 +83,7 @@ def load_threat(source: str | PathLike[str]) -> Threat:
         raise TextveilError(f"The threat model {source} is neither a file nor one of {', '.join(SHIPPED)}.")
     stored = parse_toml(read_text(source, "threat model"), source, "threat model", FORMAT)
     del stored["format"]
-    known = [field.name for field in fields(Threat)]
-    if unknown := [key for key in stored if key not in known]:
-        raise TextveilError(f"{source} has the unknown key {unknown[0]!r}. The keys are {', '.join(known)}.")
+    _check_keys(stored, Threat, source)
     stored.setdefault("description", "The user's own threat model.")
     stored.setdefault("least_impact", Threat.least_impact)
     for key in ("probability", "least_impact"):
@@ -66,4 +96,23 @@ def load_threat(source: str | PathLike[str]) -> Threat:
         raise TextveilError(f"In {source}, attacks must list one or more of: {', '.join(ATTACKS)}.")
     printable = "".join(char if char.isprintable() else " " for char in stored["description"])
     stored.update(attacks=tuple(attacks), description=" ".join(printable.split()))
-    return Threat(**stored)
+    return Threat(**stored | {"limits": _checked_limits(stored.get("limits", {}), source)})
+
+
+def _checked_limits(stored: Any, source: str | PathLike[str]) -> Limits:
+    if not isinstance(stored, dict):
+        raise TextveilError(f"In {source}, limits must be a table that starts with the line [limits].")
+    _check_keys(stored, Limits, f"[limits] in {source}")
+    for limit in fields(Limits):
+        value, most = stored.get(limit.name, limit.default), limit.metadata["most"]
+        if type(value) not in (int, limit.type) or not (0 <= value <= most and math.isfinite(value)):
+            kind = "a whole number" if limit.type is int else "a number"
+            span = "from 0 to 1, such as 0.05 for 5%" if most == 1 else "of 0 or more"
+            raise TextveilError(f"In {source}, {limit.name} must be {kind} {span}, without quotes.")
+    return Limits(**stored)
+
+
+def _check_keys(stored: dict[str, Any], model: type[Threat | Limits], source: str | PathLike[str]) -> None:
+    known = [key.name for key in fields(model)]
+    if unknown := [key for key in stored if key not in known]:
+        raise TextveilError(f"{source} has the unknown key {unknown[0]!r}. The keys are {', '.join(known)}.")
