@@ -1,17 +1,20 @@
+import hashlib
 import json
+import shutil
 import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
 
 import textveil
-from textveil.release.identities import canonical
-from textveil.release.ledger import Spending
+from textveil.release.identities import canonical, lightly_folded
+from textveil.release.ledger import Cost, Spending
 
 # A row costs 6 words at 2, and a person has 20 rows.
 ROW, PERSON = 12, 240
@@ -45,10 +48,13 @@ def test_runs_add_up_to_the_cap_and_no_further(release, book, cli):
     assert (refused.status, "10 of 10 people over the cap of 480" in refused.err) == (2, True)
     assert json.loads(cli("ledger", book, "p3", "stranger", "--json").out) == {
         "by": "person",
+        "columns": [],
         "runs": 2,
         "holders": 10,
         "highest": 480,
         "totals": {"p3": 480, "stranger": 0},
+        "highest_delta": 0,
+        "deltas": {"p3": 0, "stranger": 0},
     }
     assert "p3: ε = 480" in cli("ledger", book, "p3").out
 
@@ -206,11 +212,11 @@ def test_mistakes_get_a_message(release, book, notes, cli):
     assert "no ledger" in cli("ledger", book).err
     release(*flags)
     with closing(sqlite3.connect(book)) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
     assert "newer textveil" in release(*flags).err
 
 
-def test_the_hashes_of_format_1_stay_as_they_are(book):
+def test_the_hashes_stay_as_they_are(book):
     Spending(book).charge([], "person")
     book.with_name("ledger.db.key").write_text("00" * 32)
     with closing(sqlite3.connect(book)) as database, database:
@@ -218,7 +224,7 @@ def test_the_hashes_of_format_1_stay_as_they_are(book):
             "UPDATE ledger SET key_check = ?", [bytes.fromhex("fad853d1516cbd3601aea172d63295e2")]
         )
         database.execute(
-            "INSERT INTO totals VALUES (?, 5)", [bytes.fromhex("5b122c2692e4d010a9d30884735e1888")]
+            "INSERT INTO totals VALUES (?, 5, 0)", [bytes.fromhex("5b122c2692e4d010a9d30884735e1888")]
         )
     assert total(book, "Ann Lee") == 5
 
@@ -247,3 +253,108 @@ def test_numbers_are_one_name_however_they_are_written():
         "10.1.0.0",
         "0",
     ]
+
+
+def pay(spending, names, epsilon=1.0, by="person", **options):
+    return spending.charge([(pl.Series(names), np.full(len(names), float(epsilon)))], by, **options)
+
+
+SPELLINGS = [
+    ["Straße", "STRASSE", "STRAẞE"],
+    ["Yıldız", "YILDIZ", "yildiz"],
+    ["İpek", "ipek", "IPEK"],
+    ["O'Brien", "O’Brien", "Oʼbrien", "O`Brien"],
+    ["+4915112345678", "4915112345678", "'+4915112345678"],
+    ["'007", "007", "7"],
+    ["1.0E6", "1000000", "1,000,000"],
+]
+MORE_SPELLINGS = [
+    ["Νίκος", "ΝΙΚΟΣ"],
+    ["Élodie", "ELODIE"],
+    ["D´Arcy", "D'Arcy"],
+    ["Ann-Marie", "Ann–Marie", "Ann‑Marie"],
+    ["+44 (0)20 7946 0958", "0044 20 7946-0958", "442079460958"],
+    ["123-45-6789", "123456789"],
+    ['="0042"', "42", "4.2e1"],
+]
+
+
+def test_spellings_are_one_person_and_people_stay_apart(book):
+    groups = [
+        *SPELLINGS,
+        *MORE_SPELLINGS,
+        ["12-3"],
+        ["1-23"],
+        ["-7"],
+        ["192.168.1.11"],
+        ["192.168.11.1"],
+        ["कुल"],
+        ["कल"],
+        ["'"],
+        ["e5"],
+    ]
+    pay(Spending(book), [name for group in groups for name in group])
+    assert textveil.ledger(book)["holders"] == len(groups)
+    assert [total(book, group[-1]) for group in groups] == list(map(len, groups))
+
+
+@pytest.mark.parametrize("name", ["1.23457E15", "'1.2E+9", "1e+06"])
+def test_a_number_that_may_have_lost_digits_is_refused(book, name):
+    with pytest.raises(textveil.TextveilError, match="lost its digits"):
+        pay(Spending(book), [name])
+
+
+def test_another_column_is_refused_unless_it_was_renamed(book):
+    pay(Spending(book), ["ann"], column="customer no")
+    for spending in (Spending(book), Spending(book, renamed_from="client")):
+        with pytest.raises(textveil.TextveilError, match="--renamed-from 'customer no'"):
+            pay(spending, ["acct-1"], column="account")
+    pay(Spending(book, renamed_from="customer no"), ["ann"], column="client")
+    for column in ("client", "customer no"):
+        pay(Spending(book), ["ann"], column=column)
+    assert total(book, "ann") == 4
+
+
+def test_a_cost_with_a_delta_is_paid_once_a_person_and_has_its_own_cap(book, cli):
+    spending = Spending.of(book, 100, cap_delta=2e-6)
+    pay(spending, ["ann", "Ann", "bo"], 0, once=Cost(4, 1e-6))
+    pay(spending, ["ann", "Ann"], 3, once=Cost(4, 1e-6))
+    with pytest.raises(textveil.TextveilError, match="1 of 2 people over the cap of δ = 2e-06"):
+        pay(spending, ["ann", "bo"], 0, once=Cost(1, 1e-6))
+    pay(spending, ["ann"], 1)
+    printed = cli("ledger", book, "ann", "bo").out
+    assert "ann: ε = 15 and δ = 2e-06\nbo: ε = 4 and δ = 1e-06" in printed
+
+
+def format_1(book, totals):
+    """The released ledger, with these totals in place of its own."""
+    released = Path(__file__).parents[1] / "released" / "2a61659"
+    for name in ("ledger.db", "ledger.db.key"):
+        shutil.copy(released / name, book.with_name(name))
+    key = hashlib.blake2b(book.with_name("ledger.db.key").read_bytes().strip()).digest()
+    with closing(sqlite3.connect(book)) as database, database:
+        database.execute("DELETE FROM totals")
+        for name, epsilon in zip(lightly_folded(pl.Series(list(totals))), totals.values(), strict=True):
+            holder = hashlib.blake2b(name.encode(), key=key, digest_size=16).digest()
+            database.execute("INSERT INTO totals VALUES (?, ?)", [holder, epsilon])
+
+
+def test_a_released_ledger_binds_its_people_under_any_spelling(book):
+    for shift in range(3):
+        format_1(book, {group[shift]: 50 for group in SPELLINGS})
+        before = book.read_bytes()
+        assert {total(book, name) for group in SPELLINGS for name in group} == {50}
+        assert book.read_bytes() == before
+        others = [group[shift - 1] for group in SPELLINGS]
+        with pytest.raises(textveil.TextveilError, match="7 of 7 people over the cap"):
+            pay(Spending(book, 60), others, 11)
+        pay(Spending(book, 60), others, 10)
+        assert {total(book, name) for group in SPELLINGS for name in group} == {60}
+        assert textveil.ledger(book)["holders"] == len(SPELLINGS)
+
+
+def test_no_total_of_a_released_ledger_is_lost_or_paid_twice(book):
+    format_1(book, {"Straße": 5, "STRASSE": 7, "Élodie": 20, "absent": np.inf})
+    for names in (["strasse", "Straße"], ["strasse", "ELODIE"], ["Élodie"]):
+        pay(Spending(book), names)
+    assert [total(book, name) for name in ("Straße", "elodie", "absent")] == [15, 22, None]

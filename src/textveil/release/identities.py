@@ -1,4 +1,8 @@
-"""What must be remembered across the rows of a file: which ids were seen, and each person's total."""
+"""Who is who across rows and files: one spelling for a name, the ids seen, and each person's total."""
+
+import re
+from decimal import Decimal
+from itertools import islice, product
 
 import numpy as np
 import polars as pl
@@ -7,19 +11,59 @@ from textveil.errors import TextveilError
 from textveil.plumbing.arrays import Floats
 
 _THOUSANDS = r"[0-9]{1,3}(?:[,.' ][0-9]{3})+"
+_SCIENTIFIC = r"^-?[0-9](?:[.,][0-9]+)?e\+?[0-9]{1,2}$"
+_PHONE = r"^(?:\+[0-9 ()./-]+|(?:[ ()/-]*[0-9]){9,}|(?:[0-9]{3}\.){2}[0-9]{4}|(?:[0-9]{2}\.){4}[0-9]{2})$"
+# The letters that `canonical` folds, and that a name cannot show that it once had.
+_ONCE_WRITTEN = {"ss": ("ss", "ß"), "i": ("i", "ı", "i\u0307"), "'": ("'", "’", "‘", "ʼ", "`")}
+_MOST_SPELLINGS = 250
+_WIDEST_PADDING = 12
 
 
 def canonical(names: pl.Series) -> pl.Series:
-    """One spelling for "Ann " and "ann", and for 1000, 01000, 1,000 and 1000.0, as spreadsheets change those.
+    """One spelling for the ways in which keyboards, capitals and spreadsheets write a name or a number.
 
     Merging two people by mistake only overstates a total. Ledgers store hashes of these: never change them.
     """
+    name = pl.first().str.replace(r"""^(?:="(.*)"|['‘’]+ ?(.+))$""", "${1}${2}")
+    # By way of capitals, ß is ss and ı is i. Capitals often go without accents, so those do not count.
+    name = name.str.replace_all(" \u0301", "'", literal=True).str.to_uppercase().str.to_lowercase()
+    name = name.str.normalize("NFD").str.replace_all(r"([\p{Latin}\p{Greek}])\p{Mn}+", "${1}")
+    name = name.str.replace_all("[’‘ʼ`′]", "'").str.replace_all(r"[\p{Pd}−]", "-").str.replace_all("ς", "σ")
+    plain = _plain_numbers(lightly_folded(names).to_frame().select(name).to_series())
+    if (scientific := plain.str.contains(_SCIENTIFIC)).any():
+        found = plain.filter(scientific).unique().to_list()
+        plain = plain.replace(found, [f"{Decimal(n.replace(',', '.')).normalize():f}" for n in found])
+    digits = plain.str.replace(r"\(0\)", "").str.replace_all("[^0-9]", "")
+    return _plain_numbers(digits.zip_with(plain.str.contains(_PHONE), plain))
+
+
+def lightly_folded(names: pl.Series) -> pl.Series:
+    """The first step of `canonical`, and all that ledgers of format 1 did. Never change it."""
     plain = names.cast(pl.String).fill_null("").str.normalize("NFKC").str.to_lowercase()
     plain = plain.str.replace_all(r"\p{Cf}", "").str.replace_all(r"\s+", " ").str.strip_chars()
-    plain = plain.str.replace(rf"^(-?(?:[0-9]+|{_THOUSANDS}))[.,]00?$", "${1}")
-    grouped = plain.str.contains(rf"^-?{_THOUSANDS}$")
-    plain = plain.str.replace_all(r"[,.' ]", "").zip_with(grouped, plain)
-    return plain.str.replace(r"^(-?)0*([0-9]+)$", "${1}${2}")
+    return _plain_numbers(plain)
+
+
+def earlier_spellings(light: str, folded: str) -> set[str]:
+    """Guesses at what a ledger of format 1 hashed for a person, from a name's two foldings."""
+    guesses = {light, folded, f"'{light}"}
+    if folded.isascii() and folded.isdigit():
+        padded = {folded.zfill(width) for width in range(_WIDEST_PADDING + 1)}
+        fraction, exponent = folded[1:].rstrip("0") or "0", len(folded) - 1
+        guesses |= {f"+{folded}", f"'+{folded}", f"{folded[0]}.{fraction}e{exponent}"}
+        return guesses | {f"'{digits}" for digits in padded}
+    for name in {light, folded}:
+        parts = re.split(f"({'|'.join(_ONCE_WRITTEN)})", name)
+        choices = product(*(_ONCE_WRITTEN.get(part, (part,)) for part in parts))
+        guesses.update(map("".join, islice(choices, _MOST_SPELLINGS)))
+    return guesses
+
+
+def _plain_numbers(names: pl.Series) -> pl.Series:
+    names = names.str.replace(rf"^(-?(?:[0-9]+|{_THOUSANDS}))[.,]00?$", "${1}")
+    grouped = names.str.contains(rf"^-?{_THOUSANDS}$")
+    names = names.str.replace_all(r"[,.' ]", "").zip_with(grouped, names)
+    return names.str.replace(r"^(-?)0*([0-9]+)$", "${1}${2}")
 
 
 class UniqueIds:

@@ -1,4 +1,4 @@
-"""Adds up each person's or row's pure ε over releases. A charge precedes its output and is never refunded.
+"""Adds up each person's or row's ε and δ over releases. A charge precedes its output and is never refunded.
 
 Names are stored as keyed hashes. The key is in a file of its own, so that a copy of the ledger alone
 does not let anyone try out names.
@@ -7,13 +7,15 @@ does not let anyone try out names.
 import hashlib
 import math
 import secrets
+import shlex
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import polars as pl
 
@@ -23,23 +25,39 @@ from textveil.plumbing.arrays import Floats
 from textveil.plumbing.atomic import atomic_path
 from textveil.plumbing.databases import Schema, transaction
 from textveil.plumbing.progress import announce
-from textveil.release.identities import canonical
+from textveil.release.identities import canonical, earlier_spellings, lightly_folded
 
 Holder = Literal["person", "id"]
 
+_TOTALS = (
+    "CREATE TABLE totals (holder BLOB PRIMARY KEY, epsilon REAL NOT NULL, delta REAL NOT NULL) WITHOUT ROWID"
+)
+_COLUMNS = "CREATE TABLE holder_columns (name TEXT PRIMARY KEY)"
+# Format 1 folded names less, and a hash cannot be folded further. So its totals wait in old_totals, and move
+# to totals when a run shows whose they are.
 _SCHEMA = Schema(
     tag=b"tvlg",
-    version=1,
-    tables="""
+    version=2,
+    tables=f"""
     CREATE TABLE ledger (key_check BLOB NOT NULL);
     CREATE TABLE charges (job TEXT PRIMARY KEY, charged_by TEXT NOT NULL, charged_at TEXT NOT NULL);
-    CREATE TABLE totals (holder BLOB PRIMARY KEY, epsilon REAL NOT NULL) WITHOUT ROWID
+    CREATE TABLE old_totals (holder BLOB PRIMARY KEY, epsilon REAL NOT NULL) WITHOUT ROWID;
+    {_TOTALS}; {_COLUMNS}
     """,
+    upgrades={1: f"ALTER TABLE totals RENAME TO old_totals; {_TOTALS}; {_COLUMNS}"},
+)
+_ADD_TO_TOTALS = (
+    "INSERT INTO totals {} ON CONFLICT (holder) "
+    "DO UPDATE SET epsilon = epsilon + excluded.epsilon, delta = delta + excluded.delta"
 )
 _WAIT_SECONDS = 3600
 # Seven shares of 60 must fit under a cap of 60.
 _ROUNDING = 1 + 1e-12
-_DAMAGED = r"^(?:-?[0-9](?:[.,][0-9]+)?e\+[0-9]+|#n/a|#name\?|#(?:div/0|null|num|ref|value)!)$"
+# A spreadsheet rounds what it writes as 1.2E+9. Other programs write 1.2E9, which is exact up to 15 digits.
+_DAMAGED = (
+    r"^'?(?:-?[0-9](?:[.,][0-9]+)?e\+[0-9]+|-?[0-9][.,][0-9]+e(?:1[5-9]|[2-9][0-9])"
+    r"|#n/a|#name\?|#(?:div/0|null|num|ref|value)!)$"
+)
 _PLURAL = {"person": "people", "id": "rows"}
 _NO_BOUND = (
     "This run has no pure bound on whole texts, so it exceeds every cap. A seed, kept words, and "
@@ -47,20 +65,46 @@ _NO_BOUND = (
 )
 
 
+class Cost(NamedTuple):
+    epsilon: float = 0
+    delta: float = 0
+
+
+_NOTHING = Cost()
+
+
 @dataclass(frozen=True)
 class Spending:
-    """A ledger file, and the total that nobody in a run may pass."""
+    """A ledger file, and the totals that nobody in a run may pass."""
 
     path: Path
     cap: float | None = None
+    cap_delta: float | None = None
+    renamed_from: str | None = None
+    """The name that this run's column of people or ids had in earlier runs."""
 
     @classmethod
-    def of(cls, path: str | PathLike[str] | None, cap: float | None) -> "Spending | None":
-        if path is None and cap is not None:
-            raise TextveilError("--cap limits the totals of a ledger. Name one with --ledger.")
+    def of(
+        cls,
+        path: str | PathLike[str] | None,
+        cap: float | None,
+        *,
+        cap_delta: float | None = None,
+        renamed_from: str | None = None,
+    ) -> "Spending | None":
         if path is None:
+            for flag, given in {
+                "--cap": cap,
+                "--cap-delta": cap_delta,
+                "--renamed-from": renamed_from,
+            }.items():
+                if given is not None:
+                    raise TextveilError(f"{flag} is about a ledger. Name one with --ledger.")
             return None
-        return cls(Path(path).resolve(), None if cap is None else checked_epsilon(cap, "cap"))
+        if cap_delta is not None and not 0 <= cap_delta < 1:
+            raise TextveilError("cap-delta must be at least 0 and below 1, such as 1e-5.")
+        cap = None if cap is None else checked_epsilon(cap, "cap")
+        return cls(Path(path).resolve(), cap, cap_delta, renamed_from)
 
     @property
     def key_path(self) -> Path:
@@ -75,71 +119,89 @@ class Spending:
             raise TextveilError("--ledger needs to know whom to charge. Give --person or --id.")
         return "id", identity
 
-    def charge(self, holders: Iterable[tuple[pl.Series, Floats]], by: Holder, job: str | None = None) -> str:
+    def charge(
+        self,
+        holders: Iterable[tuple[pl.Series, Floats]],
+        by: Holder,
+        job: str | None = None,
+        *,
+        column: str | None = None,
+        once: Cost = _NOTHING,
+    ) -> str:
         """Add all the costs or none, and return a line for the terminal. A `job` pays only once.
 
-        `holders` gives names and their costs from `Run.spending`, in batches. Names may repeat.
+        `holders` gives names from `column`, as they are written, and the ε of their rows, in batches. Names
+        may repeat. Everyone named also pays `once`, however many rows they have.
         """
         job = job or secrets.token_hex(16)
         with self._open(create=True) as (connection, key):
             if connection.execute("SELECT 1 FROM charges WHERE job = ?", [job]).fetchall():
                 return "The ledger was charged for this job already."
-            self._check_kind(connection, by)
+            self._check_holders(connection, by, column)
+            if column is not None and not _holder_columns(connection) and _old_totals(connection):
+                announce(f'This ledger did not record its column. It takes "{column}" to be the same one.')
             # Reading the input takes long, so it holds no lock: the costs wait in a temporary table.
-            connection.execute("CREATE TEMP TABLE costs (holder BLOB, epsilon REAL)")
+            staging = _Staging(connection, key)
             for names, costs in holders:
-                self._stage(connection, key, names, costs, by)
-            connection.execute(
-                "CREATE TEMP TABLE due AS SELECT holder, sum(epsilon) AS epsilon FROM costs GROUP BY holder"
-            )
+                staging.add(self._payers(names, costs, once, by))
+            staging.finish(once)
             with transaction(connection, write=True):
-                self._check_kind(connection, by)
+                self._check_holders(connection, by, column)
+                staging.claim_old_totals()
                 count, worst = self._check_cap(connection, by)
+                if column is not None:
+                    connection.execute("INSERT OR IGNORE INTO holder_columns VALUES (?)", [column])
                 connection.execute("INSERT INTO charges VALUES (?, ?, datetime('now'))", [job, by])
-                connection.execute(
-                    "INSERT INTO totals SELECT holder, epsilon FROM due WHERE true "
-                    "ON CONFLICT DO UPDATE SET epsilon = epsilon + excluded.epsilon"
-                )
-        return f"Charged the ledger for {_PLURAL[by]}: {count:,}. Their highest total is {shown(worst)}."
+                connection.execute(_ADD_TO_TOTALS.format("SELECT * FROM due WHERE true"))
+        return f"Charged the ledger for {_PLURAL[by]}: {count:,}. Their highest total is {shown(*worst)}."
 
-    def _stage(
-        self, connection: sqlite3.Connection, key: bytes, names: pl.Series, costs: Floats, by: Holder
-    ) -> None:
-        due = pl.DataFrame({"name": canonical(names), "cost": costs}).filter(pl.col("cost") > 0)
+    def _payers(self, names: pl.Series, costs: Floats, once: Cost, by: Holder) -> pl.DataFrame:
+        due = pl.DataFrame({"name": names, "cost": costs})
+        if not any(once):
+            due = due.filter(pl.col("cost") > 0)
         if self.cap is not None and due["cost"].is_infinite().any():
             raise TextveilError(_NO_BOUND)
-        if (due["name"] == "").any():
+        due = due.group_by("name").sum()
+        if ((light := lightly_folded(due["name"])) == "").any():
             raise TextveilError(f"A row with a text has no --{by}, so the ledger cannot charge for it.")
-        if due["name"].str.contains(_DAMAGED).any():
+        if light.str.contains(_DAMAGED).any():
             raise TextveilError(
                 f"A --{by} looks like 1.2E+15 or #N/A, as when a spreadsheet has lost its digits, so its "
                 "earlier charges cannot be found. Export that column as text."
             )
-        due = due.group_by("name").sum()
-        with transaction(connection, write=False):
-            rows = zip(_hashes(key, due["name"]), due["cost"].to_list(), strict=True)
-            connection.executemany("INSERT INTO costs VALUES (?, ?)", rows)
+        return due
 
-    def _check_kind(self, connection: sqlite3.Connection, by: Holder) -> None:
+    def _check_holders(self, connection: sqlite3.Connection, by: Holder, column: str | None) -> None:
         for (other,) in connection.execute("SELECT charged_by FROM charges LIMIT 1").fetchall():
             if other != by:
                 remedy = "Give --person" if other == "person" else "Give --id without --person"
                 raise TextveilError(
                     f"{self.path} keeps totals by --{other}, which this run would escape. {remedy}."
                 )
+        known = _holder_columns(connection)
+        if known and column is not None and column not in known and self.renamed_from not in known:
+            raise TextveilError(
+                f'{self.path} knows {_PLURAL[by]} by the column "{known[-1]}", so under --{by} "{column}" '
+                "they would start from zero. If that is the same column under a new name, add "
+                f"--renamed-from {shlex.quote(known[-1])}."
+            )
 
-    def _check_cap(self, connection: sqlite3.Connection, by: Holder) -> tuple[int, float]:
-        count, worst, over = connection.execute(
-            "SELECT count(*), coalesce(max(total), 0), sum(total > ?) FROM (SELECT "
-            "due.epsilon + coalesce(totals.epsilon, 0) AS total FROM due LEFT JOIN totals USING (holder))",
-            [(self.cap or math.inf) * _ROUNDING],
+    def _check_cap(self, connection: sqlite3.Connection, by: Holder) -> tuple[int, Cost]:
+        caps = [math.inf if cap is None else cap * _ROUNDING for cap in (self.cap, self.cap_delta)]
+        count, epsilon, delta, over = connection.execute(
+            "SELECT count(*), coalesce(max(epsilon), 0), coalesce(max(delta), 0), "
+            "sum(epsilon > ? OR delta > ?) "
+            "FROM (SELECT due.epsilon + coalesce(totals.epsilon, 0) AS epsilon, "
+            "due.delta + coalesce(totals.delta, 0) AS delta FROM due LEFT JOIN totals USING (holder))",
+            caps,
         ).fetchall()[0]
         if over:
+            cap = f"{self.cap:,.6g}" if epsilon > caps[0] else f"δ = {self.cap_delta:.3g}"
             raise TextveilError(
-                f"This run would take {over:,} of {count:,} {_PLURAL[by]} over the cap of {self.cap:,.6g}: "
-                f"the highest total would be {shown(worst)}. Nothing was written or charged."
+                f"This run would take {over:,} of {count:,} {_PLURAL[by]} over the cap of {cap}: "
+                f"the highest total would be {shown(epsilon, delta)}. Nothing was written or charged."
             )
-        return count, worst
+        return count, Cost(epsilon, delta)
 
     @contextmanager
     def _open(self, *, create: bool) -> Iterator[tuple[sqlite3.Connection, bytes]]:
@@ -154,7 +216,8 @@ class Spending:
         if not self.path.exists():
             announce(f"Starting a new ledger at {self.path}, with every total at zero.")
         try:
-            with closing(_SCHEMA.connect(self.path, create=create, wait=_WAIT_SECONDS)) as connection:
+            connect = partial(_SCHEMA.connect, create=True) if create else _SCHEMA.read
+            with closing(connect(self.path, wait=_WAIT_SECONDS)) as connection:
                 yield connection, self._key(connection)
         except sqlite3.Error as error:
             raise TextveilError(f"Cannot use {self.path} as a ledger: {error}.") from None
@@ -181,30 +244,103 @@ class Spending:
         return hashlib.blake2b(stored).digest()
 
 
+class _Staging:
+    """Gathers a run's costs in the temporary table `due`, with a row for each holder."""
+
+    def __init__(self, connection: sqlite3.Connection, key: bytes) -> None:
+        self._connection, self._key = connection, key
+        self._old = _old_totals(connection)
+        connection.execute("CREATE TEMP TABLE costs (holder BLOB, epsilon REAL)")
+        connection.execute("CREATE TEMP TABLE heirs (old BLOB PRIMARY KEY, holder BLOB)")
+
+    def add(self, due: pl.DataFrame) -> None:
+        holders = _holders(self._key, due["name"])
+        heirs = ((old, holders[row]) for row, old in _old_holders(self._key, due["name"], self._old))
+        with transaction(self._connection, write=False) as connection:
+            connection.executemany("INSERT INTO costs VALUES (?, ?)", zip(holders, due["cost"], strict=True))
+            connection.executemany("INSERT OR IGNORE INTO heirs VALUES (?, ?)", heirs)
+
+    def finish(self, once: Cost) -> None:
+        self._connection.execute(
+            "CREATE TEMP TABLE due AS "
+            "SELECT holder, sum(epsilon) + ? AS epsilon, ? AS delta FROM costs GROUP BY holder",
+            list(map(float, once)),
+        )
+
+    def claim_old_totals(self) -> None:
+        if self._old:
+            claimed = (
+                "SELECT heirs.holder, sum(epsilon), 0 FROM heirs JOIN old_totals ON old = old_totals.holder "
+                "GROUP BY heirs.holder"
+            )
+            self._connection.execute(_ADD_TO_TOTALS.format(claimed))
+            self._connection.execute("DELETE FROM old_totals WHERE holder IN (SELECT old FROM heirs)")
+
+
 def ledger(path: str | PathLike[str], names: str | Iterable[str] = ()) -> dict[str, Any]:
     """What a ledger holds, and the totals of the given people or ids. An unbounded total is None."""
     names = [names] if isinstance(names, str) else [str(name) for name in names]
+    asked = pl.Series(names, dtype=pl.String)
     with (
         Spending(Path(path).resolve())._open(create=False) as (connection, key),
         transaction(connection, write=False),
     ):
         runs, by = connection.execute("SELECT count(*), min(charged_by) FROM charges").fetchone()
-        holders, worst = connection.execute("SELECT count(*), max(epsilon) FROM totals").fetchone()
-        totals = [
-            connection.execute("SELECT max(epsilon) FROM totals WHERE holder = ?", [holder]).fetchone()[0]
-            for holder in _hashes(key, canonical(pl.Series(names, dtype=pl.String)))
+        columns, old = _holder_columns(connection), _old_totals(connection)
+        summary = "SELECT count(*), coalesce(max(epsilon), 0), coalesce(max(delta), 0) FROM totals"
+        holders, worst, worst_delta = connection.execute(summary).fetchone()
+        found = [
+            connection.execute(f"{summary} WHERE holder = ?", [holder]).fetchone()
+            for holder in _holders(key, asked)
         ]
+    epsilons, deltas = [epsilon for _, epsilon, _ in found], [delta for *_, delta in found]
+    for row, holder in _old_holders(key, asked, old):
+        epsilons[row] += old[holder]
     return {
         "by": by,
+        "columns": columns,
         "runs": runs,
-        "holders": holders,
-        "highest": _finite(worst),
-        "totals": dict(zip(names, map(_finite, totals), strict=True)),
+        "holders": holders + len(old),
+        "highest": _finite(max([worst, *old.values(), *epsilons])),
+        "highest_delta": _finite(worst_delta),
+        "totals": dict(zip(names, map(_finite, epsilons), strict=True)),
+        "deltas": dict(zip(names, map(_finite, deltas), strict=True)),
     }
 
 
-def _hashes(key: bytes, names: pl.Series) -> list[bytes]:
-    return [hashlib.blake2b(name.encode(), key=key, digest_size=16).digest() for name in names.to_list()]
+def _holder_columns(connection: sqlite3.Connection) -> list[str]:
+    return [name for (name,) in connection.execute("SELECT name FROM holder_columns ORDER BY rowid")]
+
+
+def _old_totals(connection: sqlite3.Connection) -> dict[bytes, float]:
+    return dict(connection.execute("SELECT holder, epsilon FROM old_totals"))
+
+
+def _old_holders(key: bytes, names: pl.Series, old: Collection[bytes]) -> list[tuple[int, bytes]]:
+    """Each row of `names`, with each hash in `old` that can be shown to be that person's."""
+    if not old:
+        return []
+    hits = [
+        (row, holder, guess, None if guess == light else folded)
+        for row, (light, folded) in enumerate(zip(lightly_folded(names), canonical(names), strict=True))
+        for guess in earlier_spellings(light, folded)
+        if (holder := _hash(key, guess)) in old
+    ]
+    # A guess that is someone else's name must not take their total away.
+    guessed = canonical(pl.Series([guess for _, _, guess, _ in hits], dtype=pl.String))
+    return [
+        (row, holder)
+        for (row, holder, _, wanted), found in zip(hits, guessed, strict=True)
+        if wanted in (None, found)
+    ]
+
+
+def _holders(key: bytes, names: pl.Series) -> list[bytes]:
+    return [_hash(key, name) for name in canonical(names).to_list()]
+
+
+def _hash(key: bytes, name: str) -> bytes:
+    return hashlib.blake2b(name.encode(), key=key, digest_size=16).digest()
 
 
 def _check_value(key: bytes) -> bytes:
@@ -215,5 +351,7 @@ def _finite(total: float | None) -> float | None:
     return None if total == math.inf else float(f"{total or 0:.12g}")
 
 
-def shown(total: float | None) -> str:
-    return "unbounded" if total is None or total == math.inf else f"ε = {total:,.6g}"
+def shown(epsilon: float | None, delta: float = 0) -> str:
+    if epsilon is None or epsilon == math.inf:
+        return "unbounded"
+    return f"ε = {epsilon:,.6g}" + (f" and δ = {delta:.3g}" if delta else "")

@@ -100,8 +100,8 @@ class Job:
             self._person_total = self._worst_person()
 
     def charge(self, ledger: Spending) -> None:
-        by, _ = ledger.holder(self._roles.person, self._roles.identity)
-        announce(ledger.charge(self._costs(), by))
+        by, column = ledger.holder(self._roles.person, self._roles.identity)
+        announce(ledger.charge(self._costs(), by, column=column))
 
     def read(
         self,

@@ -1,9 +1,27 @@
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any, TypeVar
 
 import click
 
 from textveil.cli.output import json_option, print_json
 from textveil.cli.settings import FILE
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def ledger_flags(function: Command) -> Command:
+    """The flags of every command that charges a ledger. `Spending.of` takes their values."""
+    for option in (
+        click.option("--renamed-from", metavar="COLUMN", help="What the ledger's column was called before."),
+        click.option(
+            "--cap-delta", type=float, metavar="D", help="Refuse a run that takes a total δ above D."
+        ),
+        click.option("--cap", type=float, metavar="E", help="Refuse a run that takes a total ε above E."),
+        click.option("--ledger", type=FILE, metavar="FILE", help="Add up ε over runs by --person or --id."),
+    ):
+        function = option(function)
+    return function
 
 
 @click.command(short_help="Show how much ε a ledger's people have spent.")
@@ -11,7 +29,7 @@ from textveil.cli.settings import FILE
 @click.argument("names", metavar="[NAME]...", nargs=-1)
 @json_option
 def command(path: Path, names: tuple[str, ...], as_json: bool) -> None:
-    """Show what `privatize --ledger FILE` has charged, and the total of each person or id that you name."""
+    """Show what runs with `--ledger FILE` have charged, and the total of each person or id that you name."""
     from textveil.release.ledger import ledger, shown
 
     found = ledger(path, names)
@@ -20,5 +38,8 @@ def command(path: Path, names: tuple[str, ...], as_json: bool) -> None:
         return
     click.echo(f"Runs: {found['runs']:,}")
     click.echo(f"{'Rows' if found['by'] == 'id' else 'People'}: {found['holders']:,}")
-    for label, total in [("Highest total", found["highest"]), *found["totals"].items()]:
-        click.echo(f"{label}: {shown(total)}")
+    if found["columns"]:
+        click.echo(f"Column: {', '.join(map(repr, found['columns']))}")
+    click.echo(f"Highest total: {shown(found['highest'], found['highest_delta'])}")
+    for name, total in found["totals"].items():
+        click.echo(f"{name}: {shown(total, found['deltas'][name])}")
