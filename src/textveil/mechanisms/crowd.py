@@ -71,13 +71,19 @@ class Crowd(Mechanism):
     def sample_blind(self, lexicon: Lexicon, noise: Noise) -> Ints:
         return Prior.of(lexicon, self.alpha).sample(noise)
 
-    def channel(self, lexicon: Lexicon, words: Ints, epsilon: float) -> Floats:
+    def mixture(self, lexicon: Lexicon, words: Ints, epsilon: float) -> tuple[Floats, Floats, Ints, Floats]:
+        """The channel in short: P(y|x) = level[x]·background[y], plus chances[x, i] at y = outputs[x, i]."""
         crowds = _Crowds.of(lexicon, self.alpha)
         blind_sides, mass = self._plan(crowds, words, np.full(len(words), epsilon))
-        blind = (blind_sides / 2**_COIN_BITS)[:, None]
+        level = blind_sides / 2**_COIN_BITS
         taken = np.diff(np.minimum(crowds.cumulative[words], mass[:, None]), axis=1, prepend=0)
-        rows: Floats = blind * crowds.prior.probabilities
-        rows[np.arange(len(words))[:, None], crowds.members[words]] += (1 - blind) * taken / mass[:, None]
+        outputs = crowds.members[words].astype(np.int64)
+        return level, crowds.prior.probabilities, outputs, taken * ((1 - level) / mass)[:, None]
+
+    def channel(self, lexicon: Lexicon, words: Ints, epsilon: float) -> Floats:
+        level, background, outputs, chances = self.mixture(lexicon, words, epsilon)
+        rows: Floats = level[:, None] * background
+        rows[np.arange(len(words))[:, None], outputs] += chances
         return rows
 
     def _plan(self, crowds: "_Crowds", words: Ints, epsilon: Floats) -> tuple[Ints, Ints]:
