@@ -17,7 +17,7 @@ import numpy as np
 from textveil.errors import TextveilError, require_extra
 from textveil.plumbing import cache
 from textveil.plumbing.arrays import Vectors, blocks
-from textveil.plumbing.hub import model_file
+from textveil.plumbing.hub import SHARD_INDEX, WEIGHTS, model_file, not_downloaded, shards_of
 from textveil.plumbing.progress import announce, progress
 
 SENTENCE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -210,25 +210,26 @@ def _load(name: str, folder: Path, changed: int, kind: Kind, device: str) -> Mod
 
 
 def _has_weights(folder: Path) -> bool:
-    shards = [file.name for file in folder.glob("model-*-of-*.safetensors")]
-    whole = bool(shards) and shards[0].endswith(f"-of-{len(shards):05}.safetensors")
-    return whole or (folder / "model.safetensors").exists()
+    if (folder / WEIGHTS).exists() or not (folder / SHARD_INDEX).exists():
+        return (folder / WEIGHTS).exists()
+    return all((folder / shard).exists() for shard in set(shards_of(folder / SHARD_INDEX).values()))
 
 
 def _download(model: str, cached: Path) -> Path:
+    """The rest of the revision whose first files are in `cached`."""
     from huggingface_hub import snapshot_download
 
-    announce(f"Downloading the model {model} from Hugging Face, once.")
+    wanted: dict[str, Any] = {"revision": cached.name, "allow_patterns": _FILES, "ignore_patterns": ["*/*"]}
     try:
         with _quiet():
-            return Path(snapshot_download(model, allow_patterns=_FILES, ignore_patterns=["*/*"]))
+            files = snapshot_download(model, dry_run=True, **wanted)
+            if size := sum(file.file_size for file in files if file.will_download):
+                announce(f"Downloading the model {model} ({size / 1e6:,.0f} MB) from Hugging Face, once.")
+            return Path(snapshot_download(model, **wanted))
     except Exception as error:
         if _has_weights(cached) and (cached / "tokenizer.json").exists():
             return cached
-        raise TextveilError(
-            f"The model {model} is not in the cache and could not be downloaded ({type(error).__name__}). "
-            "Check the network, or give a local folder."
-        ) from None
+        raise not_downloaded(model, error) from None
 
 
 @contextmanager
