@@ -65,3 +65,8 @@ def _encoded_answers(lexicon: Lexicon) -> dict[str, int]:
     """A sentence model's answers, which are better than the subwords'."""
     words = lexicon.derived.held["encoded-words"].tobytes().decode().split()
     return dict(zip(words, lexicon.derived.held["encoded-nearest"].tolist(), strict=True))
+
+
+def stand_ins(lexicon: Lexicon, folded: pl.Series) -> Ints:
+    """For each token that the lexicon lacks, a word that may stand for it, or -1."""
+    return nearest_by_subwords(lexicon, folded)
