@@ -1,3 +1,4 @@
+import base64
 import os
 import random
 import shutil
@@ -47,6 +48,33 @@ def browser():
 
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=executable, args=["--disable-gpu", "--disable-quic"])
+
+
+@pytest.fixture(scope="session")
+def firefox(tmp_path_factory):
+    """Debian's Firefox, through Mozilla's own driver. `firefox.pdf()` prints the page on A4."""
+    executable = shutil.which("firefox-esr") or shutil.which("firefox")
+    if not executable:
+        missing("needs firefox-esr on PATH")
+    from marionette_driver.marionette import Marionette
+
+    folder = tmp_path_factory.mktemp("firefox")
+
+    class Firefox(Marionette):
+        def pdf(self):
+            paper = {"page": {"width": 21.0, "height": 29.7}, "shrinkToFit": False}
+            return base64.b64decode(self.client.request("WebDriver:Print", paper).result["value"])
+
+    driver = Firefox(
+        bin=executable, headless=True, port=0, workspace=str(folder), gecko_log=str(folder / "log")
+    )
+    try:
+        driver.start_session({"unhandledPromptBehavior": "ignore"})
+        driver.timeout.implicit = 10
+        yield driver
+    finally:
+        driver.cleanup()
+        driver.instance = None  # Its profile must be collected before the interpreter shuts down.
 
 
 @pytest.fixture

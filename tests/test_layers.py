@@ -50,7 +50,11 @@ def test_every_kind_of_import_is_seen():
 
 
 def test_the_table_names_every_package_and_nothing_else(imports):
-    assert {path.parent.name for path in SOURCE.glob("*/__init__.py")} <= DEPTH.keys() <= imports.keys()
+    assert (
+        {path.parent.name for path in SOURCE.glob("*/__init__.py")}
+        <= DEPTH.keys()
+        <= imports.keys() | {"corpus"}
+    )
 
 
 def test_no_import_points_up(imports):

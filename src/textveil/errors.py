@@ -18,6 +18,7 @@ class TextveilWarning(UserWarning):
 
 _EXTRA_MODULES = {
     "neural": ("torch", "transformers"),
+    "corpus": ("onnxruntime", "opendp", "httpx"),
     "web": ("fastapi", "uvicorn"),
     "search": ("ir_measures",),
     "spark": ("pyspark", "pandas"),

@@ -7,7 +7,8 @@ from scipy.stats import chisquare
 
 from textveil import TextveilError, privatize
 from textveil.mechanisms import DPMLM, Noise
-from textveil.mechanisms.context import Clipping, Passage
+from textveil.mechanisms.base import Passage
+from textveil.mechanisms.context import Clipping
 from textveil.plumbing import models
 from textveil.text.tokens import fold
 
@@ -18,7 +19,7 @@ TEXT = "i was seen at the clinic on monday ."
 def logits(mechanism, text):
     words = text.split()
     places, rows = zip(
-        *mechanism._load("en", "cpu")._filler.logits(words, np.arange(len(words))), strict=True
+        *mechanism.rewriter("en", "cpu")._filler.logits(words, np.arange(len(words))), strict=True
     )
     return np.vstack(rows)[np.concatenate(places).argsort()]
 
@@ -34,7 +35,7 @@ def test_logits_are_the_models_own_for_the_pair(tiny, name):
         ["the", "dogs", "ran", "home", "."],
     )
     tokenizer, network = models.load(tiny[name], "masked", "cpu")
-    columns = tokenizer.convert_tokens_to_ids(mechanism._load("en", "cpu").vocabulary.words)
+    columns = tokenizer.convert_tokens_to_ids(mechanism.rewriter("en", "cpu").vocabulary.words)
     for place, ours in enumerate(logits(mechanism, " ".join(words))):
         masked = [*words[:place], "[MASK]", *words[place + 1 :]]
         pair = tokenizer(
@@ -71,7 +72,7 @@ def test_draws_follow_the_formula(tiny):
     noise = Noise.fresh(2 * count, seed=0)
     streams = [noise[np.array([copy, copy + count])] for copy in range(count)]
     passage = Passage(["dog", "ran"], np.arange(2), np.array([5.0, 0.0]), streams)
-    rewriter = mechanism._load("en", "cpu")
+    rewriter = mechanism.rewriter("en", "cpu")
     paid, blind = np.array(rewriter.rewrite([passage], lambda done: None)[0]).T
     clipped = next(rewriter._filler.logits(passage.words, np.array([0])))[1][0].clip(-1, 2)
 
@@ -98,7 +99,7 @@ def test_no_logits_or_split_exceed_the_total():
 
 def test_outputs_are_whole_public_words_and_never_obscene(tiny):
     mechanism = DPMLM(model=tiny["bert"])
-    vocabulary = set(mechanism._load("en", "cpu").vocabulary.words)
+    vocabulary = set(mechanism.rewriter("en", "cpu").vocabulary.words)
     assert {"dog", "."} <= vocabulary and not {"fuck", "dogs", "##s", "s", "[mask]"} & vocabulary
     private = privatize("fuck zebra " * 300, mechanism=mechanism, epsilon=0.1).texts
     assert len(words_of(private)) == 600 and set(map(fold, words_of(private))) == vocabulary
@@ -106,7 +107,7 @@ def test_outputs_are_whole_public_words_and_never_obscene(tiny):
 
 def test_the_model_sees_placeholders_and_no_typed_special_token(tiny, monkeypatch):
     mechanism, rows = DPMLM(model=tiny["bert"], spacing=0), []
-    filler, tokenizer = mechanism._load("en", None)._filler, models.load(tiny["bert"], "masked").tokenizer
+    filler, tokenizer = mechanism.rewriter("en", None)._filler, models.load(tiny["bert"], "masked").tokenizer
     encoder = filler._encoder
     monkeypatch.setattr(filler, "_encoder", lambda batch: rows.extend(batch.ids.tolist()) or encoder(batch))
     privatize("John a@example.org [MASK]", mechanism=mechanism, epsilon=5)

@@ -16,7 +16,7 @@ TEXT = "i was seen at the clinic on monday ."
 
 def two_steps(mechanism, texts):
     """The logits of the last text, which always has the same slot."""
-    paraphraser, last = mechanism._load("en", "cpu")._paraphraser, len(texts) - 1
+    paraphraser, last = mechanism.rewriter("en", "cpu")._paraphraser, len(texts) - 1
     for numbers, answers in paraphraser.batches([text.split() for text in texts], [*range(last), 5]):
         if last in numbers:
             return np.array([answers.begin(), answers.extend(np.full(len(numbers), 9))])[
@@ -31,7 +31,7 @@ def test_logits_are_the_models_own(tiny):
     ids = tokenizer(f"Document: {TEXT} Paraphrase of the document:", return_tensors="pt")["input_ids"]
     theirs = network(input_ids=ids, decoder_input_ids=ids.new_tensor([[0, 9]])).logits[0].numpy()
     assert two_steps(mechanism, [TEXT]) == pytest.approx(
-        theirs[:, mechanism._load("en", "cpu")._tree.pieces], abs=1e-3
+        theirs[:, mechanism.rewriter("en", "cpu")._tree.pieces], abs=1e-3
     )
 
 
@@ -56,7 +56,7 @@ def test_outputs_are_whole_public_words_within_the_cap(tiny):
     words = [re.findall(r"\w+|\S", text.lower()) for text in private]
     assert max(map(len, words)) <= 20 and min(map(len, words)) < 10
     written = {word for text in words for word in text}
-    assert written <= set(mechanism._load("en", "cpu").vocabulary.words) - {"fuck"}
+    assert written <= set(mechanism.rewriter("en", "cpu").vocabulary.words) - {"fuck"}
     assert {"dogs", "cats"} & written
 
 
@@ -91,7 +91,7 @@ def test_settings_for_single_words_are_refused(option):
 def test_the_first_token_follows_its_distribution_and_not_one_30_percent_off(tiny):
     """False-alarm rate: small.FALSE_ALARM."""
     mechanism, epsilon = DPPrompt(model=tiny["t5"], max_tokens=1, precision="full"), 8.0
-    rewriter, drawn = mechanism._load("en", "cpu"), []
+    rewriter, drawn = mechanism.rewriter("en", "cpu"), []
     allowed = np.flatnonzero(dp_prompt.Draft(rewriter._tree).allowed())
     low, high = rewriter.clipping
     clipped = np.clip(two_steps(mechanism, [TEXT])[0, allowed], low, high) / (2 * (high - low))

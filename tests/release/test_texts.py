@@ -237,7 +237,7 @@ def test_stored_receipts_open_whole_and_newer_ones_are_refused(tmp_path):
     path = tmp_path / "r.json"
     path.write_text(json.dumps(STORED_FORMAT_1))
     assert Receipt.load(path).to_dict() == STORED_FORMAT_1
-    for content, cause in ((json.dumps({"format": 2}), "Upgrade"), ("[1", "not valid JSON")):
+    for content, cause in ((json.dumps({"format": 3}), "Upgrade"), ("[1", "not valid JSON")):
         path.write_text(content)
         with pytest.raises(TextveilError, match=cause):
             Receipt.load(path)

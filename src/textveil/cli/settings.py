@@ -79,7 +79,7 @@ def mechanism_flags() -> Callable[[F], F]:
             show_default=True,
             metavar="NAME",
             help="crowd, cmp, mahalanobis, vickrey, vickrey-mahalanobis, santext, santext-plus, custext, "
-            "tem, diffractor, dp-mlm, dp-prompt, or the heuristic wordnet.",
+            "tem, diffractor, dp-mlm, dp-prompt, the heuristic wordnet, or your own as FILE.py:NAME.",
         ),
         click.option("--param", multiple=True, metavar="NAME=VALUE", help="A parameter of the mechanism."),
     )
@@ -113,7 +113,7 @@ def release_options(flags: dict[str, Any]) -> "Options":
 
     options = {name: flags[name] for name in Options.__optional_keys__ if flags.get(name) is not None}
     if "mechanism" in options:
-        parameters = _assignments("--param", flags["param"])
+        parameters = assignments("--param", flags["param"])
         options["mechanism"] = by_name(flags["mechanism"], parameters, options.get("allocate", "even"))
     if "mask" in options and (masks := checked_masks(options["mask"])) and "names" not in masks:
         announce("Warning: --mask replaces the default, so names are not masked. Add them: --mask names,...")
@@ -121,8 +121,8 @@ def release_options(flags: dict[str, Any]) -> "Options":
         options["keep"] = read_word_list(flags["keep"])
     if flags.get("weight") or flags.get("pos_weight") or flags.get("neural_scorers"):
         options["scoring"] = Scoring(
-            weights=_assignments("--weight", flags["weight"]),
-            pos_weights=_assignments("--pos-weight", flags["pos_weight"]),
+            weights=assignments("--weight", flags["weight"]),
+            pos_weights=assignments("--pos-weight", flags["pos_weight"]),
             neural=flags["neural_scorers"],
         )
     return cast("Options", options)
@@ -137,7 +137,7 @@ def read_word_list(path: Path) -> list[str]:
     return [line for line in lines if not line.lstrip().startswith("#")]
 
 
-def _assignments(flag: str, given: Iterable[str]) -> dict[str, Any]:
+def assignments(flag: str, given: Iterable[str]) -> dict[str, Any]:
     pairs = [item.partition("=") for item in given]
     if not all(name and value for name, _, value in pairs):
         raise TextveilError(f"{flag} takes NAME=VALUE.")

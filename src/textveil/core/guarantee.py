@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Literal
 
+from textveil.core.loss import UNBOUNDED, Loss
 from textveil.errors import TextveilError
 
 Kind = Literal["pure", "metric", "partial", "none"]
@@ -33,6 +34,10 @@ class Guarantee:
                 raise TextveilError(f"A {self.kind} guarantee needs a finite pure bound as its epsilon.")
         elif self.kind not in ("partial", "none") or self.epsilon is not None:
             raise TextveilError("A guarantee is pure or metric with an epsilon, or partial or none without.")
+
+    @property
+    def loss(self) -> Loss:
+        return UNBOUNDED if self.epsilon is None else Loss(self.epsilon, metric=self.kind == "metric")
 
 
 def checked_epsilon(value: object, name: str = "epsilon") -> float:

@@ -13,8 +13,12 @@ from typing import Self
 
 import numpy as np
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
+from numpy.typing import NDArray
 
-from textveil.plumbing.arrays import Bools, Floats, Ints, Words64, starts
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Bools = NDArray[np.bool_]
+Words64 = NDArray[np.uint64]
 
 _TAIL_BITS = 16
 _WEIGHT_SCALE = 2.0**32
@@ -50,7 +54,7 @@ class Noise:
             digests.append(state.digest())
         nonces = np.frombuffer(bytearray().join(digests), "<u8").reshape(-1, 2)
         # This adds each word's place in its row, with one pass over the words.
-        nonces[:, 0] -= starts(lengths).astype(np.uint64)
+        nonces[:, 0] -= (np.cumsum(lengths) - lengths).astype(np.uint64)
         counters = nonces.repeat(lengths, axis=0)
         counters[:, 0] += np.arange(len(counters), dtype=np.uint64)
         return cls(subkeys[32:], counters)

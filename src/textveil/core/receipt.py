@@ -8,13 +8,16 @@ import json
 from dataclasses import asdict, dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 from textveil.errors import TextveilError
-from textveil.plumbing.small_files import read_json
 
-FORMAT = 1
-_KINDS = ("pure", "metric", "partial", "none")
+Kind = Literal["pure", "metric", "approximate", "partial", "none"]
+
+# A receipt is written in the oldest format that can hold it. Format 2 adds these keys to the guarantee.
+FORMAT = 2
+_SINCE_FORMAT_2 = ("model", "epsilon", "delta", "rho")
+_MAX_BYTES = 50_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,50 +30,92 @@ class Output:
 
 @dataclass(frozen=True, kw_only=True)
 class Promise:
-    """Each ε is a worst-case pure bound between `neighbours`, over all copies, or None if there is none."""
+    """Each ε is a worst-case bound over all copies, or None if there is none. Without a δ it is pure.
 
-    kind: Literal["pure", "metric", "partial", "none"]
+    With a δ, `epsilon` is the bound between `neighbours`, and `rho` is the part of it that is zCDP.
+    """
+
+    kind: Kind
     epsilon_per_word: float | None
     epsilon_per_text: float | None
     epsilon_per_person: float | None
     neighbours: str
     exposed: list[str]
     notes: list[str]
+    model: Literal["local", "central"] = "local"
+    epsilon: float | None = None
+    delta: float | None = None
+    rho: float | None = None
 
     def __post_init__(self) -> None:
-        bounds = (self.epsilon_per_word, self.epsilon_per_text, self.epsilon_per_person)
-        if self.kind not in _KINDS or not all(bound is None or bound >= 0 for bound in bounds):
+        bounds = (
+            self.epsilon_per_word,
+            self.epsilon_per_text,
+            self.epsilon_per_person,
+            self.epsilon,
+            self.rho,
+        )
+        if self.kind not in get_args(Kind) or not all(bound is None or bound >= 0 for bound in bounds):
             raise ValueError("not a guarantee")
+        if (self.delta or self.kind == "approximate") and (
+            self.epsilon is None or not 0 < (self.delta or 0) < 1
+        ):
+            raise ValueError("not an approximate guarantee")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Receipt:
-    format: int = FORMAT
+    format: int = 1
     mechanism: dict[str, Any]
     settings: dict[str, Any]
     output: Output
     guarantee: Promise
 
+    def __post_init__(self) -> None:
+        # A reader of format 1 would take such an ε for a pure, local one.
+        if self.guarantee.delta or self.guarantee.model == "central":
+            object.__setattr__(self, "format", 2)
+
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        stored = asdict(self)
+        for key in _SINCE_FORMAT_2 * (self.format == 1):
+            del stored["guarantee"][key]
+        return stored
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict(), indent=2, ensure_ascii=False, allow_nan=False) + "\n"
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
+        try:
+            with Path(path).open("rb") as file:
+                stored = json.loads(file.read(_MAX_BYTES))
+        except OSError as error:
+            raise TextveilError(f"Cannot read the receipt {path}: {error.strerror}.") from None
+        except (ValueError, RecursionError):
+            raise TextveilError(f"The receipt {path} is not valid JSON of up to 50 MB.") from None
+        return cls.from_dict(stored, path)
+
+    @classmethod
+    def from_dict(cls, stored: object, source: str | PathLike[str] = "That") -> Self:
+        """The reverse of `to_dict`. A message calls it `source`."""
         from pydantic import TypeAdapter
 
-        stored = read_json(path, "receipt", FORMAT)
+        found = stored.get("format") if isinstance(stored, dict) else None
+        if type(found) is int and found > FORMAT:
+            raise TextveilError(
+                f"{source} has receipt format {found}, and this version reads {FORMAT}. Upgrade textveil."
+            )
         try:
             receipt: Self = TypeAdapter(cls).validate_json(json.dumps(stored, allow_nan=False), strict=True)
             names = [receipt.settings.get("columns", []), receipt.settings.get("copied", [])]
             names.append([receipt.settings.get("id") or "", receipt.mechanism.get("name", "")])
             TypeAdapter(list[list[str]]).validate_python(names, strict=True)
-            if receipt.output.copies < 1 or not isinstance(receipt.mechanism.get("parameters", {}), dict):
+            parameters = receipt.mechanism.get("parameters", {})
+            if min(found or 0, receipt.output.copies) < 1 or not isinstance(parameters, dict):
                 raise ValueError
-        except ValueError:
-            raise TextveilError(f"{path} is not a textveil receipt.") from None
+        except (ValueError, RecursionError):
+            raise TextveilError(f"{source} is not a textveil receipt.") from None
         return receipt
 
 

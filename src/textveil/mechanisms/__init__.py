@@ -1,4 +1,4 @@
-"""Word-level mechanisms: arrays of word ids in and out. The names below are public."""
+"""Mechanisms, one file each. The names below are public."""
 
 from textveil.core.guarantee import Guarantee
 from textveil.core.noise import Noise
@@ -8,6 +8,7 @@ from textveil.mechanisms.custext import CusText
 from textveil.mechanisms.diffractor import Diffractor
 from textveil.mechanisms.dp_mlm import DPMLM
 from textveil.mechanisms.dp_prompt import DPPrompt
+from textveil.mechanisms.function import TextFunction
 from textveil.mechanisms.santext import SanText, SanTextPlus
 from textveil.mechanisms.tem import TEM
 from textveil.mechanisms.vector_noise import CMP, Mahalanobis, Vickrey, VickreyMahalanobis
@@ -27,6 +28,7 @@ __all__ = [
     "Noise",
     "SanText",
     "SanTextPlus",
+    "TextFunction",
     "Vickrey",
     "VickreyMahalanobis",
     "WordNet",

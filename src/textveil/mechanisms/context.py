@@ -9,19 +9,17 @@ draw is pure ε between any two texts, however ε was chosen and however roughly
 """
 
 import os
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, NoReturn
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from textveil.core.guarantee import Guarantee
-from textveil.core.noise import Noise
 from textveil.errors import TextveilError
-from textveil.mechanisms.base import Mechanism
+from textveil.mechanisms.base import Mechanism, Reads, Rewriter
 from textveil.plumbing import cache, models
-from textveil.plumbing.arrays import Floats, Ints
+from textveil.plumbing.arrays import Floats
 from textveil.plumbing.checks import check_choice, check_number
 from textveil.plumbing.progress import announce
 from textveil.text.lexicon.lexicon import Lexicon
@@ -41,39 +39,27 @@ class Clipping(NamedTuple):
         return weights
 
 
-@dataclass(frozen=True, repr=False)
-class Passage:
-    """One text after masking. `paid` holds the places that are not kept, and `epsilon` has one ε a draw.
-
-    `noise` has a stream for each draw of each copy.
-    """
-
-    words: list[str]
-    paid: Ints
-    epsilon: Floats
-    noise: Sequence[Noise]
-
-
-class Rewriter(ABC):
-    """A mechanism with its model loaded. It outputs ids of `vocabulary`, and keeps nothing of a text."""
-
+class ClippedRewriter(Rewriter):
+    model: str
     vocabulary: Lexicon
     clipping: Clipping
 
-    @abstractmethod
-    def rewrite(self, passages: Sequence[Passage], report: Callable[[float], None]) -> list[list[Ints]]:
-        """For each passage, the words of each copy. `report` takes the number of passages done."""
+    def describe(self) -> dict[str, Any]:
+        words = {"language": self.vocabulary.language, "words": len(self.vocabulary)}
+        return {
+            "model": {"source": models.public_name(self.model), "sha256": models.weights_sha256(self.model)},
+            "clipping": self.clipping._asdict(),
+            "outputs": words | {"sha256": self.vocabulary.sha256},
+        }
 
 
 @dataclass(frozen=True, kw_only=True)
 class ContextMechanism(Mechanism):
-    """It has no channel from word to word, so only `privatize` can run it.
-
-    `model` is a Hugging Face name or a folder. `low` and `high` are the clipping bounds, by default
+    """`model` is a Hugging Face name or a folder. `low` and `high` are the clipping bounds, by default
     published or calibrated on public text. `precision` is "fast", or "full" for 32-bit floats.
     """
 
-    # Under `preserve`, each chosen word gets about this much.
+    reads: ClassVar[Reads] = "text"
     epsilon_worth_spending: ClassVar[float] = 50
     published_bounds: ClassVar[dict[str, Clipping]] = {}
     model: str | os.PathLike[str]
@@ -91,28 +77,25 @@ class ContextMechanism(Mechanism):
             check_number("low", self.low, -_MAX_LOGIT, _MAX_LOGIT)
             check_number("high", self.high, self.low + _NARROWEST, _MAX_LOGIT)
 
-    @abstractmethod
-    def _load(self, language: str, device: str | None) -> Rewriter: ...
-
     @property
     def _cap(self) -> int | None:
-        """The draws that every text is charged for, or None if there is one for each word."""
-        return None
+        return self.draws_per_text
 
-    def sample(self, lexicon: Lexicon, words: Ints, epsilon: Floats, noise: Noise) -> NoReturn:
-        raise TextveilError(f"{self.name} rewrites whole texts, so it cannot be run on single words.")
+    @property
+    def language_model(self) -> str:
+        return os.fspath(self.model)
 
     def guarantee(self, lexicon: Lexicon, epsilon: float) -> Guarantee:
         """The promise for one draw, between any two texts."""
         return Guarantee("pure", epsilon)
 
     def parameters(self) -> dict[str, Any]:
-        return super().parameters() | {"model": models.public_name(os.fspath(self.model))}
+        return super().parameters() | {"model": models.public_name(self.language_model)}
 
-    def _clipping(self, language: str, public_logits: Callable[[], Floats]) -> Clipping:
+    def clipping(self, language: str, public_logits: Callable[[], Floats]) -> Clipping:
         if self.low is not None and self.high is not None:
             return Clipping(float(self.low), float(self.high))
-        model = os.fspath(self.model)
+        model = self.language_model
         if model in self.published_bounds:
             return self.published_bounds[model]
 

@@ -29,6 +29,8 @@ _NOBODY = -1
 class CusText(Mechanism):
     name: ClassVar[str] = "custext"
     threaded: ClassVar[bool] = True
+    distance_unit: ClassVar[str] = "between two words of one group"
+    partly_metric: ClassVar[bool] = True
     k: int = 20
     score: str = "distance"
     groups: str = "shared"
@@ -62,6 +64,9 @@ class CusText(Mechanism):
         rows = np.zeros((len(words), len(lexicon) + 1))
         np.put_along_axis(rows, members[words], weights / weights.sum(axis=1, keepdims=True), axis=1)
         return rows[:, :-1]
+
+    def claimed_distances(self, lexicon: Lexicon, word: int, epsilon: float) -> Floats:
+        return np.where(np.isin(np.arange(len(lexicon)), self._tables(lexicon)[0][word]), 1.0, np.inf)
 
     def _tables(self, lexicon: Lexicon) -> tuple[Ints, Floats]:
         name = f"custext-{self.groups}-{self.k}"

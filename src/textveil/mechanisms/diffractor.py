@@ -31,6 +31,7 @@ class Diffractor(Mechanism):
 
     name: ClassVar[str] = "diffractor"
     threaded: ClassVar[bool] = True
+    distance_unit: ClassVar[str] = "for each place between two words in the lists"
     variant: str = "geometric"
     lists: int = 1
     beta: float = 0.001
@@ -76,6 +77,11 @@ class Diffractor(Mechanism):
             else:
                 rows += exponential_channel(gaps, epsilon, self._cap(lexicon, np.array([epsilon]))[0])
         return rows / self.lists
+
+    def claimed_distances(self, lexicon: Lexicon, word: int, epsilon: float) -> Floats:
+        places = self._lists(lexicon)[1]
+        gaps: Floats = np.abs(places - places[:, [word]]).max(axis=0).astype(float)
+        return np.minimum(gaps, self._cap(lexicon, np.array([epsilon]))) if self.variant == "tem" else gaps
 
     def _cap(self, lexicon: Lexicon, epsilon: Floats) -> Floats:
         return (

@@ -16,7 +16,8 @@ from typing import ClassVar
 import numpy as np
 
 from textveil.core.guarantee import Guarantee
-from textveil.mechanisms.context import Clipping, ContextMechanism, Passage, Rewriter
+from textveil.mechanisms.base import Passage, Rewriter
+from textveil.mechanisms.context import ClippedRewriter, Clipping, ContextMechanism
 from textveil.neural.public_text import public_texts
 from textveil.plumbing import models
 from textveil.plumbing.arrays import Floats, Ints
@@ -46,8 +47,8 @@ class DPMLM(ContextMechanism):
     def split_guarantee(self, lexicon: Lexicon, total: float) -> Guarantee:
         return Guarantee("pure", total)
 
-    def _load(self, language: str, device: str | None) -> Rewriter:
-        return _prepared(self, models.load(os.fspath(self.model), "masked", device), language)
+    def rewriter(self, language: str, device: str | None) -> Rewriter:
+        return _prepared(self, models.load(self.language_model, "masked", device), language)
 
 
 @lru_cache(maxsize=1)
@@ -55,13 +56,14 @@ def _prepared(mechanism: DPMLM, model: models.Model, language: str) -> Rewriter:
     return _WordByWord(mechanism, model, language)
 
 
-class _WordByWord(Rewriter):
+class _WordByWord(ClippedRewriter):
     def __init__(self, mechanism: DPMLM, model: models.Model, language: str) -> None:
         from textveil.neural.masked import MaskFiller
 
         self._filler = MaskFiller(model, language, mechanism.spacing, fast=mechanism.precision == "fast")
         self.vocabulary = self._filler.vocabulary
-        self.clipping = mechanism._clipping(language, self._public_logits)
+        self.model = mechanism.language_model
+        self.clipping = mechanism.clipping(language, self._public_logits)
 
     def rewrite(self, passages: Sequence[Passage], report: Callable[[float], None]) -> list[list[Ints]]:
         rewritten = []
@@ -71,12 +73,12 @@ class _WordByWord(Rewriter):
         return rewritten
 
     def _rewrite(self, passage: Passage) -> list[Ints]:
-        copies = [np.empty(len(passage.paid), np.int64) for _ in passage.noise]
+        copies = [np.empty(len(passage.places), np.int64) for _ in passage.noise]
         blind = passage.epsilon == 0
         for copy, noise in zip(copies, passage.noise, strict=True):
             copy[blind] = noise[blind].below(len(self.vocabulary))
-        for places, logits in self._filler.logits(passage.words, passage.paid[~blind]):
-            draws = passage.paid.searchsorted(places)
+        for places, logits in self._filler.logits(passage.words, passage.places[~blind]):
+            draws = passage.places.searchsorted(places)
             log_weights = self.clipping.log_weights(logits, passage.epsilon[draws])
             for copy, noise in zip(copies, passage.noise, strict=True):
                 copy[draws] = noise[draws].choose(log_weights)

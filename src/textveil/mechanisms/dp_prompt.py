@@ -17,7 +17,8 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from textveil.errors import TextveilError
-from textveil.mechanisms.context import Clipping, ContextMechanism, Passage, Rewriter
+from textveil.mechanisms.base import Passage, Rewriter
+from textveil.mechanisms.context import ClippedRewriter, Clipping, ContextMechanism
 from textveil.neural.public_text import public_texts
 from textveil.neural.vocabulary import output_words
 from textveil.neural.word_tree import Draft, WordTree
@@ -48,11 +49,11 @@ class DPPrompt(ContextMechanism):
         check_count("max_tokens", self.max_tokens, 1, 500)
 
     @property
-    def _cap(self) -> int:
+    def draws_per_text(self) -> int:
         return int(self.max_tokens)
 
-    def _load(self, language: str, device: str | None) -> Rewriter:
-        return _prepared(self, models.load(os.fspath(self.model), "seq2seq", device), language)
+    def rewriter(self, language: str, device: str | None) -> Rewriter:
+        return _prepared(self, models.load(self.language_model, "seq2seq", device), language)
 
 
 @lru_cache(maxsize=1)
@@ -60,17 +61,18 @@ def _prepared(mechanism: DPPrompt, model: models.Model, language: str) -> Rewrit
     return _TokenByToken(mechanism, model, language)
 
 
-class _TokenByToken(Rewriter):
+class _TokenByToken(ClippedRewriter):
     def __init__(self, mechanism: DPPrompt, model: models.Model, language: str) -> None:
         from textveil.neural.paraphrasing import SLOTS, Paraphraser
 
         if model.tokenizer.eos_token_id is None:
             raise TextveilError("That model's tokenizer has no token that ends a text.")
         vocabulary = output_words(model, language, _MOST_PIECES_A_WORD)
-        self.vocabulary, self._cap, self._slots = vocabulary.lexicon, mechanism._cap, SLOTS
+        self.vocabulary, self._steps, self._slots = vocabulary.lexicon, mechanism.draws_per_text, SLOTS
         self._tree = WordTree(vocabulary.forms, model.tokenizer.eos_token_id)
         self._paraphraser = Paraphraser(model, self._tree.pieces, fast=mechanism.precision == "fast")
-        self.clipping = mechanism._clipping(language, lambda: np.vstack(list(self._public_logits())))
+        self.model = mechanism.language_model
+        self.clipping = mechanism.clipping(language, lambda: np.vstack(list(self._public_logits())))
 
     def rewrite(self, passages: Sequence[Passage], report: Callable[[float], None]) -> list[list[Ints]]:
         rewritten: dict[int, list[Ints]] = {}
@@ -85,7 +87,7 @@ class _TokenByToken(Rewriter):
     def _write(self, answers: "Answers", batch: list[Passage], copy: int) -> list[Ints]:
         drafts = [Draft(self._tree) for _ in batch]
         chosen = np.zeros(len(batch), np.int64)
-        for step in range(self._cap):
+        for step in range(self._steps):
             logits = answers.extend(self._tree.pieces[chosen]) if step else answers.begin()
             draw = slice(step, step + 1)
             for row, (draft, passage) in enumerate(zip(drafts, batch, strict=True)):

@@ -47,6 +47,8 @@ class SanText(Mechanism):
 class SanTextPlus(Mechanism):
     name: ClassVar[str] = "santext-plus"
     threaded: ClassVar[bool] = True
+    distance_unit: ClassVar[str] = "for each unit of Euclidean distance between two of the rarer words"
+    partly_metric: ClassVar[bool] = True
     w: float = 0.9
     p: float = 0.3
 
@@ -81,6 +83,10 @@ class SanTextPlus(Mechanism):
         rows[keepable] *= self.p
         rows[keepable, words[keepable]] = 1 - self.p
         return rows
+
+    def claimed_distances(self, lexicon: Lexicon, word: int, epsilon: float) -> Floats:
+        rare = np.minimum(np.arange(len(lexicon)), word) >= self._frequent(lexicon)
+        return np.where(rare, super().claimed_distances(lexicon, word, epsilon), np.inf)
 
     def _frequent(self, lexicon: Lexicon) -> int:
         return len(lexicon) - max(int(self.w * len(lexicon)), 1)

@@ -26,6 +26,7 @@ from textveil.text.lexicon.lexicon import Lexicon
 class TEM(Mechanism):
     name: ClassVar[str] = "tem"
     threaded: ClassVar[bool] = True
+    distance_unit: ClassVar[str] = "for each unit of Euclidean distance, up to gamma"
     beta: float = 0.001
     gamma: float | None = None
 
@@ -50,6 +51,11 @@ class TEM(Mechanism):
     def channel(self, lexicon: Lexicon, words: Ints, epsilon: float) -> Floats:
         cap = self._cap(lexicon, np.array([epsilon]))[0]
         return exponential_channel(distances_to_all(lexicon, words), epsilon, cap)
+
+    def claimed_distances(self, lexicon: Lexicon, word: int, epsilon: float) -> Floats:
+        return np.minimum(
+            super().claimed_distances(lexicon, word, epsilon), self._cap(lexicon, np.array([epsilon]))
+        )
 
     def _cap(self, lexicon: Lexicon, epsilon: Floats) -> Floats:
         return (

@@ -34,6 +34,7 @@ _MIN_EIGENVALUE = 1e-6
 class CMP(Mechanism):
     name: ClassVar[str] = "cmp"
     batch_words: ClassVar[int] = 16_000
+    searches_lexicon: ClassVar[bool] = True
 
     def guarantee(self, lexicon: Lexicon, epsilon: float) -> Guarantee:
         return metric_guarantee(epsilon, euclidean_diameter(lexicon), "Euclidean distance", _REAL_ARITHMETIC)
@@ -68,6 +69,7 @@ class CMP(Mechanism):
 @dataclass(frozen=True, kw_only=True)
 class Mahalanobis(CMP):
     name: ClassVar[str] = "mahalanobis"
+    distance_unit: ClassVar[str] = "for each unit of regularised Mahalanobis distance"
     lambda_: float = 1.0
 
     def __post_init__(self) -> None:
@@ -83,6 +85,13 @@ class Mahalanobis(CMP):
     def _offsets(self, lexicon: Lexicon, epsilon: Floats, noise: Noise) -> Floats:
         # Not renormalised: that would change the density, and with it the guarantee.
         return super()._offsets(lexicon, epsilon, noise) @ self._root(lexicon)
+
+    def claimed_distances(self, lexicon: Lexicon, word: int, epsilon: float) -> Floats:
+        whitened = lexicon.derived.remember(
+            ("whitened", self.lambda_), lambda: lexicon.vectors @ np.linalg.inv(self._root(lexicon))
+        )
+        row: Floats = np.linalg.norm(whitened - whitened[word], axis=1)
+        return row
 
     def _root(self, lexicon: Lexicon) -> Floats:
         def build() -> Floats:

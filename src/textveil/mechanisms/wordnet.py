@@ -24,10 +24,15 @@ class WordNet(Mechanism):
     """Relatives with a Wu-Palmer similarity above `max_similarity` are too revealing. A synonym has 1."""
 
     name: ClassVar[str] = "wordnet"
+    needs_wordnet: ClassVar[bool] = True
     max_similarity: float = 0.97
 
     def __post_init__(self) -> None:
         check_number("max_similarity", self.max_similarity, 0, 1)
+
+    @property
+    def takes_epsilon(self) -> bool:
+        return False
 
     def guarantee(self, lexicon: Lexicon, epsilon: float) -> Guarantee:
         return Guarantee("none", notes=("wordnet is a heuristic. It has no ε and no formal guarantee.",))

@@ -1,163 +1,156 @@
-"""Adds up what a release costs, and puts it into the words of the receipt."""
+"""The stages of a release of texts, and what its rows have cost."""
 
+import math
+import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
-from textveil.core.guarantee import Guarantee, Kind
+from textveil.core.loss import FREE, Loss
+from textveil.core.neighbours import Neighbours, Terms
 from textveil.core.receipt import Promise
+from textveil.core.stages import Stage
 from textveil.errors import TextveilError
-from textveil.mechanisms.registry import BUILT_IN
-from textveil.plumbing.arrays import Floats, Ints
+from textveil.mechanisms.registry import is_built_in
+from textveil.plumbing.arrays import Floats, Ints, row_sums
 from textveil.release.planning import splits_by_reading, text_budgets
 from textveil.release.settings import Settings
 from textveil.text.lexicon.lexicon import Lexicon
 
-_SEEDED = "The noise came from a seed. Anyone who guesses the seed can replay it, so nothing is guaranteed."
+_WORD = (
+    "A word is one position of the prepared {text}, after splitting, masking and any cut to a length. "
+    "One edit of the raw {text} can change several positions, or their number, and each position counts."
+)
 _FOREIGN = "The guarantee is as stated by the user's own mechanism. textveil has not checked it."
-_REPEATS = "Text that is repeated in k rows, or released again, costs k times as much."
-_READS_TEXT = (
-    "The budget was placed by reading the text, so changing one word can cost the whole text's total."
+_REPEATS = "A {text} that is repeated in k {rows}, or released again, costs k times as much."
+_SPLIT_READS = (
+    "The budget was placed by reading the {text}, so changing one word can cost the whole {text}'s total."
+)
+_MECHANISM_READS = (
+    "The mechanism read each {text} whole, so changing one word can cost the whole {text}'s total."
 )
 _METRIC = (
     "In one draw, two words are told apart by at most a factor of e^(epsilon·d), where d is the {} between "
     "the lexicon words that they map to. The pure bounds are for the two most distant words."
 )
 _OWN_MATERIAL = (
-    "The guarantee assumes that the vectors or model that the user chose were not made from these texts."
+    "The guarantee assumes that the vectors or model that the user chose were not made from these {texts}."
 )
-_MODEL_READS = "A language model read each text, so changing one word can cost the whole text's total."
-_CAPPED = "Every text is charged for the cap of {:,} tokens, however short its output is."
 
 
-@dataclass(frozen=True)
-class _Cost:
-    """Pure bounds for one copy of one text."""
+def neighbours(settings: Settings) -> Neighbours:
+    if settings.length is not None:
+        return Neighbours.ANY_TEXT
+    if settings.mechanism.draws_per_text:
+        return Neighbours.ANY_FILLED_TEXT
+    return Neighbours.SAME_KEPT_WORDS if settings.keeps_words else Neighbours.SAME_LENGTH
 
-    guarantee: Guarantee
-    word: float
-    text: float
+
+def preparing(settings: Settings, terms: Terms) -> Stage:
+    """Splitting, masking, mapping and cutting: a deterministic function of one row, so it is free.
+    The output has the shape of the prepared texts, and their kept words."""
+    exposed = ["That each {row} is present, and the order of the {rows}."]
+    if settings.mechanism.draws_per_text:
+        exposed.append("Which {texts} are empty or missing.")
+    elif settings.length is None:
+        exposed.append("Each {text}'s word count, and which {texts} are empty or missing.")
+    if settings.keep_stopwords:
+        exposed.append("Kept stop words and their positions, including negations and pronouns.")
+    if settings.keep:
+        exposed.append(f"Kept words from the user's list of {len(settings.keep):,}, and their positions.")
+    caveats = [_WORD, *[_OWN_MATERIAL] * settings.brings_own_material]
+    return Stage(
+        "prepare",
+        partial=settings.keeps_words,
+        exposed=tuple(map(terms.fill, exposed)),
+        caveats=tuple(map(terms.fill, caveats)),
+    )
 
 
-class Accountant:
-    """The cost of a text depends only on its number of covered words, which the output shows."""
+class Account:
+    """The cost of a text depends only on its number of draws, which the output shows."""
 
     def __init__(self, settings: Settings, lexicon: Lexicon) -> None:
         self._settings, self._lexicon = settings, lexicon
-        self._charged: dict[int, _Cost] = {}
+        self._charged: dict[int, Stage] = {}
         self._worst_row = 0.0
-        self._smallest = self._cost(settings.length or settings.cap or 1)
-        if settings.length is not None and self._smallest.guarantee.epsilon is None:
+        self._lock = threading.Lock()
+        self._shortest = self._one_text(settings.length or settings.mechanism.draws_per_text or 1)
+        if settings.length is not None and self._shortest.loss.kind == "none":
             raise TextveilError(
                 f"--length needs a pure bound, and {settings.mechanism.name} has none with these settings."
             )
 
-    def charge(self, covered: Sequence[Ints]) -> Floats:
-        """Record some rows, given the covered words of each text column. Returns each row's total."""
-        totals = np.zeros(len(covered[0]))
-        for column in covered:
-            counts, rows = np.unique(column, return_inverse=True)
-            for count in set(counts.tolist()) - self._charged.keys() - {0}:
-                self._charged[count] = self._cost(count)
-            costs = [self._charged[count].text if count else 0.0 for count in counts.tolist()]
-            totals += np.array(costs)[rows]
-        totals *= self._settings.copies
-        self._worst_row = max(self._worst_row, totals.max(initial=0))
+    def charge(self, columns: Sequence[tuple[Ints, Ints | None]]) -> Floats:
+        """Record some rows. A column is the draws of each text, with each row's number of texts if that is
+        not one. Returns each row's total, which leaves out the texts that have no bound."""
+        by_column = []
+        for draws, parts in columns:
+            counts, texts = np.unique(draws, return_inverse=True)
+            self.absorb(counts[counts > 0].tolist(), 0)
+            costs = [self._charged[count].loss.epsilon if count else 0.0 for count in counts.tolist()]
+            each = np.array([cost if cost < math.inf else 0.0 for cost in costs])[texts]
+            by_column.append(each if parts is None else row_sums(each, parts))
+        totals: Floats = np.sum(by_column, axis=0) * self._settings.copies
+        self.absorb([], totals.max(initial=0))
         return totals
 
     def charged(self) -> tuple[list[int], float]:
-        """The different word counts so far, and the worst row's total."""
-        return sorted(self._charged), float(self._worst_row)
+        """The different numbers of draws so far, and the worst row's total."""
+        return sorted(self._charged), self._worst_row
 
     def absorb(self, counts: Sequence[int], worst_row: float) -> None:
-        self._charged |= {count: self._cost(count) for count in counts if count not in self._charged}
-        self._worst_row = max(self._worst_row, worst_row)
+        with self._lock:
+            self._charged |= {count: self._one_text(count) for count in counts if count not in self._charged}
+            self._worst_row = max(self._worst_row, float(worst_row))
 
-    def promise(
-        self, *, seeded: bool, exposed: Sequence[str] = (), per_person: float | None = None
-    ) -> Promise:
-        settings = self._settings
-        costs = [self._charged[count] for count in sorted(self._charged)] or [self._smallest]
-        guarantees = [cost.guarantee for cost in costs]
-        bounded = not seeded and all(guarantee.epsilon is not None for guarantee in guarantees)
-        notes = [note for guarantee in guarantees for note in guarantee.notes]
-        notes += [_FOREIGN] * (type(settings.mechanism) not in BUILT_IN.values())
-        notes += [_OWN_MATERIAL] * settings.brings_own_material
-        notes += [_MODEL_READS] * bool(settings.in_context)
-        notes += [_CAPPED.format(settings.cap)] if settings.cap else []
-        notes += [_READS_TEXT] * (bounded and settings.allocate != "even") + [_REPEATS] * bounded
-        if settings.allocate == "even":
-            notes[:0] = [_METRIC.format(each.metric) for each in guarantees if each.kind == "metric"]
-        kind = "none" if seeded else self._kind(guarantees)
-        exposed = [
-            *self._exposed_shape(),
-            *exposed,
-            *(item for guarantee in guarantees for item in guarantee.exposed),
-        ]
-        exposed += ["Anything in the texts: no guarantee covers them."] * (kind == "none")
-        return Promise(
-            kind=kind,
-            epsilon_per_word=_tidy(max(cost.word for cost in costs) * settings.copies) if bounded else None,
-            epsilon_per_text=_tidy(self._worst_row) if bounded else None,
-            epsilon_per_person=_tidy(per_person) if bounded and per_person is not None else None,
-            neighbours=self._neighbours(),
-            exposed=list(dict.fromkeys(exposed)),
-            notes=[_SEEDED] if seeded else list(dict.fromkeys(notes)),
+    def drawing(self, terms: Terms, per_person: float | None) -> Stage:
+        """The mechanism's stage, at its worst over the texts that were charged."""
+        settings, mechanism = self._settings, self._settings.mechanism
+        texts = [self._charged[count] for count in sorted(self._charged)] or [self._shortest]
+        word = max((text.word_loss or FREE).epsilon for text in texts) * settings.copies
+        row = self._worst_row if word < math.inf else math.inf
+        notes = [*filter(None, [mechanism.caution]), *[_FOREIGN] * (not is_built_in(mechanism))]
+        caveats = [_MECHANISM_READS] * (mechanism.reads == "text")
+        if (mechanism.draws_per_text or 0) > 1:
+            cap = f"{mechanism.draws_per_text:,} tokens"
+            caveats.append(f"Every {{text}} is charged for the cap of {cap}, however short its output is.")
+        caveats += [_SPLIT_READS] * (settings.allocate != "even") + [_REPEATS]
+        return Stage(
+            mechanism.name,
+            Loss(row, metric=any(text.loss.metric for text in texts)),
+            word_loss=Loss(word),
+            person_loss=None if per_person is None else Loss(per_person),
+            partial=any(text.partial for text in texts)
+            and all(text.partial or text.loss.kind != "none" for text in texts),
+            exposed=tuple(item for text in texts for item in text.exposed),
+            notes=(*(note for text in texts for note in text.notes), *notes),
+            caveats=(*(note for text in texts for note in text.caveats), *map(terms.fill, caveats)),
         )
 
-    def _cost(self, count: int) -> _Cost:
-        settings = self._settings
-        total = float(text_budgets(settings, np.array([count]))[0])
+    def _one_text(self, draws: int) -> Stage:
+        """For one copy."""
+        settings, mechanism = self._settings, self._settings.mechanism
+        total = float(text_budgets(settings, np.array([draws]))[0])
         if splits_by_reading(settings):
-            guarantee = settings.mechanism.split_guarantee(self._lexicon, total)
-            return _Cost(guarantee, guarantee.epsilon or 0, guarantee.epsilon or 0)
-        guarantee = settings.mechanism.guarantee(self._lexicon, settings.epsilon or total / count)
-        word = guarantee.epsilon or 0
-        alone = settings.allocate == "even" and not settings.in_context
-        return _Cost(guarantee, word if alone else word * count, word * count)
-
-    def _kind(self, guarantees: list[Guarantee]) -> Kind:
-        order: list[Kind] = ["pure", "metric", "partial", "none"]
-        kinds = [guarantee.kind for guarantee in guarantees]
-        if self._settings.allocate != "even":
-            # Choosing words by reading the text keeps a pure bound, but not a metric one.
-            kinds = ["pure" if kind == "metric" else kind for kind in kinds]
-        return max([*kinds, "partial"] if self._settings.keeps_words else kinds, key=order.index)
-
-    def _neighbours(self) -> str:
-        if self._settings.length is not None:
-            return "One row's text is replaced by any other text, of any length, or by none."
-        if self._settings.cap:
-            return "One row's text, if it is not empty, is replaced by any other such text, of any length."
-        same = (
-            "the same number of words"
-            + ", and the same kept words in the same places" * self._settings.keeps_words
+            stated, times = mechanism.split_guarantee(self._lexicon, total), 1
+        else:
+            stated, times = mechanism.guarantee(self._lexicon, settings.epsilon or total / draws), draws
+        # Choosing words by reading the text keeps a pure bound, but not a metric one.
+        each = replace(stated.loss, metric=stated.loss.metric and settings.allocate == "even")
+        word_by_word = settings.allocate == "even" and mechanism.reads == "word"
+        return Stage(
+            mechanism.name,
+            each * times,
+            word_loss=each if word_by_word else each * times,
+            partial=stated.kind == "partial",
+            exposed=tuple(stated.exposed),
+            notes=tuple(stated.notes),
+            caveats=(_METRIC.format(stated.metric),) * each.metric,
         )
-        return (
-            f"One row's text is replaced by any other text with {same}. A punctuation mark counts as a word."
-        )
-
-    def _exposed_shape(self) -> list[str]:
-        settings = self._settings
-        exposed = ["That each row is present, and the order of the rows."]
-        if settings.cap:
-            exposed.append("Which texts are empty or missing.")
-        elif settings.length is None:
-            exposed.append("Each text's word count, and which texts are empty or missing.")
-        if settings.keep_stopwords:
-            exposed.append("Kept stop words and their positions, including negations and pronouns.")
-        if settings.keep:
-            exposed.append(f"Kept words from the user's list of {len(settings.keep):,}, and their positions.")
-        return exposed
 
 
 def for_ledger(costs: Floats, promise: Promise) -> Floats:
-    """Infinite without a pure bound. A partial guarantee's figure leaves some of the text out."""
-    bounded = promise.kind in ("pure", "metric") and promise.epsilon_per_text is not None
-    return costs if bounded else np.full(len(costs), np.inf)
-
-
-def _tidy(epsilon: float) -> float:
-    """Drops the noise of floating-point sums, so that seven shares of 60 add up to 60."""
-    return float(f"{epsilon:.12g}")
+    """Infinite without a bound. A partial guarantee's figure leaves some of the text out."""
+    return np.full(len(costs), np.inf) if promise.kind in ("partial", "none") else costs

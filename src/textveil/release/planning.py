@@ -15,7 +15,6 @@ from textveil.text.lexicon.lexicon import Lexicon
 from textveil.text.mapping import Mapped, Mapper
 from textveil.text.tokens import Tokens, tokenize
 
-# Under `preserve`, each chosen word gets about this much: enough for crowd to keep its meaning.
 EPSILON_WORTH_SPENDING = 12
 # A word that the lexicon lacks loses much of its meaning before the mechanism even starts.
 _UNKNOWN_WORD_WORTH = 0.3
@@ -54,7 +53,7 @@ class Planner:
         else:
             read = cache(lambda: self._fit(tokenize(texts), settings.length or 0))
             mapped, lengths = self.mapper(read().flat), read().lengths
-        paid = ~mapped.kept
+        drawn = ~mapped.kept
         covered = self._covered(mapped, lengths)
         totals = text_budgets(settings, covered)
 
@@ -64,20 +63,18 @@ class Planner:
                 if settings.epsilon
                 else totals / np.maximum(covered, 1)
             )
-            return Plan(read, lengths, mapped, each.repeat(lengths) * paid, covered, None, {})
+            return Plan(read, lengths, mapped, each.repeat(lengths) * drawn, covered, None, {})
 
         tokens = read()
         raw, scores, marks = self._score(tokens)
-        epsilon = np.zeros(len(paid))
+        epsilon = np.zeros(len(drawn))
         if settings.allocate == "protect":
-            epsilon[paid] = split.protect(scores[paid], marks[paid], covered, totals)
+            epsilon[drawn] = split.protect(scores[drawn], marks[drawn], covered, totals)
         else:
-            enough = (
-                settings.in_context.epsilon_worth_spending if settings.in_context else EPSILON_WORTH_SPENDING
-            )
+            enough = settings.mechanism.epsilon_worth_spending
             counts = np.full(len(covered), settings.focus or np.floor(totals / enough + 0.5))
             worth = _worth_keeping(tokens, scores, mapped, marks)
-            epsilon[paid] = split.preserve(worth[paid], covered, totals, counts.astype(np.int64))
+            epsilon[drawn] = split.preserve(worth[drawn], covered, totals, counts.astype(np.int64))
         return Plan(read, lengths, mapped, epsilon, covered, scores, raw)
 
     def covered(self, texts: pl.Series) -> Ints:
@@ -89,7 +86,8 @@ class Planner:
     def _covered(self, mapped: Mapped, lengths: Ints) -> Ints:
         settings = self._settings
         covered = row_counts(~mapped.kept, lengths) if settings.keeps_words else lengths
-        return np.minimum(covered, 1) * settings.cap if settings.cap else covered
+        fixed = settings.mechanism.draws_per_text
+        return np.minimum(covered, 1) * fixed if fixed else covered
 
     def _score(self, tokens: Tokens) -> tuple[dict[str, Floats], Floats, Bools]:
         scoring = self._settings.scoring

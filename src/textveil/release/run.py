@@ -1,24 +1,26 @@
 """One release: the only object that holds a key. It must not outlive the call that made it."""
 
 import json
-from collections.abc import Iterator, Sequence
+import threading
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy as shallow_copy
 from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
+from textveil.core.accountant import promise
+from textveil.core.neighbours import TEXTS, Terms
 from textveil.core.noise import Noise, new_key
-from textveil.core.receipt import Output, Receipt
-from textveil.mechanisms.base import perturb
+from textveil.core.receipt import Output, Promise, Receipt
+from textveil.core.stages import SEEDED, Stage
 from textveil.plumbing.arrays import Floats, Ints
-from textveil.release.accounting import Accountant, for_ledger
-from textveil.release.context import InContext
-from textveil.release.planning import Plan, Planner
+from textveil.release.accounting import Account, for_ledger, neighbours, preparing
+from textveil.release.drawing import DRAWING
+from textveil.release.nested import Flat, text_bytes
 from textveil.release.settings import Settings
-from textveil.text.spelling import Speller
 from textveil.version import __version__
 
 _UNKNOWN_SHARE_TO_WARN = 0.2
@@ -34,6 +36,14 @@ class Rewritten:
     covered: Ints
     words: int
     unknown: int
+    parts: Ints | None = None
+    """For a column of lists, each row's number of texts. `covered` is for each of those."""
+
+
+class Released(NamedTuple):
+    columns: list[Rewritten]
+    costs: Floats
+    """Each row's ε."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,146 +59,169 @@ class Tally:
 
 
 class Run:
-    def __init__(self, settings: Settings, seed: int | str | None, key: bytes | None = None) -> None:
+    def __init__(
+        self, settings: Settings, seed: int | str | None, key: bytes | None = None, terms: Terms = TEXTS
+    ) -> None:
         """A `key` continues a release that began elsewhere, on the same input: `new_key(seed)` made it."""
-        self.settings = settings
-        self._model = InContext(settings, settings.in_context) if settings.in_context else None
-        self.lexicon = self._model.lexicon if self._model else settings.load_lexicon()
-        self._accountant = Accountant(settings, self.lexicon)
-        self._planner = Planner(settings, self.lexicon)
-        outputs = self._model.vocabulary if self._model else self.lexicon
-        spellings, ids = outputs.spellings, outputs.ids
-        kept = [spellings[ids[word]] if word in ids else word for word in self._planner.mapper.kept_words]
-        spaced = settings.length is not None
-        build = partial(Speller, spellings + kept if kept else spellings, spaced=spaced)
-        # A lexicon outlives the run, so it never holds the user's kept words.
-        name = ("speller", spaced, settings.keep_stopwords)
-        self._spell = build() if settings.keep else outputs.derived.remember(name, build)
-        self._key, self._seeded = key or new_key(seed), seed is not None
-        self.context = json.dumps([self._describe_mechanism(), settings.describe()], sort_keys=True)
-        self.rows = self._words = self._unknown = 0
+        self.settings, self._terms = settings, terms
+        self._drawing = DRAWING[settings.mechanism.reads](settings)
+        self.lexicon = self._drawing.lexicon
+        # All that decides an output besides the key and the row. It may hold the user's private lists.
+        self.context = json.dumps(
+            [self._describe_mechanism(), settings.describe(), settings.private_lists()], sort_keys=True
+        )
+        self._begin(key or new_key(seed), seeded=seed is not None)
 
     def another(self) -> "Run":
         """A new release under a new key. It shares this one's tables, and the tokens seen so far."""
         other = shallow_copy(self)
-        other._key, other._seeded = new_key(), False
-        other._accountant = Accountant(self.settings, self.lexicon)
-        other.rows = other._words = other._unknown = 0
+        other._begin(new_key(), seeded=False)
         return other
+
+    def _begin(self, key: bytes, *, seeded: bool) -> None:
+        self._key, self._seeded, self._lock = key, seeded, threading.Lock()
+        self._account = Account(self.settings, self.lexicon)
+        self.rows = self._words = self._unknown = 0
+
+    def release(
+        self, columns: Mapping[str, pl.Series], identities: pl.Series, hidden: Sequence[pl.Series] = ()
+    ) -> Released:
+        """Privatise the text columns of some rows, and charge for them. Every front ends here.
+
+        A cell is a text or a list of texts. No two rows of a run may have the same identity. `hidden` are
+        columns whose value is masked in its own row's texts. Several threads may call this at once.
+        """
+        rewritten = [self._column(Flat(texts), identities, name, hidden) for name, texts in columns.items()]
+        return Released(rewritten, self.record(rewritten))
+
+    def _column(self, flat: Flat, identities: pl.Series, name: str, hidden: Sequence[pl.Series]) -> Rewritten:
+        identities, hidden = flat.identities(identities), flat.beside(hidden)
+        pieces = [
+            self.rewrite(flat.texts[rows], identities[rows], name, [values[rows] for values in hidden])
+            for rows in self.slices([flat.texts])
+        ]
+        return Rewritten(
+            flat.nest(pl.concat(piece.texts for piece in pieces), self.settings.copies),
+            np.concatenate([piece.covered for piece in pieces]),
+            sum(piece.words for piece in pieces),
+            sum(piece.unknown for piece in pieces),
+            flat.parts,
+        )
 
     def slices(self, columns: Sequence[pl.Series]) -> Iterator[slice]:
         """Cuts rows into pieces that the mechanism handles in a moment and in little memory."""
-        sizes = sum(column.str.len_bytes().fill_null(0).to_numpy().astype(np.int64) for column in columns)
+        if len(columns[0]) == 1:
+            # One row cannot be cut, and measuring it would be a tenth of its call.
+            return iter([slice(0, 1)])
+        sizes = np.sum([text_bytes(column) for column in columns], axis=0)
         words = (sizes // _BYTES_PER_WORD + (self.settings.length or 1)) * self.settings.copies
         # Scoring holds several arrays and a string for each word.
         limit = np.inf if self.settings.allocate == "even" else _SCORED_BATCH_WORDS
-        piece = np.cumsum(words) // min(self.settings.mechanism.batch_words, limit)
+        # Counted from the second row, so that a piece is not cut again.
+        piece = (np.cumsum(words) - words[:1]) // min(self.settings.mechanism.batch_words, limit)
         cuts = [0, *(np.flatnonzero(np.diff(piece)) + 1).tolist(), len(piece)]
         return map(slice, cuts, cuts[1:])
 
-    def rewrite(self, texts: pl.Series, identities: pl.Series, column: str) -> Rewritten:
-        """Safe to call from several threads. No two rows of a run may have the same identity."""
-        plan = self._planner(texts)
+    def rewrite(
+        self, texts: pl.Series, identities: pl.Series, column: str, hidden: Sequence[pl.Series] = ()
+    ) -> Rewritten:
+        plan = self._drawing.plan(texts)
         identities = identities.cast(pl.String)
         # The identity's length keeps it apart from the text.
         filled = texts.fill_null("") if texts.has_nulls() else texts
         rows = identities.str.len_bytes().cast(pl.String) + ":" + identities + filled
         messages = rows.cast(pl.Binary).to_list()
-        noises = (self.noise(plan.covered, messages, column, copy) for copy in range(self.settings.copies))
-        if self._model:
-            copies = [self._spell(*drawn) for drawn in self._model.draw(plan, list(noises))]
-        else:
-            copies = [self._draw(plan, noise) for noise in noises]
+        noises = [self.noise(plan.covered, messages, column, copy) for copy in range(self.settings.copies)]
+        copies = self._drawing.draw(plan, noises)
         if self.settings.length is None and texts.has_nulls():
-            copies = [
-                copy.zip_with(texts.is_not_null(), pl.Series([None], dtype=pl.String)) for copy in copies
-            ]
+            missing = pl.Series([None], dtype=pl.String)
+            copies = [copy.zip_with(texts.is_not_null(), missing) for copy in copies]
         by_row = np.arange(len(texts) * len(copies)).reshape(len(copies), -1).T.reshape(-1)
         private = copies[0] if len(copies) == 1 else pl.concat(copies).gather(by_row)
         return Rewritten(private, plan.covered, len(plan.epsilon), int(np.count_nonzero(plan.mapped.unknown)))
 
-    def record(self, columns: Sequence[Rewritten]) -> Floats:
-        """Charge for rows that go into the output. Returns each row's cost."""
-        self.rows += len(columns[0].covered)
-        self._words += sum(column.words for column in columns)
-        self._unknown += sum(column.unknown for column in columns)
-        return self._accountant.charge([column.covered for column in columns])
+    def noise(self, covered: Ints, messages: list[bytes], column: str, copy: int) -> Noise:
+        context = json.dumps([self.context, column, copy]).encode()
+        return Noise.for_rows(self._key, context, messages, covered)
 
-    def spending(self, columns: Sequence[pl.Series]) -> Floats:
+    def record(self, columns: Sequence[Rewritten]) -> Floats:
+        """Charge for rows that go into the output, such as those that a resumed job had saved."""
+        words, unknown = sum(each.words for each in columns), sum(each.unknown for each in columns)
+        costs = self._account.charge([(column.covered, column.parts) for column in columns])
+        self.absorb(Tally(len(costs), words, unknown, [], 0))
+        return costs
+
+    def spending(self, columns: Sequence[pl.Series], hidden: Sequence[pl.Series] = ()) -> Floats:
         """What a ledger charges for each row, ahead of its release: its pure ε, or infinity without one."""
-        costs = self._forecast.charge([self._planner.covered(texts) for texts in columns])
-        return for_ledger(costs, self._forecast.promise(seeded=self._seeded))
+        draws = [(self._drawing.plan.covered(flat.texts), flat.parts) for flat in map(Flat, columns)]
+        costs = self._forecast.charge(draws)
+        return for_ledger(costs, self._promise(self._forecast))
 
     @cached_property
-    def _forecast(self) -> Accountant:
-        return Accountant(self.settings, self.lexicon)
+    def _forecast(self) -> Account:
+        return Account(self.settings, self.lexicon)
 
     def tally(self) -> Tally:
-        return Tally(self.rows, self._words, self._unknown, *self._accountant.charged())
+        return Tally(self.rows, self._words, self._unknown, *self._account.charged())
 
     def absorb(self, tally: Tally) -> None:
         """Record the rows that another process of this release has recorded."""
-        self.rows += tally.rows
-        self._words += tally.words
-        self._unknown += tally.unknown
-        self._accountant.absorb(tally.lengths, tally.worst_row)
+        with self._lock:
+            self.rows += tally.rows
+            self._words += tally.words
+            self._unknown += tally.unknown
+        self._account.absorb(tally.lengths, tally.worst_row)
 
     def receipt(
         self,
         sha256: str,
         *,
         layout: dict[str, Any] | None = None,
+        stages: Sequence[Stage] = (),
         exposed: Sequence[str] = (),
         per_person: float | None = None,
+        rows: int | None = None,
     ) -> Receipt:
+        """`stages` are the caller's own, such as reading a file. `rows` is for one that added rows."""
         copies = int(self.settings.copies)
+        rows = self.rows * copies if rows is None else rows
+        stages = [*stages, Stage("copy", exposed=tuple(exposed))]
         return Receipt(
             mechanism=self._describe_mechanism(),
             settings=self.settings.describe() | (layout or {}),
-            output=Output(sha256=sha256, rows=self.rows * copies, copies=copies, seeded=self._seeded),
-            guarantee=self._accountant.promise(seeded=self._seeded, exposed=exposed, per_person=per_person),
+            output=Output(sha256=sha256, rows=rows, copies=copies, seeded=self._seeded),
+            guarantee=self._promise(self._account, stages, per_person),
         )
+
+    def _promise(
+        self, account: Account, stages: Sequence[Stage] = (), per_person: float | None = None
+    ) -> Promise:
+        chain = [
+            *[SEEDED] * self._seeded,
+            preparing(self.settings, self._terms),
+            account.drawing(self._terms, per_person),
+            *stages,
+        ]
+        return promise(chain, neighbours(self.settings), terms=self._terms)
 
     def unknown_warning(self) -> str | None:
         """A statistic of the private input: for the terminal, never for the receipt."""
-        if self._model or self._unknown <= _UNKNOWN_SHARE_TO_WARN * self._words or self._words < 10:
+        few = self._unknown <= _UNKNOWN_SHARE_TO_WARN * self._words or self._words < 10
+        if few or self.settings.mechanism.reads == "text":
             return None
         return (
             f"{self._unknown / self._words:.0%} of the words are unknown to the lexicon. They are protected, "
             "but their meaning is mostly lost. Check --language and --vectors."
         )
 
-    def noise(self, covered: Ints, messages: list[bytes], column: str, copy: int) -> Noise:
-        context = json.dumps([self.context, column, copy]).encode()
-        return Noise.for_rows(self._key, context, messages, covered)
-
-    def _draw(self, plan: Plan, noise: Noise) -> pl.Series:
-        words, mechanism = plan.mapped.words, self.settings.mechanism
-        if self.settings.keeps_words:
-            paid = ~plan.mapped.kept
-            outputs = words.copy()
-            outputs[paid] = perturb(mechanism, self.lexicon, words[paid], plan.epsilon[paid], noise)
-        else:
-            outputs = perturb(mechanism, self.lexicon, words, plan.epsilon, noise)
-        return self._spell(outputs, plan.lengths)
-
     def _describe_mechanism(self) -> dict[str, Any]:
-        mechanism, lexicon = self.settings.mechanism, self.lexicon
-        common = {
+        mechanism = self.settings.mechanism
+        parameters = json.loads(json.dumps(mechanism.parameters(), default=_plain))
+        return {
             "name": mechanism.name,
-            "parameters": json.loads(json.dumps(mechanism.parameters(), default=_plain)),
+            "parameters": parameters,
             "version": __version__,
-        }
-        if self._model:
-            return common | self._model.describe()
-        return common | {
-            "lexicon": {
-                "source": lexicon.source,
-                "language": lexicon.language,
-                "words": len(lexicon),
-                "sha256": lexicon.sha256,
-            },
-        }
+        } | self._drawing.describe()
 
 
 def _plain(value: object) -> object:

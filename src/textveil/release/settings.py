@@ -1,8 +1,7 @@
 """The public settings of one release, checked before any work is done."""
 
-import hashlib
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from os import PathLike
 from typing import Any, Literal, TypedDict
 
@@ -12,9 +11,7 @@ from textveil.allocation.scoring import Scoring
 from textveil.core.guarantee import checked_epsilon
 from textveil.errors import TextveilError, TextveilWarning
 from textveil.mechanisms.base import Mechanism
-from textveil.mechanisms.context import ContextMechanism
 from textveil.mechanisms.registry import by_name
-from textveil.mechanisms.wordnet import WordNet
 from textveil.plumbing.checks import check_choice, check_count
 from textveil.plumbing.models import choose_device
 from textveil.text.lexicon.languages import checked_language
@@ -36,7 +33,7 @@ class Options(TypedDict, total=False):
 
     epsilon: float | None
     text_epsilon: float | None
-    mechanism: str | Mechanism
+    mechanism: str | Mechanism | Callable[..., str]
     vectors: str | PathLike[str] | Lexicon | None
     language: str
     allocate: Literal["even", "protect", "preserve"]
@@ -55,29 +52,38 @@ class Settings:
     def __init__(self, options: Options) -> None:
         if unknown := sorted(options.keys() - Options.__optional_keys__):
             raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
-        mechanism = options.get("mechanism", "crowd")
         self.allocate = options.get("allocate", "even")
-        self.mechanism = by_name(mechanism, None, self.allocate) if isinstance(mechanism, str) else mechanism
+        self.mechanism = by_name(options.get("mechanism", "crowd"), None, self.allocate)
         self.epsilon, self.text_epsilon = (
-            _no_budget(options)
-            if isinstance(self.mechanism, WordNet)
-            else _checked_budget(options.get("epsilon"), options.get("text_epsilon"))
+            _checked_budget(options.get("epsilon"), options.get("text_epsilon"))
+            if self.mechanism.takes_epsilon
+            else _no_budget(self.mechanism.name, options)
         )
         self.length, self.focus = options.get("length"), options.get("focus")
         self.scoring = options.get("scoring") or Scoring()
-        self.masks = checked_masks(options.get("mask"))
+        self.masks = checked_masks(
+            self.mechanism.default_mask if (mask := options.get("mask")) is None else mask
+        )
         self.keep = _kept_words(options.get("keep", ()))
         self.keep_stopwords = bool(options.get("keep_stopwords"))
         self.copies = options.get("copies", 1)
         vectors = options.get("vectors")
         self.language = checked_language(options.get("language", getattr(vectors, "language", "en")))
-        self._vectors = vectors
+        self.vectors = vectors
         self.encode_words, self.device = bool(options.get("encode_words")), options.get("device")
-        self.in_context = self.mechanism if isinstance(self.mechanism, ContextMechanism) else None
+        self.in_context = self.mechanism.reads == "text"
         # The draws that any text is charged for, where they do not follow its words.
-        self.cap = self.in_context._cap if self.in_context else None
+        self.cap = self.mechanism.draws_per_text
         self._check(options)
         self._check_neural()
+
+    @property
+    def _vectors(self) -> Any:
+        return self.vectors
+
+    @_vectors.setter
+    def _vectors(self, vectors: Any) -> None:
+        self.vectors = vectors
 
     @property
     def keeps_words(self) -> bool:
@@ -86,22 +92,20 @@ class Settings:
     @property
     def brings_own_material(self) -> bool:
         """Whether the vectors or the model are other than our public defaults."""
-        usual_model = getattr(type(self.in_context), "model", None)
-        own_model = self.in_context is not None and self.in_context.model != usual_model
-        return self._vectors is not None or own_model
+        usual_models = (None, getattr(type(self.mechanism), "model", None))
+        return self.vectors is not None or self.mechanism.language_model not in usual_models
 
     def load_lexicon(self) -> Lexicon:
-        if not isinstance(self._vectors, Lexicon):
-            return Lexicon.load(
-                self._vectors, language=self.language, encode_words=self.encode_words, device=self.device
+        if not isinstance(self.vectors, Lexicon):
+            lexicon = Lexicon.load(
+                self.vectors, language=self.language, encode_words=self.encode_words, device=self.device
             )
-        if self._vectors.language != self.language:
+        elif (lexicon := self.vectors).language != self.language:
             raise TextveilError("That lexicon is for another language.")
-        return self._vectors
+        return self.mechanism.own_lexicon(lexicon)
 
     def describe(self) -> dict[str, Any]:
-        """For the receipt. The user's kept words are named by their hash, as the list may be sensitive."""
-        listed = "\n".join(sorted(self.keep)).encode()
+        """For the receipt. It holds no hash of the kept words, which would confirm a guess at them."""
         return {
             "epsilon": self.epsilon,
             "text_epsilon": self.text_epsilon,
@@ -110,15 +114,17 @@ class Settings:
             "focus": self.focus and int(self.focus),
             "scoring": None if self.allocate == "even" else self.scoring.describe(),
             "mask": list(self.masks),
-            "keep": {"words": len(self.keep), "sha256": hashlib.sha256(listed).hexdigest()}
-            if self.keep
-            else None,
+            "keep": {"words": len(self.keep), "sha256": None} if self.keep else None,
             "keep_stopwords": self.keep_stopwords,
         }
 
+    def private_lists(self) -> list[list[str]]:
+        """What shapes the output and stays off the receipt."""
+        return [sorted(self.keep)]
+
     def _check(self, options: Options) -> None:
-        if not isinstance(self.mechanism, Mechanism):
-            raise TextveilError("mechanism must be a name, or an instance of textveil.mechanisms.Mechanism.")
+        if self.mechanism.reads == "corpus":
+            raise TextveilError(f"{self.mechanism.name} reads a whole collection. Run it with summarize.")
         check_choice("allocate", self.allocate, ("even", "protect", "preserve"))
         check_count("copies", self.copies, 1, MAX_COPIES)
         if self.length is not None:
@@ -139,27 +145,29 @@ class Settings:
             )
 
     def _check_neural(self) -> None:
-        name = self.mechanism.name
-        if self.cap and (self.allocate != "even" or self.keeps_words or self.length is not None):
+        name, model = self.mechanism.name, self.mechanism.language_model
+        if self.mechanism.draws_per_text and (
+            self.allocate != "even" or self.keeps_words or self.length is not None
+        ):
             raise TextveilError(
                 f"{name} writes a new text and not one word for each word, so --allocate, --length and "
-                "kept words do not apply to it. Set its length with --param max_tokens=N."
+                "kept words do not apply to it." + " Set its length with --param max_tokens=N." * bool(model)
             )
-        if self.in_context and self.allocate == "even" and (self._vectors is not None or self.encode_words):
+        if model and self.allocate == "even" and (self.vectors is not None or self.encode_words):
             raise TextveilError(f"{name} uses no word vectors. Choose its model with --param model=NAME.")
-        if self.encode_words and isinstance(self._vectors, Lexicon):
+        if self.encode_words and isinstance(self.vectors, Lexicon):
             raise TextveilError("That lexicon is built already. Give encode_words to Lexicon.load.")
         if self.device is not None:
-            if not (self.in_context or self.scoring.neural or self.encode_words):
+            if not (model or self.scoring.neural or self.encode_words):
                 raise TextveilError("--device places a neural model, and these settings use none.")
             choose_device(self.device)
 
 
-def _no_budget(options: Options) -> tuple[None, None]:
+def _no_budget(name: str, options: Options) -> tuple[None, None]:
     if options.get("allocate", "even") != "even" or options.get("length") is not None:
-        raise TextveilError("wordnet is a heuristic with no budget to split and no bound on a fixed length.")
+        raise TextveilError(f"{name} is a heuristic with no budget to split and no bound on a fixed length.")
     if options.get("epsilon") is not None or options.get("text_epsilon") is not None:
-        warnings.warn("wordnet is a heuristic with no ε, so the budget is ignored.", TextveilWarning, 4)
+        warnings.warn(f"{name} is a heuristic with no ε, so the budget is ignored.", TextveilWarning, 4)
     return None, None
 
 

@@ -10,7 +10,9 @@ import numpy as np
 import polars as pl
 
 from textveil.core.receipt import Receipt
+from textveil.core.stages import Stage
 from textveil.errors import TextveilError, TextveilWarning
+from textveil.plumbing.arrays import blocks
 from textveil.release.forks import refuse_broken_fork
 from textveil.release.run import Run
 from textveil.release.settings import Options, Settings
@@ -44,16 +46,13 @@ def release_columns(
     columns: Mapping[str, pl.Series], run: Run, *, indexed: bool = False, exposed: Sequence[str] = ()
 ) -> tuple[list[pl.Series], Receipt]:
     """Columns of the same rows, as one release. `indexed` says that a pandas index goes with them."""
-    pieces = []
-    for rows in _slices(run, list(columns.values())):
-        places = pl.Series(np.arange(rows.start, rows.stop))
-        rewritten = [run.rewrite(column[rows], places, name) for name, column in columns.items()]
-        run.record(rewritten)
-        pieces.append([column.texts for column in rewritten])
-    private = [pl.concat(column) if len(column) > 1 else column[0] for column in zip(*pieces, strict=True)]
-    sha256 = lines_sha256(piece.to_list() for column in zip(*pieces, strict=True) for piece in column)
+    rows = len(next(iter(columns.values())))
+    private = [column.texts for column in run.release(columns, pl.Series(np.arange(rows))).columns]
+    sha256 = lines_sha256(
+        column[block].to_list() for column in private for block in blocks(len(column), 100_000)
+    )
     index = ["The pandas index, which is copied unchanged."] * indexed
-    receipt = run.receipt(sha256, exposed=[*exposed, *index])
+    receipt = run.receipt(sha256, stages=[Stage("copy", exposed=(*exposed, *index))])
     if message := run.unknown_warning():
         warnings.warn(message, TextveilWarning, stacklevel=3)
     return private, receipt
@@ -65,11 +64,6 @@ def lines_sha256(pieces: Iterable[Sequence[str | None]]) -> str:
     for texts in pieces:
         state.update("\n".join([*(text or "" for text in texts), ""]).encode())
     return state.hexdigest()
-
-
-def _slices(run: Run, columns: list[pl.Series]) -> Iterable[slice]:
-    """One row cannot be cut, and measuring it would be a tenth of its call."""
-    return [slice(0, 1)] if len(columns[0]) == 1 else run.slices(columns)
 
 
 def as_column(texts: str | Iterable[str | None]) -> pl.Series:

@@ -3,14 +3,14 @@
 Only the steps that treat each text alone are shared. Each release has its own key, account and receipt.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 import numpy as np
 import polars as pl
 
 from textveil.core.noise import Noise
-from textveil.plumbing.arrays import Bools, Ints, Words64, positions
+from textveil.plumbing.arrays import Bools, Floats, Ints, Words64, positions
 from textveil.release.run import Rewritten, Run
 from textveil.release.settings import Settings
 from textveil.release.texts import Release, lines_sha256
@@ -21,12 +21,10 @@ def privatize_each(requests: Sequence[Sequence[str | None]], settings: Settings)
     sizes = np.array([len(texts) for texts in requests])
     shared = _SharedPass(settings, sizes)
     texts = pl.Series(list(chain(*requests)), dtype=pl.String)
-    rewritten = shared.rewrite(texts, pl.Series(positions(sizes)), "text")
+    [rewritten] = shared.release({"text": texts}, pl.Series(positions(sizes))).columns
     private, releases = rewritten.texts.to_list(), []
     for run, rows in shared.members:
         own = private[rows.start * settings.copies : rows.stop * settings.copies]
-        # The account reads only the covered words. The other counts feed the warning.
-        run.record([Rewritten(rewritten.texts, rewritten.covered[rows], 0, 0)])
         releases.append(Release(own, run.receipt(lines_sha256([own]))))
     return releases
 
@@ -40,6 +38,19 @@ class _SharedPass(Run):
         ends = sizes.cumsum().tolist()
         runs = [first, *(first.another() for _ in ends[1:])]
         self.members = list(zip(runs, map(slice, [0, *ends], ends), strict=True))
+
+    def slices(self, columns: Sequence[pl.Series]) -> Iterator[slice]:
+        """The service bounds a pass already."""
+        return iter([slice(None)])
+
+    def record(self, columns: Sequence[Rewritten]) -> Floats:
+        """Charges each member for its own rows."""
+        [column] = columns
+        # The account reads only the covered words. The other counts feed the warning.
+        own = [
+            run.record([Rewritten(column.texts, column.covered[rows], 0, 0)]) for run, rows in self.members
+        ]
+        return np.concatenate(own)
 
     def noise(self, covered: Ints, messages: list[bytes], column: str, copy: int) -> Noise:
         parts = [run.noise(covered[rows], messages[rows], column, copy) for run, rows in self.members]

@@ -1,60 +1,24 @@
 """The distance in which each mechanism makes its claim: two words may differ by ε times this."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from textveil.mechanisms import TEM, CusText, Diffractor, Mahalanobis, SanTextPlus
+from textveil.mechanisms.base import Mechanism
 from textveil.plumbing.arrays import Floats
-from textveil.text.lexicon.geometry import distances_to_all
 from textveil.text.lexicon.lexicon import Lexicon
 from textveil.verification.events import Pair
 
 
 @dataclass(frozen=True)
 class Metric:
-    """Euclidean, unless `mechanism` is or extends one of ours that claims another distance."""
+    """Euclidean, unless `mechanism` claims another distance."""
 
     lexicon: Lexicon
-    mechanism: object = None
-
-    @property
-    def name(self) -> str:
-        match self.mechanism:
-            case Mahalanobis():
-                return "for each unit of regularised Mahalanobis distance"
-            case TEM():
-                return "for each unit of Euclidean distance, up to gamma"
-            case Diffractor():
-                return "for each place between two words in the lists"
-            case CusText():
-                return "between two words of one group"
-            case SanTextPlus():
-                return "for each unit of Euclidean distance between two of the rarer words"
-        return "for each unit of Euclidean distance"
+    mechanism: Mechanism = field(default_factory=Mechanism)
 
     def row(self, word: int, epsilon: float) -> Floats:
-        """From one word to all. It is infinite where nothing is claimed."""
-        lexicon, mechanism, ids = self.lexicon, self.mechanism, np.arange(len(self.lexicon))
-        row: Floats
-        match mechanism:
-            case Mahalanobis():
-                whitened = lexicon.derived.remember(
-                    ("whitened", mechanism.lambda_),
-                    lambda: lexicon.vectors @ np.linalg.inv(mechanism._root(lexicon)),
-                )
-                row = np.linalg.norm(whitened - whitened[word], axis=1)
-            case Diffractor():
-                places = mechanism._lists(lexicon)[1]
-                row = np.abs(places - places[:, [word]]).max(axis=0).astype(float)
-            case CusText():
-                row = np.where(np.isin(ids, mechanism._tables(lexicon)[0][word]), 1.0, np.inf)
-            case _:
-                row = distances_to_all(lexicon, np.array([word]))[0]
-        if isinstance(mechanism, SanTextPlus):
-            row[np.minimum(ids, word) < mechanism._frequent(lexicon)] = np.inf
-        if isinstance(mechanism, TEM) or (isinstance(mechanism, Diffractor) and mechanism.variant == "tem"):
-            row = np.minimum(row, mechanism._cap(lexicon, np.array([epsilon]))[0])
+        row = self.mechanism.claimed_distances(self.lexicon, word, epsilon)
         row[word] = 0
         return row
 

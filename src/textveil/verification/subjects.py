@@ -1,10 +1,9 @@
 """The thing under test as a black box, texts in and texts out, with what it claims about each pair."""
 
-import inspect
 import math
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from numbers import Number
 from typing import Any, Protocol, cast
 
@@ -13,8 +12,8 @@ import polars as pl
 
 from textveil.core.receipt import Promise
 from textveil.errors import TextveilError, TextveilWarning
-from textveil.mechanisms import CusText, SanTextPlus
-from textveil.mechanisms.registry import BUILT_IN
+from textveil.mechanisms.function import with_epsilon
+from textveil.mechanisms.registry import is_built_in
 from textveil.release.settings import Options, Settings
 from textveil.release.texts import privatize
 from textveil.text.lexicon.geometry import euclidean_diameter
@@ -45,15 +44,15 @@ class Pipeline:
         self._options, self._settings = options, Settings(options)
         settings, self._receipts = self._settings, dict[int, Promise]()
         mechanism, lexicon = settings.mechanism, settings.load_lexicon()
-        self.word_level, self._claimed = settings.in_context is None, claim
+        self.word_level, self._claimed = mechanism.reads == "word", claim
         self._epsilon = settings.epsilon or settings.text_epsilon or 0.0
         mapper = Mapper(lexicon, settings.masks, settings.keep, settings.keep_stopwords)
         self._mapped = cache(lambda text: mapper(_tokens(text)))
         stated = self._receipt("cat")
         even = settings.allocate == "even" and settings.length is None
-        partly = even and stated.kind == "partial" and isinstance(mechanism, CusText | SanTextPlus)
+        partly = even and stated.kind == "partial" and mechanism.partly_metric
         if claim is None and stated.epsilon_per_word is None and not partly:
-            if type(mechanism) in BUILT_IN.values():
+            if is_built_in(mechanism):
                 raise TextveilError(
                     f"{mechanism.name} states no guarantee with these settings. To test one, give --claim."
                 )
@@ -119,7 +118,7 @@ class Function:
         batch: bool,
         lexicon: Lexicon | None,
     ) -> None:
-        self._call = _bound(function, parameters, epsilon)
+        self._call = with_epsilon(function, parameters, epsilon)
         self._epsilon, self._per_text, self._batch = epsilon, per_text, batch
         self.metric = None if lexicon is None else Metric(lexicon)
         self.kind = "pure" if lexicon is None else "metric"
@@ -165,28 +164,7 @@ def _changed(pair: Pair) -> int:
 def _claim(metric: Metric | None, per_text: bool) -> str:
     if metric is None:
         return "for a whole text" if per_text else "for each word"
-    return "shared among a text's words, " * per_text + metric.name
-
-
-def _bound(function: Callable[..., Any], parameters: Mapping[str, Any], epsilon: float) -> Callable[..., Any]:
-    """ε goes to a parameter named epsilon or eps, or else to the one required parameter that is left."""
-    try:
-        signature = inspect.signature(function)
-    except ValueError:
-        return partial(function, **parameters)
-    free = [item for item in list(signature.parameters.values())[1:] if item.name not in parameters]
-    required = [
-        item.name
-        for item in free
-        if item.default is item.empty and item.kind not in (item.VAR_KEYWORD, item.VAR_POSITIONAL)
-    ]
-    named = [item.name for item in free if item.name in ("epsilon", "eps")]
-    arguments = dict(parameters) | dict.fromkeys((named or required)[:1], epsilon)
-    try:
-        signature.bind("", **arguments)
-    except TypeError as error:
-        raise TextveilError(f"Cannot call the function with a text: {error}. See --param.") from None
-    return partial(function, **arguments)
+    return "shared among a text's words, " * per_text + metric.mechanism.distance_unit
 
 
 def _as_text(output: object) -> str:

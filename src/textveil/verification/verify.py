@@ -6,13 +6,14 @@ from typing import Any, Literal, Unpack
 from textveil.core.guarantee import checked_epsilon
 from textveil.errors import TextveilError
 from textveil.mechanisms.base import Mechanism
+from textveil.mechanisms.function import TextFunction
+from textveil.mechanisms.registry import by_name
 from textveil.plumbing.checks import check_choice, check_count, check_number
 from textveil.plumbing.progress import progress
 from textveil.release.settings import Options
 from textveil.text.lexicon.lexicon import Lexicon
 from textveil.verification.checks import MIN_SAMPLES, Checker
 from textveil.verification.events import Pair
-from textveil.verification.loading import importable, start
 from textveil.verification.probes import sampler_probes, text_probes
 from textveil.verification.results import Check, Verification
 from textveil.verification.subjects import Function, Pipeline, Subject, word_count
@@ -51,30 +52,31 @@ def verify(
         check_choice("claim", claim, ("pure", "metric"))
 
     def restart() -> Subject:
-        found, arguments = start(target, parameters or {})
-        if callable(found) and not isinstance(found, Mechanism):
-            return _function(found, arguments, epsilon, claim, batch, options)
+        """Sets it up anew, as far as we can, so that a seed set at the start shows."""
+        found = by_name(target, parameters)
+        if isinstance(found, TextFunction) and not found.pure:
+            # The claim is about the bare function, without our masks around it.
+            return _function(found.function, found.arguments, epsilon, claim, batch, options)
         if batch:
             raise TextveilError("--batch is for a function that takes a list of texts.")
         return Pipeline(options | {"mechanism": found}, claim)
 
-    with importable(target):
-        tested = restart()
-        families = text_probes() | ({"your pairs": own_pairs} if own_pairs else {})
-        if tested.metric and (close := tested.metric.close_pairs(epsilon)):
-            families["close words"] = close
-        samplers = sampler_probes(epsilon) if isinstance(tested, Pipeline) and tested.word_level else {}
-        # Bonferroni: the chance of any false alarm is shared among the checks and the test for replay.
-        alpha = (1 - confidence) / (len(families) + len(samplers) + 1)
-        checker = Checker(tested, epsilon, alpha, samples)
-        work = [(checker, name, family) for name, family in families.items()]
-        for name, (lexicon, family) in samplers.items():
-            if isinstance(tested, Pipeline) and (moved := tested.on(lexicon)):
-                work.append((Checker(moved, epsilon, alpha, samples, checker.skipped), name, family))
-            else:
-                checker.skipped[name] = "The mechanism does not run on another lexicon."
-        replayed = checker.replays(restart)
-        checks = [] if replayed else _run(work, checker.skipped)
+    tested = restart()
+    families = text_probes() | ({"your pairs": own_pairs} if own_pairs else {})
+    if tested.metric and (close := tested.metric.close_pairs(epsilon)):
+        families["close words"] = close
+    samplers = sampler_probes(epsilon) if isinstance(tested, Pipeline) and tested.word_level else {}
+    # Bonferroni: the chance of any false alarm is shared among the checks and the test for replay.
+    alpha = (1 - confidence) / (len(families) + len(samplers) + 1)
+    checker = Checker(tested, epsilon, alpha, samples)
+    work = [(checker, name, family) for name, family in families.items()]
+    for name, (lexicon, family) in samplers.items():
+        if isinstance(tested, Pipeline) and (moved := tested.on(lexicon)):
+            work.append((Checker(moved, epsilon, alpha, samples, checker.skipped), name, family))
+        else:
+            checker.skipped[name] = "The mechanism does not run on another lexicon."
+    replayed = checker.replays(restart)
+    checks = [] if replayed else _run(work, checker.skipped)
 
     refuted = replayed or any(check.refuted for check in checks)
     reach = max((check.refutable_epsilon for check in checks), default=None)

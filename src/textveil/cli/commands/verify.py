@@ -47,7 +47,7 @@ def command(subject: str, param: tuple[str, ...], as_json: bool, **flags: Any) -
     options = flag_sets.release_options({name: value for name, value in flags.items() if value is not False})
     # What the user's code prints must not get into the JSON.
     with redirect_stdout(sys.stderr):
-        result = verify(subject, parameters=flag_sets._assignments("--param", param), **own, **options)
+        result = verify(subject, parameters=flag_sets.assignments("--param", param), **own, **options)
     if as_json:
         print_json(result.to_dict())
     else:
