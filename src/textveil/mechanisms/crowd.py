@@ -43,7 +43,7 @@ class Crowd(Mechanism):
     batch_words: ClassVar[int] = 600_000
     threaded: ClassVar[bool] = True
     # `preserve` sends only informative words, which are rare, so it needs smaller crowds.
-    _preserving_defaults: ClassVar[dict[str, float]] = {"alpha": 0.7, "lambda": 0.2}
+    preserving_defaults: ClassVar[dict[str, float]] = {"alpha": 0.7, "lambda": 0.2}
     alpha: float = 0.8
     lambda_: float = 0.3
 

@@ -36,6 +36,8 @@ class Lexicon:
         counts = np.ones(len(self.words)) if frequencies is None else np.asarray(frequencies, np.float64)
         self.language = checked_language(language)
         self.source = "custom"
+        # The model or its folder, where `load` took the vectors from one.
+        self.model: str | None = None
         # Each word as it is written in an output, such as "London".
         self.spellings = self.words
         self.derived = Derived()

@@ -87,7 +87,7 @@ def _load(
         lambda file, lexicon: cache.save_json(file, lexicon.sha256),
     )
     # Equal files under other names share one stored lexicon.
-    lexicon.source = public_name
+    lexicon.source, lexicon.model = public_name, None if Path(source).is_file() else source
     return lexicon
 
 
