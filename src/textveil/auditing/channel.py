@@ -1,13 +1,14 @@
 """A mechanism's whole channel, small enough to keep: P(y|x) ≈ excess[x, y] + level[x]·background[y].
 
-Where the mechanism has a closed form, one pass over its rows also gives the exact Bayes guesses.
-Where it can also list each word's likeliest outputs, few rows need reading. Elsewhere the channel is
-estimated from draws. It is public, so what is slow to build is cached.
+A mechanism that is such a mixture says so itself. For any other closed form, one pass over its rows
+also gives the exact Bayes guesses. Where it can also list each word's likeliest outputs, few rows need
+reading. Elsewhere the channel is estimated from draws. It is public, so what is slow to build is cached.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +20,9 @@ from textveil.auditing.likeliest import Likeliest, likeliest
 from textveil.core.noise import Noise
 from textveil.errors import TextveilError
 from textveil.mechanisms.base import Mechanism, perturb
-from textveil.mechanisms.registry import MECHANISMS
+from textveil.mechanisms.registry import is_built_in
 from textveil.plumbing import cache
-from textveil.plumbing.arrays import Floats, Ints, blocks, starts
+from textveil.plumbing.arrays import Bools, Floats, Ints, Vectors, blocks, starts
 from textveil.plumbing.progress import progress
 from textveil.text.lexicon.geometry import neighbours
 from textveil.text.lexicon.lexicon import Lexicon
@@ -61,12 +62,15 @@ class Channel:
 
     def likelihood(self, inputs: Ints, outputs: Ints) -> Floats:
         """P(y|x) for each pair."""
+        # A pair is then found by binary search.
+        self.excess.sort_indices()
         chances: Floats = self.excess[inputs, outputs] + self.level[inputs] * self.background[outputs]
         return chances
 
-    def log_likelihoods(self, outputs: Ints) -> Floats:
+    def log_likelihoods(self, outputs: Ints) -> Vectors:
         """For each column of `outputs` (a row a release), log P(column|x) for every x, up to a constant."""
-        rows: Floats = self._gains_of(outputs).toarray() + len(outputs) * np.log(self.level)
+        rows: Vectors = self._gains_of(outputs).toarray()
+        rows += len(outputs) * np.log(self.level, dtype=np.float32)
         return rows
 
     def decode(self, outputs: Ints) -> Ints:
@@ -110,13 +114,27 @@ class Channel:
 
 
 def channel_of(mechanism: Mechanism, lexicon: Lexicon, epsilon: float) -> Channel:
-    if type(mechanism) in MECHANISMS.values():
+    if is_built_in(mechanism):
         return _built_in(mechanism, lexicon, float(epsilon))
     return Channel(_build(mechanism, lexicon, epsilon), lexicon.frequencies)
 
 
+def likeliest_originals(mechanism: Mechanism, lexicon: Lexicon, outputs: Ints, epsilon: float) -> Ints:
+    """The Bayes attacker's guess for each output word: argmax over x of P(x)·P(y|x)."""
+    if is_built_in(mechanism) and (mixture := getattr(mechanism, "mixture", None)):
+        # Only these outputs are worked out, so that a slider can ask at every ε.
+        wanted = np.isin(np.arange(len(lexicon)), outputs)
+        best: Ints = _from_mixture(partial(mixture, lexicon, epsilon=epsilon), lexicon, wanted)["best"]
+        return best[outputs]
+    return channel_of(mechanism, lexicon, epsilon).decode(outputs[None])
+
+
 @lru_cache(maxsize=4)
 def _built_in(mechanism: Mechanism, lexicon: Lexicon, epsilon: float) -> Channel:
+    if mixture := getattr(mechanism, "mixture", None):
+        return Channel(
+            _from_mixture(partial(mixture, lexicon, epsilon=epsilon), lexicon), lexicon.frequencies
+        )
     if listed := likeliest(mechanism, lexicon, epsilon):
         return Channel(_from_likeliest(mechanism, lexicon, epsilon, listed), lexicon.frequencies)
     if lexicon.derived.folder is None:
@@ -181,6 +199,37 @@ def _from_rows(mechanism: Mechanism, lexicon: Lexicon, epsilon: float, backgroun
     counts, expected = np.array([len(listed) for listed in outputs]), np.array([joint.sum()])
     parts = (np.concatenate(values), np.concatenate(outputs), counts, background, best, expected)
     return dict(zip(_PARTS, parts, strict=True))
+
+
+def _from_mixture(
+    mixture: Callable[[Ints], tuple[Floats, Floats, Ints, Floats]],
+    lexicon: Lexicon,
+    wanted: Bools | None = None,
+) -> _Arrays:
+    count, prior, parts = len(lexicon), lexicon.frequencies, []
+    # Small blocks stay in the processor's cache.
+    for block in blocks(count, 512):
+        level, background, outputs, chances = mixture(np.arange(block.start, block.stop))
+        listed = chances > 0 if wanted is None else wanted.take(outputs)
+        parts.append((level, outputs[listed], chances[listed], np.count_nonzero(listed, axis=1)))
+    level, outputs, chances, counts = map(np.concatenate, zip(*parts, strict=True))
+    # The best guess is a word that lists the output, or else the best word on the background alone.
+    fallback, words = int((prior * level).argmax()), np.arange(count).repeat(counts)
+    best, joint = np.full(count, fallback), prior[fallback] * level[fallback] * background
+    joints = prior[words] * (level[words] * background[outputs] + chances)
+    np.maximum.at(joint, outputs, joints)
+    winners = np.flatnonzero(joints == joint[outputs])[::-1]
+    best[outputs[winners]] = words[winners]
+    background = np.maximum(background, _NEGLIGIBLE / count)
+    found = (
+        chances.astype(np.float32),
+        outputs.astype(np.int32),
+        counts,
+        background,
+        best,
+        joint.sum()[None],
+    )
+    return dict(zip(_PARTS, found, strict=True))
 
 
 def _from_likeliest(mechanism: Mechanism, lexicon: Lexicon, epsilon: float, listed: Likeliest) -> _Arrays:

@@ -6,10 +6,11 @@ from threading import get_ident
 
 import numpy as np
 
+from textveil.auditing.batching import batches, quickly
 from textveil.auditing.evidence import Evidence
 from textveil.auditing.outcome import Outcome, Skipped, mean_summary
 from textveil.auditing.recovery import bayes_guesses, copied, score_guesses
-from textveil.plumbing.arrays import Floats, Ints, blocks, row_sums, starts
+from textveil.plumbing.arrays import Ints, Vectors, blocks, row_sums, starts
 from textveil.plumbing.models import Model, load, public_name
 from textveil.plumbing.progress import progress
 from textveil.text.lexicon.lexicon import Lexicon
@@ -50,16 +51,18 @@ def contextual(evidence: Evidence, model: str | None = None, device: str | None 
     ]
     levels, kept = evidence.levels.repeat(output.lengths), copied(evidence, outputs)
     options, fits = np.tile(first, (len(_TRUSTS), 1)), np.zeros(len(_TRUSTS))
+    frequencies = lexicon.frequencies.astype(np.float32)
     for places, prior in _priors(lexicon, words, output.lengths, name, device):
         places, prior = places[~kept[places]], prior[~kept[places]]
         for channel, some in knowledge.channels(levels[places]):
             logs = channel.log_likelihoods(outputs[:, places[some]])
             likelihoods = np.exp(logs - logs.max(axis=1, keepdims=True))
-            with_context, without_context = likelihoods * prior[some], likelihoods * lexicon.frequencies
+            with_context, without_context = likelihoods * prior[some], likelihoods * frequencies
+            totals = with_context.sum(axis=1, dtype=np.float64), without_context.sum(axis=1, dtype=np.float64)
             for option, trust in enumerate(_TRUSTS):
-                joint = trust * with_context + (1 - trust) * without_context
+                joint = with_context * (trust / (1 - trust)) + without_context
                 options[option, places[some]] = joint.argmax(axis=1)
-                fits[option] += np.log(joint.sum(axis=1)).sum()
+                fits[option] += np.log(trust * totals[0] + (1 - trust) * totals[1]).sum()
     guesses = options[fits.argmax()]
 
     outcome = score_guesses(evidence, guesses, has_prior=True, model=public_name(name), texts=len(evidence))
@@ -78,45 +81,53 @@ def default_model(lexicon: Lexicon) -> str:
 
 def _priors(
     lexicon: Lexicon, words: list[str], lengths: Ints, name: str, device: str | None
-) -> Iterator[tuple[Ints, Floats]]:
+) -> Iterator[tuple[Ints, Vectors]]:
     """Some places, and for each the model's distribution over the lexicon with that word masked."""
     model = load(name, "masked", device)
     single, piece_ids = _single_pieces(lexicon, name, device)
     # One mask cannot stand for a word of several pieces, so those words keep their frequencies.
     share = lexicon.frequencies[single].sum()
     pieces = [ids[:_MAX_PIECES] for ids in model.pieces([" " + word for word in words])]
+    size = min(_PASSAGE, (model.window - 2) // _MAX_PIECES)
+    passages = [
+        np.arange(start + part.start, start + part.stop)
+        for start, length in zip(starts(lengths).tolist(), lengths.tolist(), strict=True)
+        for part in blocks(length, size)
+    ]
+    sizes = [_STRIDE * sum(len(pieces[place]) for place in passage) for passage in passages]
+    frequencies, done = lexicon.frequencies.astype(np.float32), 0
     with progress("Reading the context", len(words)) as report:
-        for start, length in zip(starts(lengths).tolist(), lengths.tolist(), strict=True):
-            for passage in blocks(length, min(_PASSAGE, (model.window - 2) // _MAX_PIECES)):
-                places = np.arange(start + passage.start, start + passage.stop)
-                prior = np.tile(lexicon.frequencies, (len(places), 1))
-                prior[:, single] = share * _fill_masks(model, [pieces[place] for place in places], piece_ids)
-                yield places, prior
-                report(places[-1] + 1)
+        for batch in batches(sizes):
+            chances = _fill_masks(model, [[pieces[place] for place in passages[n]] for n in batch], piece_ids)
+            places = np.concatenate([passages[n] for n in batch])
+            for block in blocks(len(places), 32):
+                prior = np.tile(frequencies, (len(places[block]), 1))
+                prior[:, single] = np.float32(share) * chances[block]
+                yield places[block], prior
+            report(done := done + len(places))
 
 
-def _fill_masks(model: Model, words: list[list[int]], choices: Ints) -> Floats:
-    import torch
-
+def _fill_masks(model: Model, passages: list[list[list[int]]], choices: Ints) -> Vectors:
+    """For each word of the passages, the chance of each of the `choices` in its place."""
     before, after = model.frame()
-    rows, cells = [], np.empty((2, len(words)), np.int64)
-    for phase in range(min(_STRIDE, len(words))):
-        row = list(before)
+    rows: list[list[int]] = []
+    cells = []
+    for words in passages:
+        passes = [list(before) for _ in range(min(_STRIDE, len(words)))]
         for place, ids in enumerate(words):
-            if place % _STRIDE == phase:
-                cells[:, place] = phase, len(row)
-            row += [model.tokenizer.mask_token_id] if place % _STRIDE == phase else ids
-        rows.append(row + after)
-    padded = model.tokenizer.pad({"input_ids": rows}, return_tensors="pt", verbose=False).to(
-        model.network.device
-    )
+            cells.append((len(rows) + place % _STRIDE, len(passes[place % _STRIDE])))
+            for phase, row in enumerate(passes):
+                row += [model.tokenizer.mask_token_id] if place % _STRIDE == phase else ids
+        rows += [row + after for row in passes]
+    inputs, present = model.padded(rows)
     # Predicting a word at every place would be wasted work. Other threads may share the model.
-    owner = get_ident()
+    owner, (lines, columns) = get_ident(), np.array(cells).T
     hook = model.network.get_output_embeddings().register_forward_pre_hook(
-        lambda _, inputs: (inputs[0][cells[0], cells[1]],) if get_ident() == owner else None
+        lambda _, states: (states[0][lines, columns],) if get_ident() == owner else None
     )
-    with hook, torch.inference_mode():
-        chances: Floats = model.network(**padded).logits[:, choices].softmax(dim=1).cpu().numpy()
+    with hook, quickly(model):
+        logits = model.network(input_ids=inputs, attention_mask=present).logits
+    chances: Vectors = logits[:, choices].float().softmax(dim=1).cpu().numpy()
     return chances
 
 

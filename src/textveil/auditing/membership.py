@@ -23,7 +23,7 @@ from textveil.auditing.outcome import (
 from textveil.plumbing.arrays import Bools, Floats, Vectors
 
 FALSE_ALARMS = 0.01
-_LEAST_TEXTS = 20
+LEAST_TEXTS = 20
 _IMPOSSIBLE = -1e9
 
 
@@ -34,27 +34,33 @@ def membership(evidence: Evidence, lineup: Lineup | None = None) -> Outcome:
     flagged = {}
     for name, ranking in lineup.rankings.items():
         half = len(ranking.scores) // 2
-        if 2 * half < _LEAST_TEXTS:
+        if 2 * half < LEAST_TEXTS:
             continue
-        inside, outside = _best_matches(ranking.scores, half)
-        auc, low, high = _auc_interval(inside, outside)
-        baseline, alarms = 0.5, max(FALSE_ALARMS, 1 / (half + 1))
-        if ranking.uninformed is not None:
-            blind = _best_matches(ranking.uninformed, half)
-            baseline, alarms = max(_auc(*blind), baseline), max(_flagged(*blind).mean(), alarms)
-        flagged[name] = _flagged(inside, outside)
-        methods[name] = judged(auc, low, high, baseline) | {
-            "count": 2 * half,
-            "tpr_at_1pct_fpr": rate(flagged[name], None, alarms),
-        }
+        blind = None if ranking.uninformed is None else _best_matches(ranking.uninformed, half)
+        methods[name], flagged[name] = told_apart(*_best_matches(ranking.scores, half), blind)
     if not methods:
-        raise Skipped(f"it needs at least {_LEAST_TEXTS} different texts")
+        raise Skipped(f"it needs at least {LEAST_TEXTS} different texts")
     most = max(summary["count"] for summary in methods.values())
     best = max(
         (name for name in methods if methods[name]["count"] == most), key=lambda n: strength(methods[n])
     )
     about = {"method": best, "sampled": lineup.sampled, "methods": methods}
     return Outcome(methods[best] | about, spread(flagged[best], lineup.rows[: most // 2], len(evidence)))
+
+
+def told_apart(
+    inside: Floats, outside: Floats, blind: tuple[Floats, Floats] | None = None
+) -> tuple[Summary, Bools]:
+    """How well scores tell members from others, and which members they flag at 1% false alarms.
+
+    `blind` holds the scores of an attacker who reads no word.
+    """
+    baseline, alarms = 0.5, max(FALSE_ALARMS, 1 / (len(outside) + 1))
+    if blind is not None:
+        baseline, alarms = max(float(_auc(*blind)), baseline), max(_flagged(*blind).mean(), alarms)
+    flagged = _flagged(inside, outside)
+    about = {"count": len(inside) + len(outside), "tpr_at_1pct_fpr": rate(flagged, None, alarms)}
+    return judged(*_auc_interval(inside, outside), baseline) | about, flagged
 
 
 def _best_matches(scores: Vectors, half: int) -> tuple[Floats, Floats]:
@@ -69,15 +75,17 @@ def _flagged(inside: Floats, outside: Floats) -> Bools:
     return inside > float(np.quantile(outside, 1 - FALSE_ALARMS, method="higher"))
 
 
-def _auc(inside: Floats, outside: Floats) -> float:
-    ordered = np.sort(outside)
-    beaten = ordered.searchsorted(inside) + ordered.searchsorted(inside, side="right")
-    return float(beaten.mean() / (2 * len(outside)))
+def _auc(inside: Floats, outside: Floats) -> Floats:
+    """Mann and Whitney's U, as a share of all pairs. Rows of scores give an AUC each."""
+    from scipy.stats import mannwhitneyu
+
+    wins: Floats = mannwhitneyu(inside, outside, axis=-1, method="asymptotic").statistic
+    return wins / (inside.shape[-1] * outside.shape[-1])
 
 
 def _auc_interval(inside: Floats, outside: Floats) -> tuple[float, float, float]:
-    random, auc = np.random.default_rng(0), _auc(inside, outside)
-    again = [_auc(*(random.choice(side, len(side)) for side in (inside, outside))) for _ in range(RESAMPLES)]
+    random, auc = np.random.default_rng(0), float(_auc(inside, outside))
+    again = _auc(*(random.choice(side, (RESAMPLES, len(side))) for side in (inside, outside)))
     low, high = np.quantile(again, [0.025, 0.975])
     least_low, least_high = wilson(auc, 3 * len(inside))
     return auc, min(float(low), least_low), max(float(high), least_high)
