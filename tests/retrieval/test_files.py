@@ -3,9 +3,13 @@ import json
 
 import ir_measures
 import pytest
+from layout import layout_faults
 
 import textveil
+from textveil.plumbing.chances import percent
+from textveil.report.search import search_page
 from textveil.retrieval.engines import BM25Engine
+from textveil.retrieval.protocol import Protocol
 from textveil.retrieval.reading import read_qrels, read_texts
 
 QUERIES = {
@@ -140,15 +144,45 @@ def test_the_command_runs_a_users_engine_and_keeps_its_text_inert(cli, write, tm
     assert "ε is 3 a word" in done.err
 
 
-def test_the_report_plots_the_frontier(cranfield, small, browser):
-    from textveil.report.search import search_page
-
+@pytest.mark.filterwarnings("ignore::textveil.TextveilWarning")
+def test_the_report_is_readable_and_has_the_recommended_setting_on_a_curve(cranfield, small, browser):
     queries, docs, qrels = cranfield
+    few = dict(list(queries.items())[:4])
     found = textveil.search(
-        queries, docs, qrels=qrels, log=["other"], epsilon=40, vectors=small, epsilons=[40], counts=[2]
+        few, docs, qrels=qrels, log=["other"], epsilon=40, vectors=small, send=1, counts=[1]
     )
+    usual = Protocol({"epsilon": 12, "vectors": small}, 100, None, None).grid(None, None)
+    assert (12, 1, 100) in [(trial.settings.epsilon, trial.settings.copies, trial.send) for trial in usual]
+    assert [(point["epsilon"], point["send"]) for point in found.recommended] == [
+        (7, 100),
+        (10, 100),
+        (13, 100),
+    ]
+    html = search_page(found)
+    assert layout_faults(browser, html) == []
     page = browser.new_page()
-    page.set_content(search_page(found))
-    assert page.locator("img.plot").evaluate("image => image.naturalWidth") > 0
-    assert page.locator("td", has_text="ε 40, 1 draw expanded to 2").count() == 1
+    page.set_content(html)
+    by_chance = percent(found.unrelated["ndcg_at_10"] / found.baseline["ndcg_at_10"])
+    assert f"as many documents keep {by_chance}" in page.locator("#headline").inner_text()
+    assert page.locator("th", has_text="ε 10, recommended").count() == 1
     page.close()
+
+
+@pytest.mark.parametrize("spelling", ["51", "051", "0051"])
+def test_a_topic_matches_its_judgements_however_its_number_is_padded(spelling, write, docs, small):
+    topics = write(
+        "topics.txt", "<top>\n<num> Number: 051\n<title> cat\n</top><top><num>100<title>river</top>"
+    )
+    qrels = write("qrels.txt", f"{spelling} 0 b 1\n100 0 d 1\n")
+    found = textveil.search(topics, docs, qrels=qrels, epsilon=200, vectors=small, send=1)
+    assert (found.quality["judged_queries"], found.quality["ndcg_at_10"], found.warnings) == (2, 1, [])
+    assert found.to_trec().startswith(f"{spelling} Q0 b 1")
+
+
+def test_queries_without_judgements_are_counted_and_none_takes_anothers(docs, small):
+    queries = {"07": "cat", "007": "cancer", "8": "river"}
+    with pytest.warns(textveil.TextveilWarning, match="do not name 2 of the 3 queries"):
+        found = textveil.search(
+            queries, docs, qrels={"7": {"b": 1}, "8": {"d": 1}}, epsilon=200, vectors=small, send=1
+        )
+    assert [answer.id for answer in found.answers] == list(queries)

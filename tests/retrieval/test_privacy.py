@@ -169,3 +169,52 @@ def test_an_engine_that_returns_bare_ids_is_refused(small):
 
     with pytest.raises(textveil.TextveilError, match="pairs of a document's id and its text"):
         textveil.search("cat", engine=Bare(), epsilon=4, vectors=small)
+
+
+@pytest.mark.parametrize("ending", [ConnectionError, KeyboardInterrupt])
+def test_a_search_that_ends_midway_leaves_a_receipt_for_what_the_engine_saw(ending, tmp_path, docs, small):
+    seen, calls, ahead = tmp_path / "seen.txt", [], []
+
+    class Dying:
+        def search(self, query, depth):
+            ahead.append(textveil.Receipt.load(f"{seen}.receipt.json").output.rows)
+            calls.append(query)
+            if len(calls) > 5:
+                raise ending
+            return docs
+
+    with pytest.raises((textveil.TextveilError, KeyboardInterrupt)) as stop:
+        textveil.search(
+            ["heart disease", "cat", "river"], engine=Dying(), epsilon=4, send=4, vectors=small, seen=seen
+        )
+    # A failing query is tried three times, and three of them stop the search.
+    saw = calls[:5] + calls[5::3]
+    receipt = textveil.Receipt.load(f"{seen}.receipt.json")
+    assert seen.read_text("utf-8").splitlines() == saw and ahead[0] == 12
+    assert (receipt.output.rows, receipt.output.sha256) == (
+        len(saw),
+        hashlib.sha256(seen.read_bytes()).hexdigest(),
+    )
+    assert receipt.guarantee.epsilon_per_person == 16
+    assert f"stopped after {len(saw)} of 12" in receipt.guarantee.notes[-1]
+    if ending is ConnectionError:
+        assert stop.value.receipt == receipt and list(map(len, stop.value.sent)) == [4, 4, 0]
+
+
+def test_the_command_takes_a_users_mechanism_and_prints_the_receipt_of_a_dead_engine(cli, tmp_path):
+    (code := tmp_path / "mine.py").write_text(
+        "def backwards(text):\n return text[::-1]\nclass Dead:\n def search(self, query, depth):\n  1 / 0\n"
+    )
+    own = ("--engine", f"{code}:Dead", "--mechanism", f"{code}:backwards", "--send", 1)
+    done = cli("search", "--query", "heart", *own, "--seen", tmp_path / "seen.txt")
+    assert done.status == 2 and "engine failed" in done.err and "Exposed" in done.err
+    assert (tmp_path / "seen.txt").read_text() == "traeh\n"
+    assert "also an input" in cli("search", "--query", "heart", *own[2:], "--run", code).err
+
+
+def test_a_receipt_speaks_of_queries_and_leaves_a_mechanisms_own_words_alone(docs, small):
+    class Noted(textveil.mechanisms.Crowd):
+        caution = "See row 3 of the text."
+
+    promise = textveil.search("cat", docs, mechanism=Noted(), epsilon=2, vectors=small).receipt.guarantee
+    assert "any other query" in promise.neighbours and Noted.caution in promise.notes

@@ -4,14 +4,18 @@ import base64
 import io
 import math
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib
 from markupsafe import Markup
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
 from matplotlib.text import Text
+from matplotlib.transforms import Bbox
 
 # Okabe and Ito's palette, which stays distinct under colour blindness.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
@@ -37,6 +41,48 @@ def figure(width: float = 7.0, height: float = 3.8) -> Iterator[Figure]:
     """A styled figure. Draw it and call `embed` inside the block."""
     with matplotlib.rc_context(_STYLE):
         yield Figure(figsize=(width, height), layout="constrained")
+
+
+class Label(NamedTuple):
+    text: str
+    place: tuple[float, float]
+    colour: Any
+
+
+class PointLabels(Artist):
+    """Labels beside points, placed anew at each size of the figure. Where no side is free, the later label
+    is left out, so that none covers another, or a point."""
+
+    _SIDES = ((-1, 1), (1, -1), (1, 1), (-1, -1), (0, 1.4), (0, -1.4), (1.4, 0), (-1.4, 0))
+    _MARKER, _GAP = 3.5, 4
+
+    def __init__(self, axes: Axes, labels: Sequence[Label]) -> None:
+        super().__init__()
+        self._on, self._labels = axes, labels
+        self.boxes: list[Bbox] = []
+        self.set(zorder=5, in_layout=False, clip_on=False)
+        axes.add_artist(self)
+
+    def draw(self, renderer: RendererBase) -> None:
+        point, frame = float(renderer.points_to_pixels(1)), self._on.bbox
+        spots = [self._on.transData.transform(label.place) for label in self._labels]
+        markers = [Bbox([spot, spot]).padded(self._MARKER * point) for spot in spots]
+        self.boxes = []
+        for label, (x, y) in zip(self._labels, spots, strict=True):
+            text = Text(
+                text=label.text, color=label.colour, size=9, ha="center", va="center", figure=self.figure
+            )
+            size = text.get_window_extent(renderer)
+            for right, up in self._SIDES if label.text else ():
+                dx = right * self._GAP * point + size.width / 2 * ((right > 0) - (right < 0))
+                dy = up * self._GAP * point + size.height / 2 * ((up > 0) - (up < 0))
+                box = size.translated(x + dx, y + dy)
+                inside = frame.contains(box.x0, box.y0) and frame.contains(box.x1, box.y1)
+                if inside and not box.count_overlaps([*markers, *self.boxes]):
+                    text.set_position((x + dx, y + dy))
+                    text.draw(renderer)
+                    self.boxes.append(box.padded(2 * point))
+                    break
 
 
 def embed(drawn: Figure, description: str) -> Markup:

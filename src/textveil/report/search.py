@@ -1,14 +1,15 @@
 """A search as one self-contained page. It shows real queries and their rankings, so it is private."""
 
-from collections import defaultdict
+from itertools import cycle
 from typing import Any
 
-from markupsafe import Markup
+from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from textveil.report import search_summary
 from textveil.report.page import render
-from textveil.report.plots import embed, figure
+from textveil.report.plots import COLOURS, Label, PointLabels, embed, figure
+from textveil.retrieval.protocol import RECOMMENDED
 from textveil.retrieval.result import Search
 
 _QUERIES_SHOWN = 10
@@ -17,49 +18,49 @@ _KEPT, _RISK = 0.8, 0.2
 
 
 def search_page(found: Search) -> str:
+    plot = None
+    if found.frontier:
+        with figure(8.5, 4.8) as drawn:
+            draw_frontier(drawn, found)
+            plot = embed(drawn, "The attack's success against quality, for each ε and number of queries.")
     return render(
         "search.html",
         search=found,
         promise=found.receipt.guarantee,
         answers=found.answers[:_QUERIES_SHOWN],
         summary=search_summary,
-        plot=_frontier_plot(found) if found.frontier else None,
+        recommended=RECOMMENDED,
+        plot=plot,
     )
 
 
-def _frontier_plot(found: Search) -> Markup:
-    assert found.baseline and found.quality and found.attack
-    series: dict[str, list[dict[str, Any]]] = defaultdict(list)
-    for point in found.frontier:
-        series[search_summary.series_name(point)].append(point)
-    baseline = found.baseline["ndcg_at_10"]
-    right = 1.08 * max(baseline, 0.01, *(point["ndcg_at_10"] for point in (*found.frontier, found.quality)))
-    with figure(8.5, 4.8) as drawn:
-        axes = drawn.subplots()
-        aim = f"{_KEPT:.0%} kept, risk under {_RISK:.0%}"
-        axes.fill_between([_KEPT * baseline, right], 0, _RISK, color="#e3f3ea", label=aim)
-        axes.axvline(baseline, color="#555555", linestyle=":", label="no privacy")
-        for name, points in series.items():
-            places = [(point["ndcg_at_10"], point["attack"]["p_at_1"]) for point in points]
-            expanded = points[0]["copies"] < points[0]["send"]
-            (line,) = axes.plot(
-                *zip(*places, strict=True), "o-" if expanded else "s--", label=name, markersize=4
-            )
-            for point, place in zip(points, places, strict=True):
-                label = "" if point["epsilon"] is None else f"{point['epsilon']:.3g}"
-                axes.annotate(
-                    label,
-                    place,
-                    (-3, 4),
-                    textcoords="offset points",
-                    ha="right",
-                    fontsize=8,
-                    color=line.get_color(),
-                )
+def draw_frontier(drawn: Figure, found: Search) -> None:
+    assert found.baseline and found.quality and found.attack and found.unrelated
+    axes, best = drawn.subplots(), found.baseline["ndcg_at_10"] or 1
+
+    def place(point: dict[str, Any]) -> tuple[float, float]:
+        return point["ndcg_at_10"] / best, point["attack"]["p_at_1"]
+
+    labels = [Label("", own := place(found.quality | {"attack": found.attack}), "black")]
+    axes.plot(*own, "k*", markersize=13, label="this search", zorder=4)
+    for (name, points), colour in zip(search_summary.curves(found).items(), cycle(COLOURS)):
+        leading = name == search_summary.RECOMMENDED_CURVE
         axes.plot(
-            found.quality["ndcg_at_10"], found.attack["p_at_1"], "k*", markersize=11, label="this search"
+            *zip(*map(place, points), strict=True),
+            "o-" if points[0]["copies"] < points[0]["send"] else "s--",
+            color=colour,
+            label=name,
+            markersize=6 if leading else 4,
+            linewidth=2.5 if leading else 1.1,
         )
-        axes.set(xlim=(0, right), ylim=(0, 1.06), xlabel="nDCG@10", ylabel="Best attack's P@1")
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-        drawn.legend(loc="outside right upper")
-        return embed(drawn, "The attack's success against nDCG, for each ε and number of queries.")
+        labels += [Label(f"{p['epsilon']:.3g}" if p["epsilon"] else "", place(p), colour) for p in points]
+    right = 1.05 * max(1, *(label.place[0] for label in labels))
+    axes.axvline(found.unrelated["ndcg_at_10"] / best, color="#555555", linestyle=":", label="random queries")
+    axes.fill_between([_KEPT, right], 0, _RISK, color="#e3f3ea", label="our aim")
+    axes.set(
+        xlim=(0, right), ylim=(-0.03, 1.08), xlabel="Quality kept", ylabel="The engine picks the real query"
+    )
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(PercentFormatter(1))
+    drawn.legend(loc="outside right upper")
+    PointLabels(axes, labels)

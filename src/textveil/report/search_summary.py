@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from textveil.report.terminal import Table, grid
+from textveil.plumbing.chances import percent
+from textveil.report.terminal import Table, grid, wrap
+from textveil.retrieval.protocol import RECOMMENDED_EPSILON
 from textveil.retrieval.result import Answer, Search
 
-QUALITY_HEADS = ("nDCG@10", "P@5", "Pool recall", "Pool", "Of the collection")
-ATTACK_HEADS = ("P@1", "R@10", "MRR")
+RECOMMENDED_CURVE = "recommended: one word"
 # Documents come from an untrusted engine, and these characters could command a terminal.
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _QUERIES_SHOWN = 3
@@ -21,21 +22,49 @@ def summarise(found: Search) -> str:
         lines += ["", *_answer(answer, 20 if alone else 3, 10 if alone else 3)]
     if (more := len(found.answers) - _QUERIES_SHOWN) > 0:
         lines += ["", f"And {more:,} more. --seen, --run and --json give them all."]
-    if found.quality:
-        lines += ["", grid(Table(["Quality (private)", *QUALITY_HEADS], quality_rows(found)))]
-    if attack := found.attack:
-        title = f"Attack among {attack['candidates']:,} queries (private)"
-        lines += ["", grid(Table([title, *ATTACK_HEADS], attack_rows(found)))]
-    if found.frontier:
-        heads = ["Frontier (private)", "nDCG@10", "Of the collection", "Best attack's P@1"]
-        lines += ["", grid(Table(heads, frontier_rows(found)))]
+    for table in (quality_table(found), attack_table(found), frontier_table(found)):
+        lines += ["", grid(table)] if table.rows else []
+    if said := headline(found):
+        lines += ["", wrap(" ".join(said))]
     return "\n".join(lines)
+
+
+def headline(found: Search) -> list[str]:
+    """Each figure stands beside what it would be without the query."""
+    said = []
+    if found.quality and found.unrelated and (best := found.baseline and found.baseline["ndcg_at_10"]):
+        said.append(
+            f"This search keeps {percent(found.quality['ndcg_at_10'] / best)} of the quality (nDCG@10) that "
+            "the real queries would get. Random queries that fetch as many documents keep "
+            f"{percent(found.unrelated['ndcg_at_10'] / best)}."
+        )
+        if found.quality["ndcg_low"] <= found.unrelated["ndcg_at_10"]:
+            said.append("So it is not clearly better than sending random words.")
+    if attack := found.attack:
+        said.append(
+            f"An engine with a log of {attack['candidates']:,} queries picks the real one "
+            f"{percent(attack['p_at_1'])} of the time. A blind guess would pick it "
+            f"{percent(attack['chance'])} of the time."
+        )
+    return said
+
+
+def recommendation(found: Search) -> str:
+    """Its pools are larger than most, so it has a baseline of its own."""
+    point = next(point for point in found.recommended if point["epsilon"] == RECOMMENDED_EPSILON)
+    best = (found.baseline or {}).get("ndcg_at_10") or 1
+    return (
+        "The recommended setting sends one disguised word and its 99 nearest words. Here it keeps "
+        f"{percent(point['ndcg_at_10'] / best)} of the quality, where random queries that fetch as many "
+        f"documents keep {percent(point['unrelated']['ndcg_at_10'] / best)}, and the engine picks the real "
+        f"query {percent(point['attack']['p_at_1'])} of the time."
+    )
 
 
 def overview(found: Search) -> str:
     count, settings = len(found.answers), found.settings
     pool = sum(answer.pool_size for answer in found.answers) / count
-    share = f", {pool / settings['documents']:.1%} of the collection" if settings["documents"] else ""
+    share = f", {percent(pool / settings['documents'])} of the collection" if settings["documents"] else ""
     return (
         f"Obfuscated queries sent: {found.receipt.output.rows:,}, for {count:,} real "
         f"{'one' if count == 1 else 'ones'}, at depth {settings['depth']:,}. "
@@ -43,48 +72,58 @@ def overview(found: Search) -> str:
     )
 
 
-def quality_rows(found: Search) -> list[list[str]]:
-    rows = {"This search": found.quality, "No privacy": found.baseline, "Unrelated queries": found.unrelated}
-    return [
+def quality_table(found: Search) -> Table:
+    named = {"This search": found.quality, "No privacy": found.baseline, "Random queries": found.unrelated}
+    rows = [
         [
             name,
             *(f"{row[key]:.3f}" for key in ("ndcg_at_10", "p_at_5", "recall")),
             f"{row['pool_size']:,.0f}",
             _share(row["pool_share"]),
         ]
-        for name, row in rows.items()
+        for name, row in named.items()
         if row
     ]
+    return Table(["Quality (private)", "nDCG@10", "P@5", "Pool recall", "Pool", "Of the collection"], rows)
 
 
-def attack_rows(found: Search) -> list[list[str]]:
+def attack_table(found: Search) -> Table:
     methods: dict[str, Any] = found.attack["methods"] if found.attack else {}
-    return [
-        [name.replace("_", " "), _share(row["p_at_1"]), _share(row["recall_at_10"]), f"{row['mrr']:.3f}"]
+    rows = [
+        [name.replace("_", " "), percent(row["p_at_1"]), percent(row["recall_at_10"]), f"{row['mrr']:.3f}"]
         for name, row in methods.items()
     ]
+    return Table(["Attack (private)", "P@1", "R@10", "MRR"], rows)
 
 
-def frontier_rows(found: Search) -> list[list[str]]:
-    return [
+def frontier_table(found: Search) -> Table:
+    rows = [
         [
-            series_name(point)
-            if point["epsilon"] is None
-            else f"ε {point['epsilon']:g}, {series_name(point)}",
+            name if point["epsilon"] is None else f"ε {point['epsilon']:.3g}, {name}",
             f"{point['ndcg_at_10']:.3f}",
             _share(point["pool_share"]),
-            _share(point["attack"]["p_at_1"]),
+            percent(point["attack"]["p_at_1"]),
         ]
-        for point in found.frontier
+        for name, points in curves(found).items()
+        for point in points
     ]
+    return Table(["Frontier (private)", "nDCG@10", "Of the collection", "Best attack's P@1"], rows)
 
 
-def series_name(point: dict[str, Any]) -> str:
+def curves(found: Search) -> dict[str, list[dict[str, Any]]]:
+    grouped = {RECOMMENDED_CURVE: found.recommended} if found.recommended else {}
+    for point in found.frontier:
+        grouped.setdefault(_curve_name(point), []).append(point)
+    return grouped
+
+
+def _curve_name(point: dict[str, Any]) -> str:
     if point["epsilon"] is None:
         return f"up to {point['send']} sent"
+    draws = "1 draw" if point["copies"] == 1 else f"{point['copies']} draws"
     if point["copies"] < point["send"]:
-        return f"1 draw expanded to {point['send']}"
-    return "1 draw" if point["copies"] == 1 else f"{point['copies']} draws"
+        return f"{draws} expanded to {point['send']}"
+    return draws
 
 
 def excerpt(text: str, width: int) -> str:
@@ -105,4 +144,4 @@ def _answer(answer: Answer, sent: int, ranked: int) -> Iterator[str]:
 
 
 def _share(value: float | None) -> str:
-    return "unknown" if value is None else f"{value:.1%}"
+    return "unknown" if value is None else percent(value)

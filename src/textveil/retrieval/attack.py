@@ -77,7 +77,7 @@ class Attacker:
         yield "overlap", linkage.overlap_scores(draws, candidates)
         if len(draws) < len(releases):
             yield "centroid_of_draws", linkage.embedding_scores(draws, candidates, lexicon)
-        if not seen.settings.in_context:
+        if seen.settings.mechanism.reads == "word":
             with suppress(Skipped):
                 yield "likelihood", self._likelihood(seen, seen.settings, lexicon)
 

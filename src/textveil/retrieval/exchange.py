@@ -30,11 +30,15 @@ class Replies:
     failed: list[int] = field(default_factory=list)
     empty: list[int] = field(default_factory=list)
     errors: set[str] = field(default_factory=set)
+    asked: int = 0
 
 
-def exchange(engine: Engine, groups: Sequence[Sequence[str]], depth: int) -> Replies:
-    """Send every query of every group, in order. A few failures leave gaps. A dead engine stops the run."""
-    replies, in_a_row = Replies(), 0
+def exchange(
+    engine: Engine, groups: Sequence[Sequence[str]], depth: int, into: Replies | None = None
+) -> Replies:
+    """Send every query of every group, in order. A few failures leave gaps. A dead engine stops the run,
+    and `into` then tells how far it got."""
+    replies, in_a_row = into or Replies(), 0
     patience = min(_FAILURES_IN_A_ROW, sum(map(len, groups)))
     if isinstance(engine, LocalEngine):
         engine.expect(query for group in groups for query in group)
@@ -42,6 +46,7 @@ def exchange(engine: Engine, groups: Sequence[Sequence[str]], depth: int) -> Rep
         for done, group in enumerate(groups, 1):
             answers = []
             for query in group:
+                replies.asked += 1
                 hits = _ask(engine, query, depth, replies.errors)
                 in_a_row = in_a_row + 1 if hits is None else 0
                 if in_a_row == patience:

@@ -47,15 +47,17 @@ class Experiment:
     def quality(self, rankings: Sequence[Sequence[Ranked]], pools: Sequence[Pool]) -> Quality | None:
         return self.judge(rankings, pools) if self.judge else None
 
-    def trial(self, seen: Obfuscated) -> dict[str, Any]:
+    def trial(self, seen: Obfuscated, *, with_unrelated: bool = False) -> dict[str, Any]:
         """One point of the frontier, from the local engine. Nothing is released."""
         assert self.local and self.judge and self.attacker
         settings = seen.receipt.settings
-        pools = exchange(self.local, seen.sent, settings["search"]["depth"]).pools
-        return {
+        send, depth = settings["search"]["send"], settings["search"]["depth"]
+        pools = exchange(self.local, seen.sent, depth).pools
+        point = {
             "epsilon": settings["epsilon"] or settings["text_epsilon"],
             "copies": seen.receipt.output.copies,
             **settings["search"],
             **self.judge(self.rerank(self.queries, pools), pools),
             "attack": self.attacker(seen),
         }
+        return point | {"unrelated": self.unrelated(pools, send, depth)} if with_unrelated else point

@@ -1,14 +1,21 @@
 """Real queries in; what the engine will see, and its receipt, out. All before the first request."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 import polars as pl
 
-from textveil.core.receipt import Output, Promise, Receipt
+from textveil.core.accountant import promise
+from textveil.core.loss import UNBOUNDED
+from textveil.core.neighbours import QUERIES, Neighbours
+from textveil.core.receipt import Output, Receipt, receipt_path
+from textveil.core.stages import Stage
+from textveil.plumbing.atomic import atomic_path, write_text
 from textveil.release.run import Run
 from textveil.release.settings import Settings
 from textveil.release.texts import lines_sha256
@@ -16,17 +23,23 @@ from textveil.retrieval.expansion import expand
 from textveil.text.lexicon.lexicon import Lexicon
 from textveil.version import __version__
 
-_EXPOSED = (
-    "Which sent queries belong to one real query.",
-    "Who searches and when: the connection, any account, and the time taken to prepare the queries.",
-    "Whatever you do next at the engine, such as opening a result or searching again.",
-)
-_NOTES = (
-    "The receipt covers what the engine saw: the sent queries, their order, retries and results.",
-    "Rankings, scores and attack results were made from the real queries. They are private and not covered.",
+_SENDING = Stage(
+    "send",
+    exposed=(
+        "Which sent queries belong to one real query.",
+        "Who searches and when: the connection, any account, and the time taken to prepare the queries.",
+        "Whatever you do next at the engine, such as opening a result or searching again.",
+    ),
+    notes=(
+        "The receipt covers what the engine saw: the sent queries, their order, retries and results.",
+        "Rankings, scores and attack results were made from the real queries. "
+        "They are private and not covered.",
+    ),
+    caveats=("The ε for a person is the sum over all queries, as if one person had asked them all.",),
 )
 _EXPANDED = "Each group opens with its draws ({}). The rest were made from those alone, at no cost."
-_ONE_SEARCHER = "The ε for a person is the sum over all queries, as if one person had asked them all."
+_STOPPED = "The search stopped after {:,} of {:,} queries had been sent. The guarantee is that of them all."
+_ORDER = "How many queries are sent, and their order, which both depend on the real query."
 _LOCAL_WORDS = "Words of the local documents, names among them: the sent queries are made of those."
 _HEURISTIC = "{} is a heuristic. It has no ε and no formal guarantee."
 
@@ -36,13 +49,34 @@ class Obfuscated:
     """`sent` has a group for each real query. The rest is what an attacker who read the receipt knows."""
 
     sent: list[list[str]]
-    receipt: Receipt
+    account: Callable[[str, int, Sequence[Stage]], Receipt]
+    """The receipt for an output's hash and number of queries, after the given last stages."""
+    stages: tuple[Stage, ...] = (_SENDING,)
     drawn: list[str] | None = None
     """The draws of a mechanism, with each query's copies in a run."""
     settings: Settings | None = None
     lexicon: Lexicon | None = None
     footprint: Callable[[str], str] | None = None
     warning: str | None = None
+
+    @cached_property
+    def receipt(self) -> Receipt:
+        digest = lines_sha256(group for group in self.sent if group)
+        return self.account(digest, sum(map(len, self.sent)), self.stages)
+
+    def stopped_after(self, count: int) -> "Obfuscated":
+        """What the engine saw of a search that ended early."""
+        *starts, total = accumulate(map(len, self.sent), initial=0)
+        sent = [group[: max(count - start, 0)] for group, start in zip(self.sent, starts, strict=True)]
+        stop = Stage("stop", notes=(_STOPPED.format(count, total),))
+        return replace(self, sent=sent, stages=(*self.stages, stop))
+
+    def save(self, path: Path) -> None:
+        """The sent queries, one a line, and beside them the receipt with their hash."""
+        with atomic_path(path) as scratch:
+            # In bytes, so that line ends match the hash on any system.
+            scratch.write_bytes("".join(f"{query}\n" for group in self.sent for query in group).encode())
+        write_text(receipt_path(path), self.receipt.to_json())
 
 
 class Heuristic(Protocol):
@@ -60,29 +94,20 @@ class Heuristic(Protocol):
 def by_mechanism(
     queries: Sequence[str], settings: Settings, count: int, depth: int, seed: int | str | None
 ) -> Obfuscated:
-    column, run, copies = pl.Series(queries, dtype=pl.String), Run(settings, seed), settings.copies
-    drawn: list[str] = []
-    total = 0.0
-    for rows in run.slices([column]):
-        rewritten = run.rewrite(column[rows], pl.Series(np.arange(rows.start, rows.stop)), "query")
-        total += float(run.record([rewritten]).sum())
-        drawn += rewritten.texts.to_list()
-    # A language model's outputs have no vectors to expand by.
-    lexicon = Lexicon.load(language=settings.language) if settings.in_context else run.lexicon
+    run, copies = Run(settings, seed, terms=QUERIES), settings.copies
+    released = run.release({"query": pl.Series(queries, dtype=pl.String)}, pl.Series(np.arange(len(queries))))
+    drawn = released.columns[0].texts.to_list()
+    # Whole texts that a mechanism wrote have no vectors to expand by.
+    lexicon = Lexicon.load(language=settings.language) if settings.mechanism.reads == "text" else run.lexicon
     sent = expand([drawn[first : first + copies] for first in range(0, len(drawn), copies)], count, lexicon)
+    expanding = Stage("expand", notes=(_EXPANDED.format(copies),) * (count > copies))
 
-    receipt = run.receipt(_digest(sent), layout=_layout(count, depth), per_person=total)
-    promise = receipt.guarantee
-    notes = [*map(_of_queries, promise.notes), *[_EXPANDED.format(copies)] * (count > copies)]
-    promise = replace(
-        promise,
-        # An empty query is refused, so it is no neighbour.
-        neighbours=_of_queries(promise.neighbours).replace(", or by none", ""),
-        exposed=[*map(_of_queries, promise.exposed), *_EXPOSED],
-        notes=[*notes, *[_ONE_SEARCHER] * (promise.epsilon_per_person is not None), *_NOTES],
-    )
-    receipt = replace(receipt, output=replace(receipt.output, rows=sum(map(len, sent))), guarantee=promise)
-    return Obfuscated(sent, receipt, drawn, settings, lexicon, warning=run.unknown_warning())
+    def account(sha256: str, rows: int, stages: Sequence[Stage]) -> Receipt:
+        total = float(released.costs.sum())
+        return run.receipt(sha256, layout=_layout(count, depth), stages=stages, per_person=total, rows=rows)
+
+    stages = (expanding, _SENDING)
+    return Obfuscated(sent, account, stages, drawn, settings, lexicon, warning=run.unknown_warning())
 
 
 def by_heuristic(
@@ -90,42 +115,23 @@ def by_heuristic(
 ) -> Obfuscated:
     random = np.random.default_rng(None if seed is None else list(str(seed).encode()))
     sent = [heuristic.queries(query, count, random) for query in queries]
-    receipt = Receipt(
-        mechanism={"name": heuristic.name, "parameters": heuristic.parameters(), "version": __version__},
-        settings={"epsilon": None, "text_epsilon": None} | _layout(count, depth),
-        output=Output(sha256=_digest(sent), rows=sum(map(len, sent)), copies=count, seeded=seed is not None),
-        guarantee=Promise(
-            kind="none",
-            epsilon_per_word=None,
-            epsilon_per_text=None,
-            epsilon_per_person=None,
-            neighbours="None: no two queries are guaranteed to look alike.",
-            exposed=[
-                "Anything in the queries: no guarantee covers them.",
-                "How many queries are sent, and their order, which both depend on the real query.",
-                *[_LOCAL_WORDS] * (heuristic.name == "keyquery"),
-                *_EXPOSED,
-            ],
-            notes=[_HEURISTIC.format(heuristic.name), *_NOTES],
-        ),
+    choosing = Stage(
+        heuristic.name,
+        UNBOUNDED,
+        exposed=(_ORDER, *[_LOCAL_WORDS] * (heuristic.name == "keyquery")),
+        notes=(_HEURISTIC.format(heuristic.name),),
     )
-    return Obfuscated(sent, receipt, footprint=heuristic.footprint)
 
+    def account(sha256: str, rows: int, stages: Sequence[Stage]) -> Receipt:
+        return Receipt(
+            mechanism={"name": heuristic.name, "parameters": heuristic.parameters(), "version": __version__},
+            settings={"epsilon": None, "text_epsilon": None} | _layout(count, depth),
+            output=Output(sha256=sha256, rows=rows, copies=count, seeded=seed is not None),
+            guarantee=promise([choosing, *stages], Neighbours.NONE, terms=QUERIES),
+        )
 
-def as_lines(sent: Sequence[Sequence[str]]) -> str:
-    """The sent queries in their order, one a line. The receipt holds the hash of this."""
-    return "".join(f"{query}\n" for group in sent for query in group)
-
-
-def _digest(sent: Sequence[Sequence[str]]) -> str:
-    return lines_sha256(group for group in sent if group)
+    return Obfuscated(sent, account, footprint=heuristic.footprint)
 
 
 def _layout(count: int, depth: int) -> dict[str, Any]:
     return {"search": {"send": int(count), "depth": int(depth)}}
-
-
-def _of_queries(sentence: str) -> str:
-    """A release's receipt speaks of rows and texts, which here are real queries."""
-    plural = re.sub(r"\b(?:rows|texts)\b", "queries", sentence)
-    return re.sub(r"\b(?:row's text|row|text)\b", "query", plural)

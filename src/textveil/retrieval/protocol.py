@@ -1,13 +1,12 @@
 """The public choices of one search: the obfuscator, how many queries it sends, and how deep they go."""
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from typing import cast
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, cast
 
 from textveil.core.guarantee import checked_epsilon
 from textveil.errors import TextveilError, TextveilWarning
-from textveil.mechanisms.context import ContextMechanism
-from textveil.mechanisms.registry import by_name
+from textveil.mechanisms.registry import by_name, is_built_in
 from textveil.mechanisms.wordnet import WordNet
 from textveil.plumbing.checks import check_count
 from textveil.release.settings import MAX_COPIES, Options, Settings
@@ -21,13 +20,24 @@ PUBLISHED_COUNT, PUBLISHED_DEPTH = 20, 100
 MAX_DEPTH = 10_000
 # A pool of 2,000 finds much of a small collection by chance, so by default it may hold this share of one.
 _POOL_SHARE, _LEAST_DEPTH = 0.1, 5
-_SWEEP_FACTORS, _SWEEP_COUNTS, _MAX_SWEEP = (2 / 3, 5 / 6, 1, 4 / 3), (1, 5, 20), 12
+_SWEEP_FACTORS, _SWEEP_COUNTS, _MAX_SWEEP = (1 / 3, 1 / 2, 3 / 4, 1, 4 / 3), (1, 5, 20), 12
 _BUDGETS = ("epsilon", "text_epsilon")
+RECOMMENDED = "--epsilon 10 --length 1 --allocate preserve --send 100 --depth 100"
+RECOMMENDED_EPSILON = 10
+_SHARED_WITH_RECOMMENDED = ("vectors", "encode_words", "language", "mask", "device")
 _NO_EPSILON = (
-    "Choose a budget. For queries we recommend --epsilon 10 --length 1 --allocate preserve --send 100 "
-    "--depth 100, and --encode-words if you have the neural extra. It sends one privatised word and its "
-    "neighbours. --epsilon 12 alone privatises every word, and an engine can usually recognise the query."
+    f"Choose a budget. For queries we recommend {RECOMMENDED}, and --encode-words if you have the neural "
+    "extra. It sends one privatised word and its neighbours. --epsilon 12 alone privatises every word, and "
+    "an engine can usually recognise the query."
 )
+
+
+class Trial(NamedTuple):
+    """Another setting to try locally. A heuristic has no `settings`, and `depth` defaults to the search's."""
+
+    settings: Settings | None
+    send: int
+    depth: int | None = None
 
 
 class Protocol:
@@ -36,14 +46,24 @@ class Protocol:
     ) -> None:
         if unknown := sorted(options.keys() - Options.__optional_keys__):
             raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
-        self._options, self._depth = options, depth
+        named = options.get("mechanism", "crowd")
+        # Once only, since a FILE.py:NAME runs the user's code.
+        self._mechanism = (
+            None if is_keyquery(named) else by_name(named, None, options.get("allocate", "even"))
+        )
+        self._options = options | Options(mechanism=self._mechanism) if self._mechanism else options
+        self._depth = depth
         self.language = checked_language(
             options.get("language", getattr(options.get("vectors"), "language", "en"))
         )
         self._heuristic = self._find_heuristic(local_docs)
-        if not self._heuristic and all(options.get(name) is None for name in _BUDGETS):
+        if (
+            self._mechanism
+            and self._mechanism.takes_epsilon
+            and all(options.get(n) is None for n in _BUDGETS)
+        ):
             raise TextveilError(_NO_EPSILON)
-        self._settings = None if self._heuristic else self._release_settings(options)
+        self._settings = None if self._heuristic else self._release_settings(self._options)
         copies = self._settings.copies if self._settings else 1
         self.count = max(PUBLISHED_COUNT, copies) if send is None else send
         check_count("send", self.count, 1, MAX_COPIES)
@@ -57,62 +77,56 @@ class Protocol:
             return self._depth or PUBLISHED_DEPTH
         return min(max(int(_POOL_SHARE * collection_size / self.count), _LEAST_DEPTH), PUBLISHED_DEPTH)
 
-    def obfuscate(self, queries: Sequence[str], depth: int, seed: int | str | None) -> Obfuscated:
-        return self._obfuscate(queries, self._settings, self.count, depth, seed)
-
-    def grid(
-        self, epsilons: Sequence[float] | None, counts: Sequence[int] | None
-    ) -> list[tuple[Settings | None, int]]:
-        """The settings of a frontier: for each ε and N, one draw expanded to N, and N draws."""
-        counts = _SWEEP_COUNTS if counts is None else counts
-        if not 0 < len(counts) <= _MAX_SWEEP or not (epsilons is None or 0 < len(epsilons) <= _MAX_SWEEP):
-            raise TextveilError(f"--epsilons and --counts each take from 1 to {_MAX_SWEEP} values.")
-        for count in counts:
-            check_count("counts", count, 1, MAX_COPIES)
-        if self._settings is None:
-            return [(None, count) for count in sorted(set(counts))]
-        name = "epsilon" if self._settings.epsilon else "text_epsilon"
-        if epsilons is None:
-            epsilons = [float(f"{getattr(self._settings, name) * factor:.6g}") for factor in _SWEEP_FACTORS]
-        return [
-            (self._release_settings(cast(Options, {**self._options, name: epsilon, "copies": copies})), count)
-            for epsilon in sorted(set(map(checked_epsilon, epsilons)))
-            for count in sorted(set(counts))
-            for copies in sorted({1, count})
-        ]
-
-    def trials(
-        self,
-        grid: list[tuple[Settings | None, int]],
-        queries: Sequence[str],
-        depth: int,
-        seed: int | str | None,
-    ) -> Iterator[Obfuscated]:
-        return (self._obfuscate(queries, settings, count, depth, seed) for settings, count in grid)
-
-    def _obfuscate(
-        self,
-        queries: Sequence[str],
-        settings: Settings | None,
-        count: int,
-        depth: int,
-        seed: int | str | None,
+    def obfuscate(
+        self, queries: Sequence[str], depth: int, seed: int | str | None, trial: Trial | None = None
     ) -> Obfuscated:
+        settings, count, own_depth = trial or Trial(self._settings, self.count)
         if settings:
-            return by_mechanism(queries, settings, count, depth, seed)
+            return by_mechanism(queries, settings, count, own_depth or depth, seed)
         assert self._heuristic
         return by_heuristic(queries, self._heuristic, count, depth, seed)
 
+    def grid(self, epsilons: Sequence[float] | None, counts: Sequence[int] | None) -> list[Trial]:
+        """For each ε and N, one draw expanded to N, and N draws. By default the search's own is there too."""
+        if not all(given is None or 0 < len(given) <= _MAX_SWEEP for given in (epsilons, counts)):
+            raise TextveilError(f"--epsilons and --counts each take from 1 to {_MAX_SWEEP} values.")
+        for count in counts or ():
+            check_count("counts", count, 1, MAX_COPIES)
+        shapes = {(count, copies) for count in counts or _SWEEP_COUNTS for copies in (1, count)}
+        if counts is None:
+            shapes.add((self.count, self._settings.copies if self._settings else 1))
+        if self._settings is None or not self._settings.mechanism.takes_epsilon:
+            return [Trial(self._settings, count) for count in sorted(dict(shapes))]
+        name = "epsilon" if self._settings.epsilon else "text_epsilon"
+        if epsilons is None:
+            epsilons = [float(f"{getattr(self._settings, name) * factor:.6g}") for factor in _SWEEP_FACTORS]
+            if self._settings.mechanism.reads == "word":
+                least = self._settings.mechanism.least_epsilon(self._settings.load_lexicon())
+                epsilons = [epsilon for epsilon in epsilons if epsilon >= least]
+        return [
+            Trial(
+                self._release_settings(cast(Options, {**self._options, name: epsilon, "copies": copies})), n
+            )
+            for epsilon in sorted(set(map(checked_epsilon, epsilons)))
+            for n, copies in sorted(shapes)
+        ]
+
+    def recommended(self) -> list[Trial]:
+        """The recommended setting, at its ε and on either side, over the lexicon of this search."""
+        shared = {name: value for name, value in self._options.items() if name in _SHARED_WITH_RECOMMENDED}
+        options = cast(Options, shared) | Options(length=1, allocate="preserve")
+        return [
+            Trial(self._release_settings(options | Options(epsilon=RECOMMENDED_EPSILON + step)), 100, 100)
+            for step in (-3, 0, 3)
+        ]
+
     def _find_heuristic(self, local_docs: Mapping[str, str] | None) -> Heuristic | None:
-        mechanism = self._options.get("mechanism", "crowd")
-        keyquery = is_keyquery(mechanism)
+        mechanism, keyquery = self._mechanism, self._mechanism is None
         if keyquery != (local_docs is not None):
             raise TextveilError(
                 "--mechanism keyquery and --local-docs, a small corpus of your own, go together."
             )
-        if isinstance(mechanism, str) and not keyquery:
-            mechanism = by_name(mechanism)
-        if not keyquery and not isinstance(mechanism, WordNet):
+        if mechanism and not (is_built_in(mechanism) and mechanism.name == "wordnet"):
             return None
         name = "keyquery" if keyquery else "wordnet"
         given = {key for key, value in self._options.items() if value and value != "even"}
@@ -120,19 +134,16 @@ class Protocol:
             raise TextveilError(f"--{unused[0].replace('_', '-')} does not apply to a search with {name}.")
         if given.intersection(_BUDGETS):
             warnings.warn(f"{name} is a heuristic with no ε, so the budget is ignored.", TextveilWarning, 4)
-        if isinstance(mechanism, WordNet):
-            return Scrambler(mechanism, self.language)
+        if mechanism:
+            return Scrambler(cast(WordNet, mechanism), self.language)
         return Keyqueries(local_docs or {}, self.language)
 
     @staticmethod
     def _release_settings(options: Options) -> Settings:
         """A release refuses a device that it has no use for, but here the engine or re-ranker may need it."""
-        mechanism, scoring = options.get("mechanism", "crowd"), options.get("scoring")
-        mechanism = by_name(mechanism) if isinstance(mechanism, str) else mechanism
+        model, scoring = by_name(options.get("mechanism", "crowd")).language_model, options.get("scoring")
         neural = (
-            isinstance(mechanism, ContextMechanism)
-            or options.get("encode_words")
-            or (scoring and scoring.neural)
+            model or options.get("encode_words") or options.get("mask_model") or (scoring and scoring.neural)
         )
         return Settings(options if neural else options | Options(device=None))
 

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -69,6 +70,24 @@ def read_qrels(source: Source | Mapping[str, Mapping[str, int]], encoding: str |
             )
         qrels.setdefault(cells[0], {})[cells[1]] = max(int(grade[1]), 0)
     return qrels
+
+
+def named_as_judged(queries: dict[str, str], qrels: Qrels) -> dict[str, str]:
+    """A query takes the judgements' spelling of its number, unless that could mean two queries."""
+    unasked = [name for name in qrels if name not in queries]
+    sharing = Counter(map(_unpadded, [*queries, *unasked]))
+    spelt = {_unpadded(name): name for name in unasked}
+
+    def judged(name: str) -> str:
+        number = _unpadded(name)
+        return spelt.get(number, name) if name not in qrels and sharing[number] == 2 else name
+
+    return {judged(name): text for name, text in queries.items()}
+
+
+def _unpadded(name: str) -> str:
+    """TREC's early topics are numbered 051, and their judgements 51."""
+    return re.sub(r"\A0+(?=[0-9]+\Z)", "", name)
 
 
 def _file_texts(path: Path, kind: str, encoding: str | None) -> Iterable[tuple[object, str]]:

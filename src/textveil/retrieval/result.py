@@ -1,15 +1,23 @@
 """What a search gives back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from textveil.core.receipt import Receipt
+from textveil.errors import TextveilError
 from textveil.retrieval.reranking import Ranked
 from textveil.retrieval.trec import run_lines
 
 FORMAT = 1
 PRIVATE = "Only `receipt` and each query's `sent` may be shared. The rest was made from the real queries."
 _SHOWN = 10
+
+
+class SearchStopped(TextveilError):
+    """The engine failed midway. It saw `sent`, a list for each real query, and `receipt` covers those."""
+
+    sent: list[list[str]]
+    receipt: Receipt
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,6 +46,8 @@ class Search:
     attack: dict[str, Any] | None
     frontier: list[dict[str, Any]]
     warnings: list[str]
+    recommended: list[dict[str, Any]] = field(default_factory=list)
+    """Points like the frontier's, for the recommended setting, each with its own `unrelated`."""
 
     def __repr__(self) -> str:
         return f"<Search of {len(self.answers)} queries>"
@@ -57,6 +67,7 @@ class Search:
             "unrelated": self.unrelated,
             "attack": self.attack,
             "frontier": self.frontier,
+            "recommended": self.recommended,
             "warnings": self.warnings,
             "receipt": self.receipt.to_dict(),
             "queries": [

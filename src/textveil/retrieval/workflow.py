@@ -4,7 +4,7 @@ In that order, neither what is sent nor the pauses between requests can depend o
 """
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Literal, Unpack
@@ -16,14 +16,14 @@ from textveil.plumbing.progress import progress
 from textveil.release.settings import Options
 from textveil.retrieval.attack import Attacker
 from textveil.retrieval.engines import Engine, LocalEngine
-from textveil.retrieval.evaluation import Judge
+from textveil.retrieval.evaluation import Judge, Qrels
 from textveil.retrieval.exchange import EngineError, Replies, exchange
 from textveil.retrieval.experiment import Experiment
 from textveil.retrieval.obfuscation import Obfuscated
 from textveil.retrieval.protocol import Protocol
-from textveil.retrieval.reading import Source, Texts, read_qrels, read_texts
+from textveil.retrieval.reading import Source, Texts, named_as_judged, read_qrels, read_texts
 from textveil.retrieval.reranking import Reranker
-from textveil.retrieval.result import Answer, Search
+from textveil.retrieval.result import Answer, Search, SearchStopped
 from textveil.retrieval.saved_index import Recipe, local_engine
 
 MAX_QUERY_CHARACTERS = 10_000
@@ -50,12 +50,14 @@ def search(
     counts: Sequence[int] | None = None,
     encoding: str | None = None,
     seed: int | str | None = None,
+    seen: Source | None = None,
     **options: Unpack[Options],
 ) -> Search:
     """Search `docs`, or your own `engine`, without showing it the queries. `options` are `privatize`'s.
 
     `queries` is one query as a string, a list, a mapping from ids, or a file as a `Path`. The engine sees
     `send` obfuscated queries for each, of which `copies` read the real one and are charged.
+    They are written to the file `seen`, with their receipt beside it, however the search ends.
 
         found = textveil.search("statins", "docs.csv", epsilon=10, length=1, allocate="preserve")
         found.answers[0].sent, found.answers[0].ranking, found.receipt
@@ -70,9 +72,11 @@ def search(
     if frontier and (qrels is None or log is None or not has_documents):
         raise TextveilError("A frontier over ε and N needs --docs, --qrels and --log.")
     grid = protocol.grid(epsilons, counts) if frontier else []
+    recommended = protocol.recommended() if frontier and epsilons is None else []
 
     # Whatever can fail does so here, before any budget is spent.
     judgements = None if qrels is None else read_qrels(qrels, encoding)
+    asked = named_as_judged(asked, judgements or {})
     known = None if log is None else list(read_texts(log, "query", encoding).values())
     if neural := (engine == "dense" or rerank == "dense" or neural_attack):
         load(model, "encoder", device)
@@ -92,37 +96,39 @@ def search(
     )
 
     depth = protocol.depth(size)
-    seen = protocol.obfuscate(texts, depth, seed)
+    shown = protocol.obfuscate(texts, depth, seed)
     target = local if isinstance(engine, str) else engine
     assert target is not None
-    replies = _exchange(target, seen, depth)
+    replies = _exchange(target, shown, depth, None if seen is None else Path(seen))
     rankings = experiment.rerank(texts, replies.pools)
 
-    notices = _notices(seen, replies) + _judgement_notices(judgements, local)
+    notices = _notices(shown, replies) + list(_judgement_notices(asked, judgements, local))
     for notice in notices:
         warnings.warn(notice, TextveilWarning, stacklevel=2)
     points = []
-    with progress("Trying other settings", len(grid)) as report:
-        for trial in protocol.trials(grid, texts, depth, seed):
-            points.append(experiment.trial(trial))
+    with progress("Trying other settings", len(grid) + len(recommended)) as report:
+        for trial in (*grid, *recommended):
+            tried = protocol.obfuscate(texts, depth, seed, trial)
+            points.append(experiment.trial(tried, with_unrelated=len(points) >= len(grid)))
             report(len(points))
     sizes = map(len, replies.pools)
-    rows = zip(asked, texts, seen.sent, rankings, sizes, replies.failed, replies.empty, strict=True)
+    rows = zip(asked, texts, shown.sent, rankings, sizes, replies.failed, replies.empty, strict=True)
     return Search(
         answers=[Answer(*row) for row in rows],
-        receipt=seen.receipt,
+        receipt=shown.receipt,
         settings={
             "engine": engine if isinstance(engine, str) else type(engine).__name__,
             "rerank": rerank,
             "model": public_name(model) if neural else None,
             "documents": size,
-            **seen.receipt.settings["search"],
+            **shown.receipt.settings["search"],
         },
         quality=experiment.quality(rankings, replies.pools),
         baseline=experiment.baseline(protocol.count * depth),
         unrelated=experiment.unrelated(replies.pools, protocol.count, depth),
-        attack=experiment.attacker(seen) if experiment.attacker else None,
-        frontier=points,
+        attack=experiment.attacker(shown) if experiment.attacker else None,
+        frontier=points[: len(grid)],
+        recommended=points[len(grid) :],
         warnings=notices,
     )
 
@@ -151,16 +157,27 @@ def _check_parts(engine: object, rerank: str, has_documents: bool, attack_lacks_
         raise TextveilError("--neural-attack needs the attacker's queries, in --log.")
 
 
-def _exchange(engine: Engine, seen: Obfuscated, depth: int) -> Replies:
+def _exchange(engine: Engine, planned: Obfuscated, depth: int, record: Path | None) -> Replies:
+    """The record is written before the first request, so that not even a killed search goes without one."""
+    replies = Replies()
+    if record:
+        planned.save(record)
     try:
-        return exchange(engine, seen.sent, depth)
-    except EngineError as error:
+        return exchange(engine, planned.sent, depth, replies)
+    except BaseException as error:
+        seen = planned.stopped_after(replies.asked)
+        if record:
+            seen.save(record)
+        if not isinstance(error, EngineError):
+            raise
         cost = seen.receipt.guarantee.epsilon_per_text
         spent = "" if cost is None else f" (ε up to {cost:g} for each real query)"
-        raise TextveilError(
-            f"{error} The real queries were not sent. The engine may have seen obfuscated ones{spent}, "
-            "and searching again shows it new ones, at the same cost again."
-        ) from None
+        stopped = SearchStopped(
+            f"{error} The real queries were not sent. The engine may have seen {replies.asked:,} obfuscated "
+            f"ones{spent}, and searching again shows it new ones, at the same cost again."
+        )
+        stopped.sent, stopped.receipt = seen.sent, seen.receipt
+        raise stopped from None
 
 
 def _notices(seen: Obfuscated, replies: Replies) -> list[str]:
@@ -181,13 +198,16 @@ def _notices(seen: Obfuscated, replies: Replies) -> list[str]:
 
 
 def _judgement_notices(
-    judgements: Mapping[str, Mapping[str, int]] | None, local: LocalEngine | None
-) -> list[str]:
-    if judgements is None:
-        return []
+    asked: Collection[str], qrels: Qrels | None, local: LocalEngine | None
+) -> Iterator[str]:
+    if qrels is None:
+        return
+    if unjudged := sum(name not in qrels for name in asked):
+        yield (
+            f"The judgements do not name {unjudged:,} of the {len(asked):,} queries, so the scores leave "
+            "those out. Check that both use the same query ids."
+        )
     if local is None:
-        return ["There are no baselines: they use the real queries, so they need a local copy in --docs."]
-    judged = {name for grades in judgements.values() for name in grades}
-    if judged.isdisjoint(name for name, _ in local.hits):
-        return ["The judgements name none of these documents, so every score is 0. Check the document ids."]
-    return []
+        yield "There are no baselines: they use the real queries, so they need a local copy in --docs."
+    elif {name for grades in qrels.values() for name in grades}.isdisjoint(name for name, _ in local.hits):
+        yield "The judgements name none of these documents, so every score is 0. Check the document ids."

@@ -5,7 +5,7 @@ import click
 
 from textveil.cli import settings as flag_sets
 from textveil.cli.output import json_option, print_json
-from textveil.errors import TextveilError
+from textveil.errors import TextveilError, type_and_place
 from textveil.plumbing.progress import announce
 
 if TYPE_CHECKING:
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from textveil.retrieval.result import Search
 
 FILE = flag_sets.FILE
-_INPUTS = ("docs", "local_docs", "qrels", "keep", "vectors")
+_INPUTS = ("docs", "local_docs", "qrels", "keep", "hide", "vectors", "vocabulary")
 _PASSED = ("docs", "index", "send", "depth", "local_docs", "rerank", "model", "qrels", "neural_attack")
 
 
@@ -42,9 +42,11 @@ _PASSED = ("docs", "index", "send", "depth", "local_docs", "rerank", "model", "q
 @click.option("--log", type=FILE, multiple=True, metavar="QUERIES", help="The engine's log, to attack with.")
 @click.option("--neural-attack", is_flag=True, help="Also take the centroid under the sentence model.")
 @click.option(
-    "--epsilons", metavar="E,...", help="The budgets of the frontier.  [default: four around yours]"
+    "--epsilons", metavar="E,...", help="The budgets of the frontier.  [default: five around yours]"
 )
-@click.option("--counts", metavar="N,...", help="The numbers of queries of the frontier.  [default: 1,5,20]")
+@click.option(
+    "--counts", metavar="N,...", help="The numbers of queries of the frontier.  [default: 1,5,20 and yours]"
+)
 @click.option("--seen", type=FILE, metavar="FILE", help="Write what the engine saw, and FILE.receipt.json.")
 @click.option("--run", type=FILE, metavar="FILE", help="Write the rankings as a TREC run. They are private.")
 @click.option("--report", type=FILE, metavar="X.html", help="Write a report. It is private.")
@@ -64,15 +66,15 @@ def command(queries: Path | None, query: str | None, as_json: bool, **flags: Any
     from textveil.report.receipt_summary import summarise as summarise_receipt
     from textveil.report.search_summary import summarise
     from textveil.retrieval.reading import read_texts
+    from textveil.retrieval.result import SearchStopped
     from textveil.retrieval.workflow import search
-    from textveil.verification.loading import importable
 
     if (queries is None) == (query is None):
         raise TextveilError('Give either a file of queries or --query "...".')
     _check_targets(flags, queries)
     log = [text for path in flags["log"] for text in read_texts(path, "query", flags["encoding"]).values()]
     given: dict[str, Any] = {name: flags[name] for name in _PASSED if flags[name] is not None}
-    with importable(flags["engine"]):
+    try:
         found = search(
             queries or [query or ""],
             engine=_engine(flags["engine"]),
@@ -83,9 +85,15 @@ def command(queries: Path | None, query: str | None, as_json: bool, **flags: Any
             encoding=flags["encoding"],
             log=log or None,
             seed=flags["seed"],
+            seen=flags["seen"],
             **given,
             **_options(flags),
         )
+    except SearchStopped as stopped:
+        _announce_seen(flags["seen"])
+        announce(summarise_receipt(stopped.receipt))
+        raise
+    _announce_seen(flags["seen"])
     _write(found, flags)
     if as_json:
         print_json(found.to_dict())
@@ -107,13 +115,17 @@ def _options(flags: dict[str, Any]) -> "Options":
 
 
 def _engine(name: str) -> Any:
-    from textveil.verification.loading import start
+    from textveil.mechanisms.user_code import load
 
     if name in ("bm25", "dense"):
         return name
     if not all(name.rpartition(":")) or "://" in name:
         raise TextveilError("--engine takes bm25, dense, or your own as module:name or file.py:name.")
-    return start(name, {})[0]
+    engine = load(name)
+    try:
+        return engine() if isinstance(engine, type) else engine
+    except Exception as error:
+        raise TextveilError(f"Cannot start the engine {name}: {type_and_place(error)}.") from None
 
 
 def _numbers(flag: str, given: str | None, kind: type) -> list[Any] | None:
@@ -130,7 +142,8 @@ def _check_targets(flags: dict[str, Any], queries: Path | None) -> None:
 
     targets = [path for name in ("seen", "run", "report") if (path := flags[name])]
     targets += [receipt_path(flags["seen"])] if flags["seen"] else []
-    inputs = [queries, *flags["log"], flags["engine"].rpartition(":")[0], *(flags[name] for name in _INPUTS)]
+    code = [flags[name].rpartition(":")[0] for name in ("engine", "mechanism")]
+    inputs = [queries, *flags["log"], *code, *map(flags.get, _INPUTS)]
     if len({path.resolve() for path in targets}) < len(targets):
         raise TextveilError("--seen, --run and --report each need a file of their own.")
     for path in targets:
@@ -139,17 +152,16 @@ def _check_targets(flags: dict[str, Any], queries: Path | None) -> None:
             raise TextveilError(f"Cannot write {path}: there is no folder {path.parent}.")
 
 
-def _write(found: "Search", flags: dict[str, Any]) -> None:
+def _announce_seen(path: Path | None) -> None:
     from textveil.core.receipt import receipt_path
-    from textveil.plumbing.atomic import atomic_path, write_text
-    from textveil.retrieval.obfuscation import as_lines
 
-    if path := flags["seen"]:
-        with atomic_path(path) as scratch:
-            # In bytes, so that line ends match the receipt's hash on any system.
-            scratch.write_bytes(as_lines([answer.sent for answer in found.answers]).encode())
-        write_text(receipt_path(path), found.receipt.to_json())
+    if path:
         announce(f"Wrote what the engine saw to {path}, and its receipt to {receipt_path(path)}.")
+
+
+def _write(found: "Search", flags: dict[str, Any]) -> None:
+    from textveil.plumbing.atomic import write_text
+
     if path := flags["run"]:
         write_text(path, found.to_trec())
         announce(f"Wrote {path}. It is private: the rankings show what was really asked.")
