@@ -3,8 +3,16 @@
 import secrets
 import subprocess
 import sys
-from contextlib import contextmanager
+import threading
+from contextlib import closing, contextmanager
 from types import SimpleNamespace
+
+import uvicorn
+
+from textveil.report.notice import render_arm
+from textveil.study.running import RunningStudy
+from textveil.web.serving import listen
+from textveil.web.study.app import create_app
 
 SHORT = (
     ("people = [1_000, 10_000, 100_000, 1_000_000, 10_000_000]", "people = [1_000]"),
@@ -63,6 +71,21 @@ class Visitor:
             reply = self.send(answers[start : start + 100])
             assert reply.status_code == 200, reply.text
         return reply.json()
+
+
+@contextmanager
+def serving_here(study_file):
+    """The same server in a thread of this process, which starts far sooner."""
+    with closing(RunningStudy(study_file, render_arm)) as running, listen("127.0.0.1", 0) as listener:
+        server = uvicorn.Server(uvicorn.Config(create_app(running), log_level="error", ws="none"))
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        try:
+            yield SimpleNamespace(url=url, researcher=f"{url}researcher#{running.researcher_token}")
+        finally:
+            server.should_exit = True
+            thread.join()
 
 
 @contextmanager

@@ -107,7 +107,7 @@ def test_the_database_and_its_export_give_the_same_results(short_design, start, 
     prolific.write_text(
         "Submission id,Participant id,Status,Age,Sex,Country of residence\n"
         "s0,pid0,APPROVED,20,Female,Canada\ns1,pid1,APPROVED,40,Male,Canada\n"
-        "s2,pid2,APPROVED,CONSENT_REVOKED,DATA_EXPIRED,Austria\ns9,pid9,RETURNED,99,Male,Peru\n"
+        "s2,pid2,APPROVED,DATA_EXPIRED,DATA_EXPIRED,Austria\ns9,pid9,RETURNED,99,Male,Peru\n"
     )
     study.export(short_design, trials)
     study.export(short_design, people, table="participants")
@@ -127,6 +127,9 @@ def test_the_database_and_its_export_give_the_same_results(short_design, start, 
         "answer": "Canada",
         "count": 2,
     }
+    assert (
+        direct["notes"] == exported["notes"] and "iuipc and web_use_skill is a stand-in" in direct["notes"][1]
+    )
     assert "pid0" not in json.dumps(direct) + trials.read_text()
     assert study.analyse(short_design, include_unfinished=True)["participants"] == 5
     with pytest.raises(TextveilError, match="participants table first"):
@@ -236,6 +239,7 @@ def test_numbers_are_read_as_typed_and_never_guessed(cells, whole, numbers):
         ("--precision 0", "precision"),
         ("--precision 0.2 --threshold 40", "cannot measure a threshold of 40"),
         ("--precision 0.2 --threshold dental=1", "names no cell"),
+        ("--precision 0.2 --threshold 7 --slope 9 --sd 0.1", "cannot measure a threshold of 7"),
         ("--precision 0.2 --slope 0", "slope"),
         ("-o never.csv --participants 1e9", "from 1 to 22,222"),
         ("", "Give -o FILE"),
@@ -298,3 +302,92 @@ def test_an_interval_that_reaches_the_largest_epsilon_has_no_upper_end(cli, tmp_
     assert 1.5 <= pooled["low"] < 3 and pooled["high"] is None
     printed = cli("study", "analyse", trials, "--resamples", 200, "--report", tmp_path / "report.html").out
     assert f"({pooled['low']:.2f} or more)" in printed
+
+
+def test_a_threshold_between_two_tested_values_is_reported_as_bracketed(cli, tmp_path):
+    rows = [
+        f"{person},x,1000,{level},{'dont_share' if level == 8 or (level, person) == (2, 0) else 'share'}"
+        for person in range(25)
+        for level in (0.5, 1, 2, 8)
+    ]
+    trials, report = tmp_path / "trials.csv", tmp_path / "report.html"
+    trials.write_text(HEADER + "\n".join(rows))
+    document = study.analyse(trials, resamples=200)
+    pooled = document["thresholds"][0]
+    assert [pooled[key] for key in ("status", "bracket", "low", "high")] == ["bracketed", [2, 8], 2, 8]
+    assert pooled["epsilon"] == pytest.approx(2 + 6 * 0.46 / 0.96)
+    assert "test values between 2 and 8" in document["notes"][0]
+    printed = cli("study", "analyse", trials, "--resamples", 0, "--report", report).out
+    assert "between 2 and 8, bracketed" in printed
+    assert "between 2 and 8, bracketed" in report.read_text(encoding="utf-8")
+
+
+def test_people_who_withdrew_on_prolific_count_in_no_result(trials, tmp_path):
+    people = trials["participant"].unique().sort().to_list()
+    marks = ["RETURNED,30", "Returned ,30", "APPROVED,CONSENT_REVOKED", "TIMED-OUT,30", "RETURNED,30"]
+    rows = [f"{person},{mark}" for person, mark in zip(people, marks + ["APPROVED,30"] * 19, strict=True)]
+    prolific = tmp_path / "prolific.csv"
+    prolific.write_text("\n".join(["Participant id,Status,Age", f"{people[4]},APPROVED,30", *rows]))
+    found = study.analyse(trials, demographics=prolific, resamples=100)
+    stayed = study.analyse(trials.filter(pl.col("participant").is_in(people[3:])), resamples=100)
+    assert (found["participants"], found["thresholds"]) == (21, stayed["thresholds"])
+    assert "RETURNED or CONSENT_REVOKED: 3" in found["notes"][0]
+    assert "SCREENED OUT: 1. They are counted" in found["notes"][1]
+
+
+@pytest.fixture
+def sessions(tmp_path):
+    for person in "abc":
+        rows = [f"{person},x,1000,{level},{'share' if level < 3 else 'dont_share'}," for level in range(1, 6)]
+        (tmp_path / f"{person}.csv").write_text(HEADER.replace("\n", ",\n") + "\n".join(rows) + "\n")
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "",
+        "\ufeff\r\n",
+        HEADER,
+        "consent.keys,consent.rt,participant,date,\nspace,1.2,d,2024-01-05,\n",
+        "participant,scenario,people,epsilon\nd,x,1000,1\n",
+        "participant,epsilon,response\nd,1,None\n",
+        HEADER + "d,x,1000,1,share\nd,x,10",
+    ],
+)
+def test_an_aborted_file_is_skipped_with_a_note(sessions, content):
+    whole = study.analyse(sessions, resamples=0)
+    (sessions / "aborted.csv").write_text(content, encoding="utf-8")
+    found = study.analyse(sessions, resamples=0)
+    assert found["thresholds"] == whole["thresholds"]
+    assert [note for note in found["notes"] if note not in whole["notes"]] == [found["notes"][0]]
+    assert "aborted.csv" in found["notes"][0]
+
+
+def test_a_faulty_whole_session_still_stops_the_analysis(sessions):
+    (sessions / "d.csv").write_text(HEADER + "d,x,1000,1,share\n")
+    assert "fewer trials than the usual 5: 1" in study.analyse(sessions, resamples=0)["notes"][0]
+    with pytest.raises(TextveilError, match="--column response=NAME"):
+        study.analyse(sessions, layout=study.Layout(columns={"response": "choice.keys"}))
+    for faulty in ("d,x,1000,1,perhaps\n", "d,x,1000,1,share\n" * 4 + "d,x,1000\n"):
+        (sessions / "d.csv").write_text(HEADER + faulty)
+        with pytest.raises(TextveilError, match=r"d\.csv"):
+            study.analyse(sessions)
+
+
+@pytest.mark.parametrize(
+    ("content", "is_replaced"),
+    [
+        (HEADER + "a,x,1000,1,share\n", False),
+        ("participant,synthetic\na,true\nb,false\n", False),
+        ("participant,synthetic\na,true\nb,\n", False),
+        ("Teilnehmer;Größe\na;1\n", False),
+        ("participant,synthetic\na,true\n", True),
+    ],
+)
+def test_simulated_trials_replace_only_simulated_trials(cli, tmp_path, content, is_replaced):
+    target = tmp_path / "trials [1].csv"
+    target.write_bytes(content.encode("cp1252"))
+    result = cli("study", "simulate", "-o", target, "--participants", 2)
+    assert (result.status == 0, target.read_bytes() != content.encode("cp1252")) == (is_replaced, is_replaced)
+    assert is_replaced or "may hold real answers" in result.err

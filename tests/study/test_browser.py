@@ -1,11 +1,18 @@
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import httpx
 import pytest
+from layout import layout_faults
 from playwright.sync_api import expect
-from study.helpers import edit, serving, shown_omega
+from study.helpers import Visitor, edit, serving, serving_here, shown_omega
 
 from textveil import study
+
+pytestmark = pytest.mark.filterwarnings("ignore::textveil.TextveilWarning")
+
+# WebDriver's codes for two keys.
+ENTER, RIGHT = "\ue007", "\ue014"
 
 
 @pytest.fixture
@@ -132,7 +139,7 @@ def test_trials_go_on_while_the_server_is_down(short_design, prolific, page):
 
 
 def test_declining_holding_a_key_and_withdrawing(short_design, page):
-    with serving(edit(short_design, ('title = "A study', 'title = "<img src=x> A study'))) as server:
+    with serving_here(edit(short_design, ('title = "A study', 'title = "<img src=x> A study'))) as server:
         page.goto(server.url)
         expect(page.get_by_role("heading")).to_contain_text("<img src=x>")
         page.get_by_role("button", name="I do not agree").click()
@@ -158,7 +165,7 @@ def test_declining_holding_a_key_and_withdrawing(short_design, page):
 @pytest.mark.parametrize(("task", "forms", "rows"), [("explanation", 5, 1), ("judgement", 6, 4)])
 def test_the_other_tasks(tmp_path, page, task, forms, rows):
     design = study.init(tmp_path / "study.toml", task=task)
-    with serving(edit(design, ("each = 10", "each = 2")) if task == "judgement" else design) as server:
+    with serving_here(edit(design, ("each = 10", "each = 2")) if task == "judgement" else design) as server:
         page.goto(server.url)
         page.get_by_role("button", name="I agree").click()
         for _ in range(forms):
@@ -168,7 +175,7 @@ def test_the_other_tasks(tmp_path, page, task, forms, rows):
 
 
 def test_consenting_in_two_tabs_enrols_one_person_and_locks_nobody_out(short_design, page):
-    with serving(short_design) as server:
+    with serving_here(short_design) as server:
         tabs = [page, page.context.new_page()]
         for tab in tabs:
             tab.goto(f"{server.url}?PROLIFIC_PID=person1")
@@ -178,3 +185,192 @@ def test_consenting_in_two_tabs_enrols_one_person_and_locks_nobody_out(short_des
             tab.wait_for_selector("form")
         assert tabs[0].input_value("#personal-link") == tabs[1].input_value("#personal-link")
     assert study.export(short_design, table="participants").height == 1
+
+
+def skip_to(page, server, step, **prolific):
+    """Open the personal link of someone who has answered the pages before `step`."""
+    with httpx.Client(base_url=server.url, trust_env=False) as client:
+        visitor = Visitor(client, **prolific)
+        if step:
+            visitor.send(visitor.answers()[:step])
+    page.goto(f"{server.url}#{visitor.token}")
+    page.wait_for_selector("form, .trial")
+
+
+def double_tap(page, target):
+    """The second tap follows at once, and lands on whatever is then in the same place."""
+    target.tap(trial=True)
+    box = target.bounding_box()
+    spot = [box["x"] + box["width"] / 2, box["y"] + box["height"] / 2]
+    # Looking as soon as the page changes keeps this true on a slow machine.
+    page.evaluate(
+        """spot => { window.hit = new Promise(resolve => new MutationObserver(() => resolve(
+            document.elementFromPoint(...spot).tagName)).observe(document.querySelector('main'),
+            {childList: true, subtree: true})) }""",
+        spot,
+    )
+    page.touchscreen.tap(*spot)
+    return page.evaluate("window.hit")
+
+
+def test_the_second_half_of_a_double_tap_hits_nothing(short_design, page):
+    with serving_here(short_design) as server:
+        skip_to(page, server, 2)
+        for step in (3, 4):
+            assert double_tap(page, page.get_by_role("button", name="Continue")) == "HTML"
+            expect(page.locator("#progress")).to_have_attribute("value", str(step))
+        statement(page)
+        assert double_tap(page, page.locator("button[value=share]")) == "HTML"
+        expect(page.locator("#progress")).to_have_attribute("value", "5")
+
+
+def test_a_form_survives_enter_and_a_reload_and_an_optional_answer_can_be_cleared(short_design, page):
+    with serving_here(short_design) as server:
+        skip_to(page, server, 2)
+        age = page.get_by_label("How old are you?")
+        age.fill("52")
+        age.press("Enter")
+        for option in ("Woman", "Canada"):
+            page.get_by_label(option, exact=True).tap()
+        page.keyboard.press("Enter")
+        page.get_by_role("button", name="Clear my answer to: What is your gender").tap()
+        page.reload()
+        expect(age).to_have_value("52")
+        with page.expect_response("**/api/answers"):
+            page.get_by_role("button", name="Continue").tap()
+        assert "draft" not in page.evaluate("Object.keys(localStorage).join()")
+    person = study.export(short_design, table="participants")
+    assert person.select("age", "gender", "country").rows() == [(52, None, "Canada")]
+
+
+def test_declining_after_taking_part_elsewhere_says_so_and_offers_to_erase(short_design, page):
+    with serving_here(short_design) as server:
+        with httpx.Client(base_url=server.url, trust_env=False) as client:
+            Visitor(client, prolific_pid="person1", session_id="visit1").finish()
+        page.goto(f"{server.url}?PROLIFIC_PID=person1&SESSION_ID=visit1")
+        page.get_by_role("button", name="I do not agree").tap()
+        expect(page.get_by_role("heading")).to_have_text("You took part earlier")
+        page.get_by_role("button", name="Withdraw").tap()
+        expect(page.get_by_role("heading")).to_have_text("You have withdrawn")
+    assert study.export(short_design, table="participants").is_empty()
+
+
+def test_a_withdrawal_made_offline_outlasts_the_page_and_uploads_nothing(short_design, page):
+    with serving_here(short_design) as server:
+        skip_to(page, server, 9)
+        other_tab = page.context.new_page()
+        other_tab.goto(server.url)
+        other_tab.wait_for_selector(".trial")
+        page.context.set_offline(True)
+        answer_trials(page, 2)
+        page.get_by_role("button", name="Withdraw").tap()
+        expect(page.locator("#status")).to_contain_text("not erased yet")
+        expect(other_tab.get_by_role("heading")).to_have_text("Erasing your answers…")
+        other_tab.close()
+        page.goto("about:blank")
+        page.context.set_offline(False)
+        asked = []
+        page.on("request", lambda request: asked.append(request.url))
+        page.goto(server.url)
+        expect(page.get_by_role("heading")).to_have_text("You have withdrawn")
+        assert not any(url.endswith("api/answers") for url in asked)
+        assert page.evaluate("localStorage.length") == 0
+    assert study.export(short_design, table="participants").is_empty()
+
+
+def test_a_full_study_and_a_bad_link_are_refused_before_consent(short_design, page):
+    edit(short_design, ("participants = 2000", "participants = 0"), ("id = false", "id = true"))
+    with serving_here(short_design) as server:
+        for query, reason in [
+            ("?PROLIFIC_PID=person1", "not taking any more"),
+            ("?PROLIFIC_PID={{%PROLIFIC_PID%}}", "not valid"),
+            ("", "through its link on Prolific"),
+        ]:
+            page.goto(server.url + query)
+            expect(page.locator("main")).to_contain_text(reason)
+            expect(page.get_by_role("button")).to_have_count(0)
+
+
+def test_a_trial_and_the_participants_id_fit_a_phone_on_its_side(short_design, page):
+    page.set_viewport_size({"width": 667, "height": 320})
+    with serving_here(
+        edit(short_design, ('incentive = ""', 'incentive = "You would be paid £5."'))
+    ) as server:
+        skip_to(page, server, 9)
+        statement(page)
+        for part in (".statement", "button[value=share]", "button[value=dont_share]", "#participant"):
+            expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
+        shown = page.inner_text("#participant")
+    assert study.export(short_design, table="participants")["participant"].to_list() == [shown]
+
+
+def test_the_researchers_page_totals_the_arms_and_outlasts_a_proxys_error(tmp_path, page):
+    with serving_here(study.init(tmp_path / "study.toml", task="explanation")) as server:
+        with httpx.Client(base_url=server.url, trust_env=False) as client:
+            for number in range(10):
+                Visitor(client, prolific_pid=f"person{number}").finish()
+        page.goto(server.researcher)
+        expect(page.locator("table").first.locator("tbody tr").first.locator("*")).to_have_text(
+            ["odds-text", "2", "0", "0", "26"]
+        )
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+        def lose_the_reply(route):
+            route.fetch()
+            route.fulfill(status=502, body="<html>Bad Gateway</html>")
+
+        page.route("**/api/researcher/*", lose_the_reply)
+        page.get_by_role("textbox").fill("person3")
+        page.get_by_role("button", name="Erase").tap()
+        expect(page.locator("#erased")).to_contain_text("(status 502). The erasure is not confirmed")
+        expect(page.locator("#problem")).to_contain_text("The figures below are from")
+        page.unroute_all(behavior="wait")
+        page.get_by_role("button", name="Erase").tap()
+        expect(page.locator("#erased")).to_have_text("Erased.")
+        expect(page.locator("#summary")).to_contain_text("9 finished")
+
+
+@pytest.mark.parametrize("task", ["acceptance", "explanation", "judgement"])
+def test_nothing_in_a_report_is_cut_off_on_a_phone_or_on_paper(tmp_path, start, cli, browser, task):
+    design = study.init(tmp_path / "study.toml", task=task)
+    client = start(edit(design, ("repeats = 5", "repeats = 1")) if task == "acceptance" else design)
+    for _ in range(5):
+        Visitor(client).finish()
+    measures = ["--measures", "jaccard,bleu"] if task == "judgement" else []
+    assert cli("study", "analyse", design, "--resamples", 100, "--report", tmp_path / "r.html", *measures).out
+    assert layout_faults(browser, (tmp_path / "r.html").read_text(encoding="utf-8")) == []
+
+
+def test_one_participant_in_firefox_from_consent_to_withdrawal(short_design, firefox):
+    def find(selector):
+        return firefox.find_element("css selector", f"body:not(.deaf) {selector}")
+
+    def go_on(step):
+        find(".actions button").click()
+        find(f"#progress[value='{step}']")
+
+    with serving_here(edit(short_design, ("practice_trials = 4", "practice_trials = 0"))) as server:
+        firefox.navigate(server.url)
+        find(".actions button").click()
+        for step in (1, 2):
+            find("form")
+            firefox.execute_script("document.querySelectorAll('[value=\"1\"]').forEach(one => one.click())")
+            go_on(step)
+        find("input[type=number]").send_keys("33" + ENTER)
+        firefox.refresh()
+        assert find("input[type=number]").get_property("value") == "33"
+        go_on(3)
+        go_on(4)
+        for trial in range(9):
+            find(".statement:not(:empty)")
+            if trial == 0:
+                find("button[value=dont_share]").click()
+            else:
+                firefox.actions.sequence("key", "keys").key_down(RIGHT).key_up(RIGHT).perform()
+        firefox.find_element("xpath", "//h1[text()='Thank you']")
+        assert study.export(short_design)["response"].to_list() == ["dont_share"] + ["share"] * 8
+        assert study.export(short_design, table="participants").select("age", "iuipc").rows() == [(33, 2)]
+        find("#withdraw").click()
+        firefox.switch_to_alert().accept()
+        firefox.find_element("xpath", "//h1[text()='You have withdrawn']")
+    assert study.export(short_design, table="participants").is_empty()

@@ -65,7 +65,10 @@ def test_psignifit_demo_agrees_with_statsmodels_from_a_trials_file(shared_data, 
         ([0, 0, 0, 0, 0, 0, 0, 0, 0], "always_shares", 10),
         ([5, 5, 5, 5, 5, 5, 5, 5, 5], "never_shares", 0),
         ([0, 0, 0, 0, 0, 5, 5, 5, 5], "separated", 2.5),
-        ([0, 0, 0, 0, 2, 5, 5, 5, 5], "separated", 2),
+        ([0, 0, 0, 0, 2, 5, 5, 5, 5], "bracketed", 2 + 1 / 6),
+        ([0, 0, 0, 0, 3, 5, 5, 5, 5], "bracketed", 2 - 1 / 6),
+        ([0, 0, 0, 0, 0, 0, 0, 0, 4], "bracketed", 8.125),
+        ([1, 5, 5, 5, 5, 5, 5, 5, 5], "bracketed", 0.04375),
         ([4, 4, 4, 5, 4, 5, 5, 5, 5], "below_range", 0),
         ([4, 5, 5, 5, 5, 5, 5, 5, 5], "below_range", 0),
         ([5, 5, 5, 5, 5, 5, 4, 5, 5], "below_range", 0),
@@ -80,7 +83,30 @@ def test_psignifit_demo_agrees_with_statsmodels_from_a_trials_file(shared_data, 
 def test_answers_with_no_ordinary_fit(refused, status, threshold, lapse):
     curves = fit_curves(LEVELS, np.array([refused], dtype=float), np.full((1, 9), 5.0), lapse)
     assert curves.status[0] == status
-    np.testing.assert_equal(curves.threshold[0], threshold)
+    np.testing.assert_allclose(curves.threshold[0], threshold)
+
+
+@pytest.mark.parametrize("lapse", [0.0, 0.02, "fit"])
+@pytest.mark.parametrize(
+    ("refused", "bracket"),
+    [
+        ([0, 0, 0, 0, 0, 0, 0, 6, 100], [5, 10]),
+        ([0, 0, 1, 0, 0, 0, 1, 6, 99], [5, 10]),
+        ([0, 0, 0, 0, 0, 0, 0, 94, 100], [4, 5]),
+        ([4, 5, 96, 95, 94, 97, 95, 96, 95], [0.1, 0.5]),
+        ([0, 0, 0, 0, 0, 0, 0, 50, 100], [4, 10]),
+    ],
+)
+def test_a_sharp_switch_is_bracketed_by_the_tested_values_around_it(refused, bracket, lapse):
+    curves = fit_curves(LEVELS, np.array([refused], dtype=float), np.full((1, 9), 100.0), lapse)
+    assert (curves.status[0], [curves.lower[0], curves.upper[0]]) == ("bracketed", bracket)
+    assert bracket[0] < curves.threshold[0] < bracket[1]
+
+
+def test_slips_absorbed_by_the_lapse_rate_do_not_pin_the_threshold_to_a_level():
+    refused = np.array([[3, 3, 3, 3, 3, 3, 3, 15, 97.0]])
+    curves = fit_curves(LEVELS, refused, np.full((1, 9), 100.0), "fit")
+    assert (curves.status[0], curves.lower[0], curves.upper[0]) == ("bracketed", 5, 10)
 
 
 def test_one_level_gives_no_threshold():

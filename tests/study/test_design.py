@@ -10,6 +10,8 @@ from textveil import TextveilError, study
 from textveil.study.design import read_design
 from textveil.study.tasks.acceptance import omega
 
+pytestmark = pytest.mark.filterwarnings("ignore:The wording of")
+
 
 def test_the_package_is_reachable_after_a_bare_import():
     code = "import sys, textveil; print(textveil.study.analyse.__name__, 'fastapi' in sys.modules)"

@@ -86,6 +86,47 @@ def test_odds_ratios_and_feedback_reach_the_report(explanation, start, cli, tmp_
     assert "9.00" in cli("study", "analyse", explanation).out
 
 
+def test_the_decision_names_the_acts_and_the_export_keeps_each_chosen_option(explanation, start):
+    edit(
+        explanation,
+        ('["odds-text", "odds-visual", "sample-reports"]', '["odds-text"]'),
+        (', "no-privacy"]', "]"),
+        ("[0.1, 0.5, 2, 4]", "[4]"),
+    )
+    client = start(explanation)
+    chosen = {"willing": 1, "risk_certain": 0, "risk_without": 2}
+    for _ in range(4):
+        Visitor(client).finish(
+            lambda page: {key: chosen.get(key, v) for key, v in plain_answer(page).items()}
+        )
+    rows = study.export(explanation)
+    assert set(rows.select("setting", "willing", "answer_willing").rows()) == {
+        ("may-lie", 1, "Answer NO"),
+        ("opt-out", 1, "Take part"),
+    }
+    quiz = rows.select("risk_certain", "answer_risk_certain", "risk_without", "answer_risk_without")
+    assert set(quiz.rows()) == {(0, "True", 0, "I don't know")}
+    factors = client.get("/api/researcher/progress", headers=client.researcher).json()["factors"]
+    assert [(row["level"], row["finished"], row["answers"]) for row in factors["arm"]] == [
+        ("odds-text", 2, 26),
+        ("privacy-control", 2, 26),
+    ]
+
+
+def test_the_export_names_the_text_that_was_wrongly_picked(judgement, start):
+    visitor = Visitor(start(edit(judgement, ('mode = "both"', 'mode = "pick"'))))
+    visitor.finish()
+    originals = pl.read_csv(judgement.with_name("example-texts.csv"))["original"]
+    picks = study.export(judgement)
+    assert [originals[row - 1] for row in picks["answer_row"]] == [
+        page["questions"][0]["options"][0] for page in visitor.pages[2:]
+    ]
+    assert (picks["answer_row"] == picks["row"]).cast(int).to_list() == picks["value"].to_list()
+    assert 0 in picks["value"]
+    with pytest.raises(TextveilError, match="also an input"):
+        study.export(judgement, judgement.with_name("example-texts.csv"))
+
+
 def test_text_that_cannot_be_exported_is_refused(explanation, start):
     visitor = Visitor(start(explanation))
     answers = visitor.answers()

@@ -11,6 +11,10 @@ import pytest
 from study.helpers import Visitor, edit, plain_answer, serving
 
 from textveil import TextveilError, study
+from textveil.report.notice import render_arm
+from textveil.study.running import RunningStudy
+
+pytestmark = pytest.mark.filterwarnings("ignore:The wording of")
 
 COMPLETION = "http://127.0.0.1:9/done?cc=CODE"
 
@@ -38,7 +42,7 @@ def test_an_answer_is_stored_once_however_often_it_is_sent(short_design, start):
         == 14
     )
     assert query(short_design, "SELECT step, rt_ms FROM answers") == [(step, 900) for step in range(14)]
-    assert query(short_design, "PRAGMA journal_mode") == [("wal",)]
+    assert query(short_design, "PRAGMA journal_mode") == [("delete",)]
 
 
 def test_the_completion_address_is_told_only_at_the_end(short_design, start):
@@ -257,21 +261,63 @@ def test_a_busy_port_is_named(short_design, cli):
     assert f"Port {port} is in use" in result.err
 
 
-def test_an_erasure_is_not_confirmed_while_a_reader_keeps_its_rows_in_the_files(short_design, start):
+@pytest.mark.parametrize("journal", ["delete", "wal"])
+def test_an_erasure_is_not_confirmed_while_a_reader_keeps_its_rows_in_the_files(short_design, start, journal):
+    RunningStudy(short_design, render_arm).close()
+    query(short_design, f"PRAGMA journal_mode = {journal}")
     client = start(short_design)
-    leaver = Visitor(client, prolific_pid="leaverPID")
+    Visitor(client, prolific_pid="leaverPID")
+
+    def erase(name):
+        return client.post("/api/researcher/erase", json={"participant": name}, headers=client.researcher)
+
     with closing(sqlite3.connect(short_design.with_suffix(".sqlite"))) as reader:
         reader.execute("BEGIN")
         reader.execute("SELECT * FROM participants").fetchall()
-        assert [client.post("/api/withdraw", headers=leaver.headers).status_code for _ in "12"] == [503, 503]
-    assert client.post("/api/withdraw", headers=leaver.headers).status_code == 401
+        assert erase("leaverPID").status_code == 503
+    assert [erase("leaverPID").json() for _ in "12"] == [{"erased": True}] * 2
     assert b"leaver" not in stored_bytes(short_design)
+    assert "mistyped" in erase("leaverPDI").text
+    assert query(short_design, "PRAGMA journal_mode") == [(journal,)]
+
+
+def test_someone_without_a_prolific_id_is_erased_by_the_id_that_they_are_shown(short_design, start):
+    client = start(short_design)
+    visitor = Visitor(client)
+    typed = f" {visitor.session().json()['participant'].upper()} "
+    assert client.post(
+        "/api/researcher/erase", json={"participant": typed}, headers=client.researcher
+    ).is_success
+    assert visitor.session().status_code == 401
+
+
+def test_asking_for_admission_stores_nothing(short_design, start):
+    client = start(edit(short_design, ("participants = 2000", "participants = 1")))
+    ids = {"prolific_pid": "person1", "session_id": "visit1"}
+    assert client.post("/api/admit", json=ids).json() == {"token": None}
+    assert b"person1" not in stored_bytes(short_design)
+    visitor = Visitor(client, **ids)
+    assert client.post("/api/admit", json=ids).json() == {"token": visitor.token}
+    assert "started this study already" in client.post("/api/admit", json={"prolific_pid": "person1"}).text
+    assert "any more participants" in client.post("/api/admit", json={}).text
+
+
+def test_progress_counts_the_answers_that_the_export_holds(short_design, start):
+    client = start(short_design)
+    Visitor(client).finish()
+    halfway = Visitor(client)
+    halfway.send(halfway.answers()[:-4])
+    total = client.get("/api/researcher/progress", headers=client.researcher).json()["total"]
+    assert total == {"finished": 1, "active": 1, "abandoned": 0, "answers": 9 + 5}
+    assert study.export(short_design).height == 14
 
 
 def test_a_restart_completes_an_erasure_that_a_crash_cut_short(short_design, start):
     Visitor(start(short_design), prolific_pid="leaverPID")
-    query(short_design, "DELETE FROM participants")
-    query(short_design, "UPDATE study SET erased = 1")
+    with closing(sqlite3.connect(short_design.with_suffix(".sqlite"))) as database:
+        database.executescript(
+            "PRAGMA secure_delete = OFF; DELETE FROM participants; UPDATE study SET erased = 1"
+        )
     assert b"leaver" in stored_bytes(short_design)
     start(short_design)
     assert b"leaver" not in stored_bytes(short_design)

@@ -1,8 +1,9 @@
 """The playground's page, and the parts of it that change."""
 
-from textveil.explanation.phrases import number, out_of_100
+from textveil.explanation.phrases import number
 from textveil.playground import game as rules
 from textveil.playground import trial as trials
+from textveil.plumbing.chances import out_of_100
 from textveil.report.notice import render_odds
 from textveil.report.page import render
 

@@ -13,6 +13,7 @@ from textveil.report import plots
 from textveil.report.study_tables import (
     OUTCOMES,
     Document,
+    bracketed,
     figure,
     p_value,
     people_name,
@@ -50,7 +51,7 @@ def acceptance_figures(document: Document) -> dict[str, list[Captioned]]:
             ),
         ],
         "curves": [
-            _curves("The psychometric curve of all answers. The dashed line marks the threshold.", pooled),
+            _curves("The psychometric curve of all answers. A dashed line marks a fitted threshold.", pooled),
             _curves(
                 "The psychometric curve of each scenario. Shading shows the threshold's 95% interval.",
                 by_scenario,
@@ -100,10 +101,8 @@ def _curves(caption: str, groups: dict[str, Document]) -> Captioned:
         for (name, row), colour, marker in zip(groups.items(), cycle(plots.COLOURS), cycle(_MARKERS)):
             levels, rates = _points(row)
             handles += axes.plot(levels, rates, marker, color=colour, markersize=5)
-            labels.append(
-                f"{name}: threshold {figure(row['epsilon'])}, "
-                f"RMSE {figure(row['rmse'])}, r² {figure(row['r_squared'])}"
-            )
+            fit = f"{figure(row['epsilon'])}, RMSE {figure(row['rmse'])}, r² {figure(row['r_squared'])}"
+            labels.append(f"{name}: threshold {bracketed(row) if row['bracket'] else fit}")
             if row["slope"] is not None:
                 grid = np.linspace(0, max(levels), 200, dtype=np.float64)
                 axes.plot(
@@ -111,11 +110,13 @@ def _curves(caption: str, groups: dict[str, Document]) -> Captioned:
                     refusal_probability(grid, row["intercept"], row["slope"], row["lapse"]),
                     color=colour,
                 )
-            if row["epsilon"] is not None:
+            if row["epsilon"] is not None and not row["bracket"]:
                 axes.axvline(row["epsilon"], color=colour, linestyle="--", linewidth=1)
             if row["low"] is not None:
                 high = row["rates"][-1]["epsilon"] if row["high"] is None else row["high"]
                 axes.axvspan(row["low"], high, color=colour, alpha=0.12, linewidth=0)
+            elif row["bracket"]:
+                axes.axvspan(*row["bracket"], color=colour, alpha=0.12, linewidth=0)
         axes.legend(handles, labels, loc="best")
         return _captioned(axes, caption)
 
@@ -159,7 +160,7 @@ def _forest(rows: Sequence[Document], arms: Sequence[str], control: str) -> Capt
             )
         axes.axvline(1, color="#555555", linewidth=1)
         axes.set_xscale("log", base=2)
-        axes.set(xlabel=f"Odds ratio against {control}", ylim=(len(OUTCOMES) - 0.5, -0.5))
+        axes.set(xlabel=f"Odds ratio against\n{control}", ylim=(len(OUTCOMES) - 0.5, -0.5))
         # As decimals, small powers of two are so long that they overlap.
         fractions = FuncFormatter(lambda ratio, _: f"{ratio:g}" if ratio >= 1 else f"1/{1 / ratio:g}")
         axes.xaxis.set(major_formatter=fractions, minor_formatter=NullFormatter())

@@ -19,6 +19,7 @@ OUTCOMES = {
 _STATUSES = {
     "fitted": "Fitted within the tested range",
     "separated": "A clean switch: the middle of the gap",
+    "bracketed": "A sharp switch: between the two values of ε around it",
     "below_range": "Mostly refuses even the smallest ε: counted as 0",
     "never_shares": "Never shares: counted as 0",
     "above_range": "Mostly accepts even the largest ε: counted as that ε",
@@ -48,10 +49,20 @@ def p_value(p: float | None) -> str:
 
 
 def with_interval(row: Document, key: str, spec: str = "z.2f") -> str:
-    if row["low"] is None:
-        return figure(row[key], spec)
+    return figure(row[key], spec) + ("" if row["low"] is None else f" {_interval(row, spec)}")
+
+
+def _interval(row: Document, spec: str) -> str:
     end = "or more" if row["high"] is None else f"to {figure(row['high'], spec)}"
-    return f"{figure(row[key], spec)} ({figure(row['low'], spec)} {end})"
+    return f"({figure(row['low'], spec)} {end})"
+
+
+def bracketed(row: Document) -> str:
+    """Without the estimate, whose decimals would claim more than the answers show."""
+    words = "between {:g} and {:g}, bracketed".format(*row["bracket"])
+    if row["low"] is None or [row["low"], row["high"]] == row["bracket"]:
+        return words
+    return f"{words} {_interval(row, 'z.2f')}"
 
 
 def scenarios_of(document: Document) -> list[str]:
@@ -70,13 +81,18 @@ def thresholds_table(document: Document) -> Table:
     def cell(row: Document | None) -> str:
         if row is None:
             return _NONE
+        if row["bracket"]:
+            return bracketed(row)
         at_least = "≥ " if row["status"] in ("above_range", "always_shares") else ""
         return at_least + with_interval(row, "epsilon")
 
     return Table(
-        ["People", *(scenario or "All scenarios" for scenario in columns)],
+        ["In the data", *(scenario or "All scenarios" for scenario in columns)],
         [
-            [people_name(people), *(cell(found.get((scenario, people))) for scenario in columns)]
+            [
+                f"{people:,} people" if people else "Any number",
+                *(cell(found.get((scenario, people))) for scenario in columns),
+            ]
             for pooled, people in found
             if pooled is None
         ],
@@ -125,7 +141,7 @@ def rates_table(document: Document) -> Table:
                 *(figure(rates.get(level), ".0%") for level in levels),
             ]
         )
-    return Table(["Scenario", "People", *(f"{level:g}" for level in levels)], rows, labels=2)
+    return Table(["Scenario", "People", *(f"ε {level:g}" for level in levels)], rows, labels=2)
 
 
 def statuses_table(document: Document) -> Table:
@@ -203,10 +219,10 @@ def odds_ratios_table(document: Document) -> Table:
 
 def willing_table(document: Document) -> Table:
     rows = [
-        [f"{row['epsilon']:g}", f"{row['participants']:,}", figure(row["willing"], ".0%"), *_ratio(row)]
+        [f"ε = {row['epsilon']:g}", f"{row['participants']:,}", figure(row["willing"], ".0%"), *_ratio(row)]
         for row in document["willing_by_epsilon"]
     ]
-    return Table(["ε", "People", "Willing to share", "Odds ratio against the smallest ε", "p"], rows)
+    return Table(["", "People", "Willing to share", "Odds ratio against the smallest ε", "p"], rows)
 
 
 def releases_table(document: Document) -> Table:

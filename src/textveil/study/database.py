@@ -55,12 +55,11 @@ def is_database(path: Path) -> bool:
 
 
 def connect(path: Path, *, create: bool = False) -> sqlite3.Connection:
+    """A file keeps its journal mode. A new one has a rollback journal, as WAL fails on network drives."""
     if not create and not path.exists():
         raise TextveilError(f"{path} does not exist. `textveil study serve` creates it.")
     try:
         connection = _SCHEMA.connect(path, create=create, wait=_WAIT_SECONDS)
-        if create:
-            connection.execute("PRAGMA journal_mode = WAL")
     except sqlite3.Error as error:
         raise TextveilError(f"Cannot open {path} as a study's database: {error}.") from None
     connection.row_factory = sqlite3.Row
@@ -68,22 +67,26 @@ def connect(path: Path, *, create: bool = False) -> sqlite3.Connection:
     return connection
 
 
+def is_busy(error: sqlite3.Error) -> bool:
+    return error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
+
+
 def scrub(connection: sqlite3.Connection) -> bool:
-    """Clear old copies of deleted rows from the write-ahead log and from the unused parts of pages.
+    """Clear old copies of deleted rows from the unused parts of pages, and from any write-ahead log.
 
     False if another connection's transaction keeps them there.
     """
     # Trying the checkpoint first keeps each futile VACUUM from adding a copy of the database to the log.
-    if not _empty_log(connection):
-        return False
-    connection.execute("VACUUM")
-    return _empty_log(connection)
+    try:
+        if not _empty_log(connection):
+            return False
+        connection.execute("VACUUM")
+        return _empty_log(connection)
+    except sqlite3.OperationalError as error:
+        if is_busy(error):
+            return False
+        raise
 
 
 def _empty_log(connection: sqlite3.Connection) -> bool:
-    # Everyone's answers wait meanwhile, so this gives up sooner than a write does.
-    connection.execute("PRAGMA busy_timeout = 1000")
-    try:
-        return not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
-    finally:
-        connection.execute(f"PRAGMA busy_timeout = {1000 * _WAIT_SECONDS}")
+    return not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]

@@ -221,6 +221,9 @@ class Design(Section):
     def task(self) -> Task:
         return "acceptance" if self.acceptance else "explanation" if self.explanation else "judgement"
 
+    def stand_ins(self) -> list[str]:
+        return [scale.id for scale in self.scales if scale.stand_in]
+
     @model_validator(mode="after")
     def _is_one_study(self) -> Self:
         if sum(task is not None for task in (self.acceptance, self.explanation, self.judgement)) != 1:

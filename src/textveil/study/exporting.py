@@ -1,15 +1,17 @@
 """A study's answers as CSV that is safe to open in a spreadsheet."""
 
+import warnings
 from os import PathLike
 from pathlib import Path
 from typing import Literal
 
 import polars as pl
 
-from textveil.errors import TextveilError
+from textveil.errors import TextveilError, TextveilWarning
 from textveil.plumbing.atomic import atomic_path, refuse_overwrite
+from textveil.study.caveats import wording_caveats
 from textveil.study.database import database_path
-from textveil.study.records import read_records
+from textveil.study.records import Records, read_records
 
 Table = Literal["responses", "participants"]
 
@@ -26,11 +28,35 @@ def export(
         raise TextveilError("The table must be responses or participants.")
     database = database_path(Path(study))
     records = read_records(database)
-    frame = records.participants if table == "participants" else records.responses()
+    frame = table_of(records, table)
     if output is not None:
-        refuse_overwrite(Path(output), [Path(study), database])
+        entries = records.design.judgement.texts if records.design.judgement else []
+        judged = [database.parent / name for entry in entries for name in (entry.original, entry.private)]
+        refuse_overwrite(Path(output), [Path(study), database, *judged])
         write_csv(frame, Path(output))
+    for caveat in wording_caveats(records.design, records.materials):
+        warnings.warn(caveat, TextveilWarning, stacklevel=2)
     return frame
+
+
+def table_of(records: Records, table: Table) -> pl.DataFrame:
+    return records.participants if table == "participants" else records.responses()
+
+
+def refuse_unless_synthetic(output: Path) -> None:
+    """Simulated trials may replace only simulated trials: a real export can be the last copy of a study."""
+    if not output.is_file() or not output.stat().st_size:
+        return
+    try:
+        marks = pl.read_csv(output, columns=["synthetic"], infer_schema=False, glob=False)["synthetic"]
+        if marks.str.to_lowercase().eq_missing("true").all():
+            return
+    except pl.exceptions.PolarsError:
+        pass
+    raise TextveilError(
+        f"{output} exists, and may hold real answers: its rows are not all marked synthetic. "
+        "Choose another name, or remove it first."
+    )
 
 
 def write_csv(frame: pl.DataFrame, output: Path) -> None:

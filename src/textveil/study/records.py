@@ -15,6 +15,8 @@ from textveil.study.database import connect
 from textveil.study.design import Design
 from textveil.study.materials import Materials, Page, Question
 
+STAND_IN_COLUMN = "stand_in_scales"
+
 _PARTICIPANT_COLUMNS: dict[str, Any] = {
     "participant": pl.String,
     "condition": pl.String,
@@ -70,16 +72,24 @@ class Records:
         failed = dict.fromkeys(people, 0)
         for person, page, value, _ in self.answers:
             failed[person] += page.role == "check" and value != page.facts["expected"]
-        return table.with_columns(failed_checks=pl.Series(list(failed.values()), dtype=pl.Int64))
+        table = table.with_columns(failed_checks=pl.Series(list(failed.values()), dtype=pl.Int64))
+        return self._mark_stand_ins(table)
 
     def responses(self) -> pl.DataFrame:
         """The task's own table. It holds no Prolific ID and no demographics."""
         table = {"acceptance": self._trials, "explanation": self._explanations, "judgement": self._judgements}
         about = ["participant", "finished", *(scale.id for scale in self.design.scales)]
         about += ["failed_checks"] if self.design.acceptance else []
-        return table[self.design.task]().join(
-            self.participants.select(about), on="participant", maintain_order="right_left"
-        )
+        own = table[self.design.task]()
+        joined = self.participants.select(about).join(own, on="participant", maintain_order="left_right")
+        # The raw answers come last, so that scripts which count columns find the others where they were.
+        raw = [name for name in own.columns if name.startswith("answer_")]
+        order = dict.fromkeys([*(name for name in own.columns if name not in raw), *about, *joined.columns])
+        return self._mark_stand_ins(joined.select(list(order)))
+
+    def _mark_stand_ins(self, table: pl.DataFrame) -> pl.DataFrame:
+        names = self.design.stand_ins()
+        return table.with_columns(pl.lit(" ".join(names)).alias(STAND_IN_COLUMN)) if names else table
 
     def _trials(self) -> pl.DataFrame:
         rows = [
@@ -107,7 +117,10 @@ class Records:
         return _table(rows, schema).with_columns(trial=pl.int_range(1, pl.len() + 1).over("participant"))
 
     def _explanations(self) -> pl.DataFrame:
-        """A true-or-false answer is 1 if right and 0 if not. Ratings run from 1. `willing` is 0 or 1."""
+        """A true-or-false answer is 1 if right and 0 if not. Ratings run from 1. `willing` is 0 or 1.
+
+        `answer_NAME` is the option that was chosen, as it was worded.
+        """
         scored: dict[str, dict[str, Any]] = {}
         for person, page, value, _ in self.answers:
             if page.role == "explanation":
@@ -117,22 +130,47 @@ class Records:
                         row[name] = int(given == (0 if page.facts["truths"][name] else 1))
                     else:
                         row[name] = given if name in ("willing", "feedback") else given + 1
+                for asked in page.questions:
+                    if asked.options:
+                        row[f"answer_{asked.id}"] = asked.options[value[asked.id]]
         some_condition = next(iter(self.materials.conditions.values()))
         names = [
             question.id
             for page in some_condition.blocks[-1].pages
             for question in self.materials.pages[page].questions
         ]
+        columns = {name: str if name == "feedback" else int for name in names}
+        columns |= {f"answer_{name}": str for name in names if name != "feedback"}
         rows = [
-            (person, *self.materials.conditions[condition].factors.values(), *map(scored[person].get, names))
+            (
+                person,
+                *self.materials.conditions[condition].factors.values(),
+                *map(scored[person].get, columns),
+            )
             for person, condition in self.enrolled.select("participant", "condition").rows()
             if person in scored
         ]
         schema = {"participant": str, "arm": str, "epsilon": float, "setting": str}
-        return _table(rows, schema | {name: str if name == "feedback" else int for name in names})
+        return _table(rows, schema | columns)
 
     def _judgements(self) -> pl.DataFrame:
-        """`value` is 1 or 0 for a right or wrong pick, and runs from 1 for a rating."""
+        """`value` is 1 or 0 for a right or wrong pick, and runs from 1 for a rating.
+
+        `answer_position` counts the options from 1. `answer_texts` and `answer_row` name the picked original.
+        """
+        pairs = [page.facts for page in self.materials.pages if page.role == "pick"]
+        # An original may stand in several releases, or twice in one.
+        anywhere = {pair["original"]: pair for pair in reversed(pairs)}
+        in_release = {(pair["texts"], pair["original"]): pair for pair in reversed(pairs)}
+
+        def picked(page: Page, position: int) -> tuple[str | None, int | None]:
+            if page.role != "pick":
+                return None, None
+            text = (page.questions[0].options or [])[position]
+            found = in_release.get((page.facts["texts"], text), anywhere[text])
+            pair = page.facts if position == page.facts["right"] else found
+            return pair["texts"], int(pair["row"])
+
         rows = [
             (
                 person,
@@ -141,13 +179,14 @@ class Records:
                 page.role,
                 int(value["pick"] == page.facts["right"]) if page.role == "pick" else value["rate"] + 1,
                 rt_ms,
+                value[page.role] + 1,
+                *picked(page, value[page.role]),
             )
             for person, page, value, rt_ms in self.answers
             if page.role in ("pick", "rate")
         ]
-        return _table(
-            rows, {"participant": str, "texts": str, "row": int, "kind": str, "value": int, "rt_ms": int}
-        )
+        schema = {"participant": str, "texts": str, "row": int, "kind": str, "value": int, "rt_ms": int}
+        return _table(rows, schema | {"answer_position": int, "answer_texts": str, "answer_row": int})
 
     def _forms(self, *roles: str) -> dict[str, dict[str, Any]]:
         given: dict[str, dict[str, Any]] = {}

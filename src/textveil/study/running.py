@@ -1,5 +1,6 @@
 """A study that is taking answers. Each method is one transaction, and any thread may call it."""
 
+import hashlib
 import json
 import random
 import secrets
@@ -15,26 +16,29 @@ from pydantic import Field
 
 from textveil.errors import TextveilError
 from textveil.plumbing.databases import transaction
-from textveil.study.database import connect, database_path, scrub
+from textveil.study.database import connect, database_path, is_busy, scrub
 from textveil.study.design import Design, Section, read_design
 from textveil.study.materials import Materials
+from textveil.study.progress import ABANDONED_SECONDS, tally
 from textveil.study.tasks import build_materials
 from textveil.study.tasks.explanation import RenderArm
-
-# Someone who has been away this long no longer holds a place in their condition.
-ABANDONED_SECONDS = 3_600
 
 _ProlificId = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")] | None
 
 
-class Arrival(Section):
+class Link(Section):
+    """What Prolific puts in a participant's link."""
+
+    prolific_pid: _ProlificId = None
+    study_id: _ProlificId = None
+    session_id: _ProlificId = None
+
+
+class Arrival(Link):
     """The browser makes up `token`, so that repeating a request whose reply was lost enrols nobody twice."""
 
     token: str = Field(pattern=r"^[0-9a-f]{32}$")
     consent: Literal[True]
-    prolific_pid: _ProlificId = None
-    study_id: _ProlificId = None
-    session_id: _ProlificId = None
 
 
 class Answer(Section):
@@ -48,11 +52,9 @@ class UnknownParticipantError(TextveilError):
         super().__init__("This study has no record of you.")
 
 
-class ErasurePendingError(TextveilError):
-    def __init__(self) -> None:
-        super().__init__(
-            "The erasure is not complete, as another program is using the study's database. Try again."
-        )
+class DatabaseBusyError(TextveilError):
+    def __init__(self, what: str = "This could not be done") -> None:
+        super().__init__(f"{what}, as another program is using the study's database. Try again.")
 
 
 class RunningStudy:
@@ -65,11 +67,15 @@ class RunningStudy:
         self._connection = connect(self.database, create=True)
         self._lock = threading.Lock()
         self._chance = random.SystemRandom()
+        # Lets a repeated erasure be told from a mistyped ID. It is never written down.
+        self._erased_digests: set[bytes] = set()
         try:
             stored = self._settle_design(built, study_file)
+            # Everyone waits while one request does, and browsers repeat a request that was put off.
+            self._connection.execute("PRAGMA busy_timeout = 1000")
             # The last server may have been killed half-way through an erasure.
             self._has_remains = stored["erased"] > 0
-            with suppress(ErasurePendingError):
+            with suppress(DatabaseBusyError):
                 self._clear_remains()
         except BaseException:
             self.close()
@@ -92,33 +98,18 @@ class RunningStudy:
             "trials": self.design.acceptance and self.design.acceptance.model_dump(include=keys),
         }
 
+    def admit(self, link: Link) -> str | None:
+        """Refuse whom `join` would refuse, but store nothing. Someone who joined earlier gets their token."""
+        with self._transaction(write=False) as database:
+            return self._admit(database, link)
+
     def join(self, arrival: Arrival) -> str:
         """Enrol a participant, or recognise one, and return their token."""
-        recruitment = self.design.recruitment
         with self._transaction(write=True) as database:
             if database.execute("SELECT 1 FROM participants WHERE token = ?", [arrival.token]).fetchone():
                 return arrival.token
-            query = "SELECT token, session_id FROM participants WHERE prolific_pid = ?"
-            if earlier := database.execute(query, [arrival.prolific_pid]).fetchone():
-                # Other studies know a person's Prolific ID. The session ID belongs to this visit alone.
-                if arrival.session_id and secrets.compare_digest(
-                    arrival.session_id, earlier["session_id"] or ""
-                ):
-                    return str(earlier["token"])
-                raise TextveilError(
-                    "You have started this study already. Please use the same link and browser."
-                )
-            if recruitment.require_prolific_id and not arrival.prolific_pid:
-                raise TextveilError("Please open this study through its link on Prolific.")
-            enrolled, current = database.execute(
-                "SELECT (SELECT count(*) FROM participants), id FROM study"
-            ).fetchone()
-            if current != self.id:
-                raise TextveilError("The study has changed, and its server must be restarted.")
-            if enrolled >= recruitment.max_participants:
-                raise TextveilError(
-                    "This study is not taking any more participants. Thank you for your interest."
-                )
+            if earlier := self._admit(database, arrival):
+                return earlier
             now = int(time.time())
             taken = database.execute(
                 "SELECT condition, count(*) FROM participants "
@@ -145,6 +136,7 @@ class RunningStudy:
         # Pages are numbered afresh for each person, as the study's own numbers would betray the condition.
         numbers = {page: number for number, page in enumerate(dict.fromkeys(plan))}
         return {
+            "participant": participant["id"],
             "pages": [self._shown[page] for page in numbers],
             "order": [numbers[page] for page in plan],
             **self._receipt(participant["steps_done"], len(plan)),
@@ -178,21 +170,44 @@ class RunningStudy:
 
     def erase(self, identifier: str) -> None:
         """Erase someone who asked the researcher, by their ID in this study or on Prolific."""
-        if not self._erase("id = :key OR prolific_pid = :key", identifier):
-            raise TextveilError("No participant has that ID.")
+        key = identifier.strip()
+        found = self._erase("id = lower(:key) OR prolific_pid = :key", key)
+        if not found and _digest(key) not in self._erased_digests:
+            raise TextveilError(
+                "The study holds nothing under that ID. Either it is mistyped, or the person has been erased."
+            )
 
     def progress(self) -> dict[str, Any]:
         with self._transaction(write=False) as database:
-            rows = database.execute(
-                "SELECT condition, sum(steps_done = steps) AS finished, "
-                "sum(steps_done < steps AND last_seen_at > :since) AS active, "
-                "sum(steps_done < steps AND last_seen_at <= :since) AS abandoned, sum(steps_done) AS answers "
-                "FROM participants GROUP BY 1 ORDER BY 1",
-                {"since": int(time.time()) - ABANDONED_SECONDS},
-            )
-            conditions = [dict(row) for row in rows]
+            people = database.execute("SELECT condition, steps_done, last_seen_at, plan FROM participants")
+            found = people.fetchall()
             erased = database.execute("SELECT erased FROM study").fetchone()[0]
-        return {"title": self.design.title, "conditions": conditions, "erased": erased}
+        return {"title": self.design.title, **tally(found, self.materials), "erased": erased}
+
+    def _admit(self, database: sqlite3.Connection, link: Link) -> str | None:
+        recruitment = self.design.recruitment
+        query = "SELECT token, session_id FROM participants WHERE prolific_pid = ?"
+        if earlier := database.execute(query, [link.prolific_pid]).fetchone():
+            # Other studies know a person's Prolific ID. The session ID belongs to this visit alone.
+            if link.session_id and secrets.compare_digest(link.session_id, earlier["session_id"] or ""):
+                return str(earlier["token"])
+            raise TextveilError(
+                "You have started this study already, and your answers are stored. "
+                "To carry on or to withdraw, use the same link and browser as before, or your personal link. "
+                "The researcher can also erase your answers by your Prolific ID."
+            )
+        if recruitment.require_prolific_id and not link.prolific_pid:
+            raise TextveilError("Please open this study through its link on Prolific.")
+        enrolled, current = database.execute(
+            "SELECT (SELECT count(*) FROM participants), id FROM study"
+        ).fetchone()
+        if current != self.id:
+            raise TextveilError("The study has changed, and its server must be restarted.")
+        if enrolled >= recruitment.max_participants:
+            raise TextveilError(
+                "This study is not taking any more participants. Thank you for your interest."
+            )
+        return None
 
     def _receipt(self, done: int, steps: int) -> dict[str, Any]:
         # The completion address holds the code that earns the payment, so it is told only at the end.
@@ -201,22 +216,24 @@ class RunningStudy:
 
     def _erase(self, match: str, key: str) -> bool:
         with self._transaction(write=True) as database:
-            count = database.execute(f"DELETE FROM participants WHERE {match}", {"key": key}).rowcount
-            if count:
-                database.execute("UPDATE study SET erased = erased + ?", [count])
+            query = f"SELECT id, prolific_pid FROM participants WHERE {match}"
+            if found := database.execute(query, {"key": key}).fetchall():
+                database.execute(f"DELETE FROM participants WHERE {match}", {"key": key})
+                database.execute("UPDATE study SET erased = erased + ?", [len(found)])
                 self._has_remains = True
+        self._erased_digests.update(_digest(name) for row in found for name in row if name)
         # Even for an unknown key, as this may be the repeat of a request that got only this far.
         self._clear_remains()
-        return count > 0
+        return bool(found)
 
     def _clear_remains(self) -> None:
         with self._lock:
             if self._has_remains and not scrub(self._connection):
-                raise ErasurePendingError
+                raise DatabaseBusyError("The erasure is not complete")
             self._has_remains = False
 
     def _settle_design(self, built: Materials, study_file: Path) -> sqlite3.Row:
-        """Store the design, unless people have joined under another one."""
+        """Store the design and its pages. Once people have joined, the stored ones stand."""
         with self._transaction(write=True) as database:
             stored = database.execute("SELECT * FROM study").fetchone()
             changed = []
@@ -224,7 +241,8 @@ class RunningStudy:
                 changed = self.design.differences(Design.model_validate_json(stored["design"]))
                 if not changed and built.sources != json.loads(stored["materials"])["sources"]:
                     changed = ["the files that it names"]
-            if changed and database.execute("SELECT 1 FROM participants").fetchone():
+            has_begun = database.execute("SELECT 1 FROM participants").fetchone()
+            if changed and has_begun:
                 raise TextveilError(
                     f"People have joined this study, and {study_file} has changed since "
                     f"({', '.join(changed)}). Undo the change, or give the file a new name to start afresh."
@@ -236,13 +254,25 @@ class RunningStudy:
                     "INSERT INTO study VALUES (?, ?, ?, ?, 0)",
                     [secrets.token_hex(8), token, self.design.model_dump_json(), built.model_dump_json()],
                 )
+            elif not has_begun and stored["materials"] != (pages := built.model_dump_json()):
+                # An earlier textveil made these pages, and nobody has seen them.
+                database.execute("UPDATE study SET id = ?, materials = ?", [secrets.token_hex(8), pages])
             row: sqlite3.Row = database.execute("SELECT * FROM study").fetchone()
         return row
 
     @contextmanager
     def _transaction(self, *, write: bool) -> Iterator[sqlite3.Connection]:
-        with self._lock, transaction(self._connection, write=write) as database:
-            yield database
+        try:
+            with self._lock, transaction(self._connection, write=write) as database:
+                yield database
+        except sqlite3.OperationalError as error:
+            if is_busy(error):
+                raise DatabaseBusyError from None
+            raise
+
+
+def _digest(identifier: str) -> bytes:
+    return hashlib.sha256(identifier.encode()).digest()
 
 
 def _find(database: sqlite3.Connection, token: str) -> sqlite3.Row:

@@ -154,7 +154,9 @@ def _standard_error(
     refusal = refusal_probability(levels - own, 0, population.slope, population.lapse)
     refused = chance.binomial(task.repeats, refusal).sum(axis=1).astype(float)
     asked = np.full_like(refused, task.repeats * _PEOPLE_A_CELL)
-    return float(fit_curves(levels, refused, asked, population.lapse).crossing.std())
+    curves = fit_curves(levels, refused, asked, population.lapse)
+    # No number of participants narrows a bracket.
+    return math.inf if np.mean(curves.lower < curves.upper) > 0.5 else float(curves.crossing.std())
 
 
 def _design(study: str | PathLike[str] | None) -> tuple[Design, Acceptance]:

@@ -144,8 +144,10 @@ def simulate(
         )
     from textveil import study
     from textveil.report.study_text import sample_size_text
-    from textveil.study.exporting import write_csv
+    from textveil.study.exporting import refuse_unless_synthetic, write_csv
 
+    if output:
+        refuse_unless_synthetic(output)
     people = study.Population(**population)
     document: dict[str, Any] = {"format": 1, "synthetic": True, "participants": participants}
     if precision is not None:
@@ -216,11 +218,13 @@ def analyse(
     """
     from textveil import study
     from textveil.report.study_text import analysis_text
+    from textveil.study.analysis.trial_files import files_in
     from textveil.study.database import database_path
 
     sources = sources or (Path("study.toml"),)
     if report:
-        refuse_overwrite(report, [*sources, *map(database_path, sources), *demographics])
+        inside = [path for source in sources if source.is_dir() for path in files_in(source)]
+        refuse_overwrite(report, [*sources, *inside, *map(database_path, sources), *demographics])
     document = study.analyse(
         sources,
         layout=study.Layout(**layout),

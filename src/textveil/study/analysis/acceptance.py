@@ -85,6 +85,12 @@ def _cautions(thresholds: list[dict[str, Any]]) -> list[str]:
         cautions.append(
             f"A group has only {fewest} participants. Below about 20, intervals tend to be too narrow."
         )
+    if gaps := sorted({tuple(row["bracket"]) for row in thresholds if row["bracket"]}):
+        between = " and between ".join(f"{lower:g} and {upper:g}" for lower, upper in gaps)
+        cautions.append(
+            "A bracketed threshold lies somewhere between two tested values of ε. "
+            f"To find it, test values between {between}."
+        )
     if any(row["status"] == "reversed" for row in thresholds):
         cautions.append(
             "Where refusal falls as the risk grows, there is no threshold. Are the two answers swapped?"

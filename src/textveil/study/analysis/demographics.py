@@ -16,15 +16,20 @@ _BOOKKEEPING = frozenset(
     """submission_id status custom_study_tncs_accepted_at started_at completed_at reviewed_at archived_at
     completion_code started_datetime completed_date_time reviewed_at_datetime entered_code session_id study_id
     participant_id participant prolific_pid condition finished steps_done last_seen_at
-    failed_checks""".split()  # noqa: SIM905
+    failed_checks stand_in_scales""".split()  # noqa: SIM905
 )
 # What Prolific writes in place of a value that it may no longer give.
 _WITHHELD = ["CONSENT_REVOKED", "DATA_EXPIRED"]
+# Prolific's statuses for work that it did not accept. These people took back nothing, so they still count.
+_UNACCEPTED = ["REJECTED", "TIMED_OUT", "SCREENED_OUT"]
 _MOST_ANSWERS = 20
 
 
 def add_demographics(sample: pl.DataFrame, path: Path, notes: list[str]) -> pl.DataFrame:
-    """Add the file's columns to `sample`, matching on its `participant` or its `prolific_pid`."""
+    """Add the file's columns to `sample`, matching on its `participant` or its `prolific_pid`.
+
+    People who returned their submission or revoked their consent on Prolific are left out.
+    """
     table = read_side_table(path, _ID_COLUMNS)
     names = {fold(column): column for column in table.columns}
     key = next((names[name] for name in _ID_COLUMNS if name in names), None)
@@ -33,6 +38,7 @@ def add_demographics(sample: pl.DataFrame, path: Path, notes: list[str]) -> pl.D
             f'{path} needs a column "Participant id", as Prolific writes it, or "participant".'
         )
     cells = pl.DataFrame([_answers(column) for column in table])
+    standing = _standing(table, cells[key], names.get("status"))
     cells = cells.drop_nulls(key).unique(key, keep="last", maintain_order=True)
     cells = _settle_numbers(cells, table.schema, path, notes)
     for own_key in ("participant", "prolific_pid"):
@@ -45,11 +51,57 @@ def add_demographics(sample: pl.DataFrame, path: Path, notes: list[str]) -> pl.D
         )
     if matched < sample.height:
         notes.append(f"{path.name} describes only {matched:,} of the {sample.height:,} participants.")
+    sample = _leave_out_withdrawn(sample, sample[own_key], standing, notes)
     replaced = [
         column for column in cells.columns if column in sample and column not in (key, own_key, "participant")
     ]
     cells = cells.drop({own_key, "participant"} - {key}, strict=False)
     return sample.drop(replaced).join(cells, left_on=own_key, right_on=key, how="left", maintain_order="left")
+
+
+def _standing(table: pl.DataFrame, ids: pl.Series, status: str | None) -> pl.DataFrame:
+    """A row an ID. Someone who returned one submission and then completed another has not withdrawn."""
+    codes = table.select(
+        pl.all()
+        .cast(pl.String, strict=False)
+        .str.strip_chars()
+        .str.to_uppercase()
+        .str.replace_all("[ -]", "_")
+    )
+    given = pl.col(status) if status else pl.lit("")
+    flags = codes.select(
+        id=ids,
+        revoked=pl.any_horizontal(pl.all().eq_missing("CONSENT_REVOKED")),
+        returned=given.eq_missing("RETURNED"),
+        unaccepted=given.is_in(["RETURNED", *_UNACCEPTED]).fill_null(False),
+    )
+    return flags.group_by("id").agg(
+        withdrawn=pl.col("revoked").any() | pl.col("returned").all(), unaccepted=pl.col("unaccepted").all()
+    )
+
+
+def _leave_out_withdrawn(
+    sample: pl.DataFrame, ids: pl.Series, standing: pl.DataFrame, notes: list[str]
+) -> pl.DataFrame:
+    withdrawn, unaccepted = (
+        ids.is_in(standing.filter(flag)["id"].implode()).fill_null(False)
+        for flag in ("withdrawn", "unaccepted")
+    )
+    if withdrawn.all():
+        raise TextveilError(
+            "Prolific marks every participant as RETURNED or CONSENT_REVOKED, so nobody is left."
+        )
+    if count := withdrawn.sum():
+        notes.append(
+            f"Participants left out because Prolific marks them RETURNED or CONSENT_REVOKED: {count:,}. "
+            "Their answers stay in your files until you erase them."
+        )
+    if count := (unaccepted & ~withdrawn).sum():
+        notes.append(
+            f"Participants whom Prolific marks REJECTED, TIMED-OUT or SCREENED OUT: {count:,}. "
+            "They are counted."
+        )
+    return sample.filter(~withdrawn)
 
 
 def _answers(column: pl.Series) -> pl.Series:

@@ -16,8 +16,9 @@ from textveil.study.analysis.explanation import analyse_explanations
 from textveil.study.analysis.judgement import analyse_judgements
 from textveil.study.analysis.psychometric import MAX_LAPSE, Lapse
 from textveil.study.analysis.trial_files import REQUIRED, SCORES, Layout, read_trials
+from textveil.study.caveats import stand_in_caveat, wording_caveats
 from textveil.study.database import database_path, is_database
-from textveil.study.records import Records, read_records
+from textveil.study.records import STAND_IN_COLUMN, Records, read_records
 
 FORMAT = 1
 MAX_RESAMPLES = 20_000
@@ -60,9 +61,6 @@ def analyse(
         raise TextveilError("Measures apply to the judgement task only.")
     if not include_unfinished:
         responses = _finished(responses, notes)
-    quality: dict[str, Any] = {}
-    if task == "acceptance":
-        responses, quality = _screen(responses, too_fast_ms, exclude_flagged, notes)
 
     scores = [name for name in SCORES if name in responses]
     sample = responses.group_by("participant").agg(pl.col(scores).drop_nulls().first()).sort("participant")
@@ -72,10 +70,17 @@ def analyse(
         responses = responses.drop(scores, strict=False).join(
             sample.select("participant", *scores), on="participant"
         )
-        if stand_ins := [scale.id for scale in records.design.scales if scale.stand_in]:
-            notes.append(f"The wording of {' and '.join(stand_ins)} was a stand-in, not the validated one.")
+        notes += wording_caveats(records.design, records.materials)
+    elif STAND_IN_COLUMN in responses:
+        named = " ".join(responses[STAND_IN_COLUMN].drop_nulls().unique(maintain_order=True))
+        notes += stand_in_caveat(list(dict.fromkeys(named.split())))
     for path in _paths(demographics):
         sample = add_demographics(sample, path, notes)
+    responses = responses.join(sample, on="participant", how="semi")
+    quality: dict[str, Any] = {}
+    if task == "acceptance":
+        responses, quality = _screen(responses, too_fast_ms, exclude_flagged, notes)
+        sample = sample.join(responses, on="participant", how="semi")
 
     chance = np.random.default_rng(seed)
     if records and records.design.explanation:

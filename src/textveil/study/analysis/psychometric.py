@@ -17,6 +17,10 @@ Lapse = float | Literal["fit"]
 
 MAX_LAPSE = 0.25
 _MAX_STEPS = 200
+# Answers at an ε are mixed if the minority has more than this share.
+_MIXED = 0.1
+# An ε lies on a curve's slope if the curve is further than this from both of its ends.
+_ON_SLOPE = 0.01
 
 
 @dataclass(frozen=True)
@@ -27,11 +31,15 @@ class Curves:
     that was asked about. `status` is one of:
 
     - fitted: the crossing lies in that range.
-    - separated: the answers switch cleanly, so no finite slope is best. The threshold is mid-gap.
+    - separated: everyone shares up to one ε and refuses from the next. The threshold is mid-gap.
+    - bracketed: the answers switch between two tested ε, too sharply for a curve to say where. The threshold
+      is where a straight line between the two rates crosses 50%.
     - below_range, never_shares: most answers, or all, refuse even the smallest ε. The threshold is 0.
     - above_range, always_shares: most answers, or all, accept even the largest ε. The threshold is that ε.
     - reversed: refusal falls through 50% as the risk grows. There is no threshold.
     - too_few_levels: fewer than two values of ε were answered. There is no threshold.
+
+    `lower` and `upper` are the tested ε around a separated or bracketed threshold, and else the threshold.
     """
 
     intercept: Floats
@@ -39,6 +47,8 @@ class Curves:
     lapse: Floats
     crossing: Floats
     threshold: Floats
+    lower: Floats
+    upper: Floats
     status: NDArray[np.str_]
 
 
@@ -62,26 +72,33 @@ def fit_curves(levels: Floats, refused: Floats, asked: Floats, lapse: Lapse = 0.
     parameters = np.full((len(asked), 3), np.nan)
     if has_maximum.any():
         parameters[has_maximum] = _maximise(levels, refused[has_maximum], asked[has_maximum], lapse)
-    intercept, slope, fitted_lapse = parameters.T
+    intercept, slope, _ = parameters.T
 
     with np.errstate(divide="ignore", invalid="ignore"):
+        rates = refused / asked
         rising = slope > 1e-9 / (highest - lowest)
         crossing = np.where(rising, -intercept / slope, np.nan)
         # One slip can tilt the flat curve of a steady refuser or sharer downwards. That is no reversal.
-        end_rates = [
-            np.where(levels == end[:, None], refused / asked, 0).sum(axis=1) for end in (lowest, highest)
-        ]
+        end_rates = [_rate_at(levels, rates, end) for end in (lowest, highest)]
         stays_high = np.where(has_maximum, intercept + slope * highest > 0, np.minimum(*end_rates) > 0.5)
         stays_low = np.where(has_maximum, intercept + slope * lowest < 0, np.maximum(*end_rates) < 0.5)
         # Nor is it a switch, if it happens to fall at the first or the last ε.
         clean_switch = separated & ~(too_few | stays_high | stays_low)
         crossing = np.where(clean_switch, (highest_shared + lowest_refused) / 2, crossing)
+        lower, upper, halfway = _bracket(levels, rates)
+    # It takes two ε on the slope to place a curve. With fewer, its crossing rests on a few stray answers.
+    rise = expit(intercept[:, None] + slope[:, None] * levels)
+    on_slope = (asked > 0) & (np.minimum(rise, 1 - rise) > _ON_SLOPE)
+    mixed = np.minimum(rates, 1 - rates) > _MIXED
+    bracketed = np.isfinite(halfway) & ((on_slope.sum(axis=1) < 2) | ~mixed.any(axis=1))
+    crossing = np.where(bracketed, halfway, crossing)
     no_crossing = np.isnan(crossing)
     cases: dict[str, tuple[NDArray[np.bool_], Any]] = {
         "too_few_levels": (too_few, np.nan),
         "never_shares": (never, 0.0),
         "always_shares": (always, highest),
-        "separated": (clean_switch, crossing),
+        "separated": (clean_switch & ((highest_shared < lowest_refused) | ~bracketed), crossing),
+        "bracketed": (bracketed, crossing),
         "below_range": ((crossing < 0) | (no_crossing & stays_high), 0.0),
         "above_range": ((crossing > highest) | (no_crossing & stays_low), highest),
         "reversed": (no_crossing, np.nan),
@@ -89,7 +106,28 @@ def fit_curves(levels: Floats, refused: Floats, asked: Floats, lapse: Lapse = 0.
     conditions = [condition for condition, _ in cases.values()]
     threshold = np.select(conditions, [value for _, value in cases.values()], crossing)
     status = np.select(conditions, list(cases), "fitted")
-    return Curves(intercept, slope, fitted_lapse, crossing, threshold, status)
+    intercept, slope, fitted_lapse = np.where(bracketed, np.nan, parameters.T)
+    lower, upper = (np.where(bracketed, end, threshold) for end in (lower, upper))
+    return Curves(intercept, slope, fitted_lapse, crossing, threshold, lower, upper, status)
+
+
+def _bracket(levels: Floats, rates: Floats) -> tuple[Floats, Floats, Floats]:
+    """The last ε that most accept, the first that most refuse, and where the rates pass 50% between them.
+
+    The third is NaN unless the rates pass 50% once, and upwards.
+    """
+    lower, upper = _extent(levels, rates < 0.5)[1], _extent(levels, rates > 0.5)[0]
+    below, above = _rate_at(levels, rates, lower), _rate_at(levels, rates, upper)
+    first_tie, last_tie = _extent(
+        levels, (rates == 0.5) & (lower[:, None] < levels) & (levels < upper[:, None])
+    )
+    line = lower + (upper - lower) * (0.5 - below) / (above - below)
+    halfway = np.where(np.isfinite(first_tie), (first_tie + last_tie) / 2, line)
+    return lower, upper, np.where((lower < upper) & np.isfinite(upper - lower), halfway, np.nan)
+
+
+def _rate_at(levels: Floats, rates: Floats, level: Floats) -> Floats:
+    return np.asarray(np.where(levels == level[:, None], rates, 0).sum(axis=1))
 
 
 def _extent(levels: Floats, present: NDArray[np.bool_]) -> tuple[Floats, Floats]:

@@ -50,14 +50,13 @@ def group_thresholds(
     ]
     counts = [_Counts.of(members, "person", len(strata)) for _, members in groups]
 
-    estimates: list[list[Floats]] = [[np.empty(0)] for _ in groups]
+    estimates: list[list[Floats]] = [[np.empty((0, 3))] for _ in groups]
     at_once = max(1, _CELLS_AT_ONCE // max(len(strata), len(counts[0].levels)))
     for done in range(0, resamples, at_once):
         weights = resampling_weights(strata, min(at_once, resamples - done), chance)
         for found, group in zip(estimates, counts, strict=True):
-            found.append(
-                fit_curves(group.levels, weights @ group.refused, weights @ group.asked, lapse).threshold
-            )
+            curves = fit_curves(group.levels, weights @ group.refused, weights @ group.asked, lapse)
+            found.append(np.column_stack([curves.lower, curves.threshold, curves.upper]))
 
     return [
         {"scenario": None, "people": None} | key | _describe(group, np.concatenate(found), lapse)
@@ -72,14 +71,16 @@ def _describe(group: _Counts, estimates: Floats, lapse: Lapse) -> dict[str, Any]
     errors = rates - refusal_probability(group.levels, curve.intercept, curve.slope, curve.lapse)
     participants = int((group.asked.sum(axis=1) > 0).sum())
     has_interval = participants > 1 and np.isfinite(curve.threshold[0])
-    ends = interval(estimates if has_interval else np.empty(0))
-    # Estimates stop at the largest ε tested, so an end that lies there is no upper limit.
-    if ends["high"] == number(group.levels[-1]):
-        ends["high"] = None
+    lower, upper = float(curve.lower[0]), float(curve.upper[0])
+    bracket = [lower, upper] if lower < upper else None
+    ends = _interval(estimates if has_interval else estimates[:0], group.levels[-1])
+    if bracket and ends["low"] is not None:
+        ends = {"low": min(ends["low"], lower), "high": ends["high"] and max(ends["high"], upper)}
     return {
         "epsilon": number(curve.threshold[0]),
         **ends,
         "status": str(curve.status[0]),
+        "bracket": bracket,
         "crossing": number(curve.crossing[0]),
         "intercept": number(curve.intercept[0]),
         "slope": number(curve.slope[0]),
@@ -93,6 +94,13 @@ def _describe(group: _Counts, estimates: Floats, lapse: Lapse) -> dict[str, Any]
             for level, rate, count in zip(group.levels, rates, asked, strict=True)
         ],
     }
+
+
+def _interval(estimates: Floats, largest: float) -> dict[str, float | None]:
+    """From each resample's (lower, threshold, upper), so that a bracket counts with its whole width."""
+    lower, threshold, upper = (interval(column) for column in estimates.T)
+    # Estimates stop at the largest ε tested, so an end that lies there is no upper limit.
+    return {"low": lower["low"], "high": None if threshold["high"] == number(largest) else upper["high"]}
 
 
 def personal_thresholds(trials: pl.DataFrame, lapse: Lapse) -> pl.DataFrame:

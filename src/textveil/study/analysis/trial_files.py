@@ -1,9 +1,11 @@
 """Trials from files: textveil's own, or the exports of PsychoPy, Pavlovia and jsPsych."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import median
 from typing import Literal
 
 import polars as pl
@@ -11,14 +13,20 @@ import polars as pl
 from textveil.errors import TextveilError
 from textveil.study.analysis.jspsych import read_jspsych_json
 from textveil.study.analysis.numbers import cell_text, decimal_mark, parse_numbers
+from textveil.study.records import STAND_IN_COLUMN
 from textveil.tables import find_column, read_table
 from textveil.tables.table import fold
 
 REQUIRED = ("participant", "scenario", "people", "epsilon", "response")
 SCORES = ("iuipc", "web_use_skill")
-OPTIONAL = ("rt_ms", *SCORES, "failed_checks", "finished", "synthetic")
+OPTIONAL = ("rt_ms", *SCORES, "failed_checks", "finished", "synthetic", STAND_IN_COLUMN)
 
+_MOST_NAMED = 10
 _TRUTHS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
+
+
+class _NoTrialsError(TextveilError):
+    """A file lacks a column that only appears once the trials have begun."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,14 +66,10 @@ def read_trials(sources: Sequence[Path] | pl.DataFrame, layout: Layout, notes: l
     if isinstance(sources, pl.DataFrame):
         trials = _pick_trials(sources, "The table", layout, is_one_of_many=False)
     else:
-        paths = [path for source in sources for path in _files(source)]
+        paths = [path for source in sources for path in files_in(source)]
         if len({path.resolve() for path in paths}) < len(paths):
             raise TextveilError("A file is named twice, which would count its trials twice.")
-        tables = [
-            _pick_trials(_read(path, layout), str(path), layout, is_one_of_many=len(paths) > 1)
-            for path in paths
-        ]
-        trials = pl.concat(tables, how="diagonal")
+        trials = pl.concat(_read_files(paths, layout, notes), how="diagonal")
     if unanswered := trials["response"].null_count():
         notes.append(
             f"Left out {unanswered:,} of {trials.height:,} rows that have an ε, as they have no response."
@@ -78,7 +82,61 @@ def read_trials(sources: Sequence[Path] | pl.DataFrame, layout: Layout, notes: l
     return trials
 
 
-def _files(source: Path) -> list[Path]:
+def _read_files(paths: Sequence[Path], layout: Layout, notes: list[str]) -> list[pl.DataFrame]:
+    """Skips the files that aborted sessions leave among the others: empty, cut off, or without a trial."""
+    tables: dict[Path, pl.DataFrame] = {}
+    unreadable: dict[Path, TextveilError] = {}
+    without_trials: dict[Path, TextveilError] = {}
+    for path in paths:
+        try:
+            table = _read(path, layout)
+        except TextveilError as error:
+            unreadable[path] = error
+            continue
+        try:
+            tables[path] = _pick_trials(table, str(path), layout, is_one_of_many=len(paths) > 1)
+        except _NoTrialsError as error:
+            without_trials[path] = error
+    answered = {path: table for path, table in tables.items() if table["response"].count()}
+    if not answered:
+        # With no good file at all, the fault is likely in the options, and the largest file shows it best.
+        if errors := unreadable | without_trials:
+            raise errors[max(errors, key=lambda path: path.stat().st_size if path.exists() else math.inf)]
+        return list(tables.values())
+    usual = median(map(_line_count, answered)) if unreadable else 0
+    for path, fault in unreadable.items():
+        # A file of full length is somebody's whole session, and must not be lost to a note.
+        if not path.is_file() or _line_count(path) >= max(usual, 2):
+            raise fault
+    for reason, skipped in (
+        ("empty or cut off", list(unreadable)),
+        ("without an answered trial", [path for path in paths if path not in answered | unreadable]),
+    ):
+        if skipped:
+            more = f" and {len(skipped) - _MOST_NAMED:,} more" if len(skipped) > _MOST_NAMED else ""
+            named = ", ".join(path.name for path in skipped[:_MOST_NAMED])
+            notes.append(f"Files skipped as {reason}, as an aborted session leaves them: {named}{more}.")
+    _note_short_sessions(list(answered.values()), notes)
+    return list(answered.values())
+
+
+def _line_count(path: Path) -> int:
+    with path.open("rb") as file:
+        return sum(line.endswith(b"\n") for line in file)
+
+
+def _note_short_sessions(tables: Sequence[pl.DataFrame], notes: list[str]) -> None:
+    if any("finished" in table or table["participant"].n_unique() > 1 for table in tables):
+        return
+    usual = median(table.height for table in tables)
+    if short := sum(table.height < usual for table in tables):
+        notes.append(
+            f"Files with fewer trials than the usual {usual:,.0f}: {short:,}. They are counted. "
+            "If those sessions were aborted, move them out of the folder."
+        )
+
+
+def files_in(source: Path) -> list[Path]:
     if not source.is_dir():
         return [source]
     visible = sorted(path for path in source.iterdir() if path.name[0] != ".")
@@ -111,30 +169,32 @@ def _pick_trials(table: pl.DataFrame, source: str, layout: Layout, *, is_one_of_
     # "RT ms" and "Web-Use Skill" are our own columns too.
     present = {re.sub(r"\W+", "_", fold(column)).strip("_"): column for column in table.columns}
 
-    def cells(column: str, advice: str = "") -> pl.Series:
+    def cells(column: str, advice: str, failure: type[TextveilError]) -> pl.Series:
         try:
             return cell_text(table[find_column(table.columns, column, _expected(layout))])
         except TextveilError as error:
-            raise TextveilError(f"{source}: {error}{advice}") from None
+            raise failure(f"{source}: {error}{advice}") from None
+
+    def ours(name: str, failure: type[TextveilError]) -> pl.Series:
+        advice = f" Name the right one with --column {name}=NAME, or give a value with --set {name}=VALUE."
+        column = layout.columns.get(name, name if name in table else present.get(name, name))
+        return cells(column, advice, failure)
 
     constants = dict(layout.constants)
     if is_one_of_many and "participant" not in {*present, *layout.columns, *constants}:
         constants["participant"] = source
     chosen = {name: pl.repeat(str(value), table.height, eager=True) for name, value in constants.items()}
-    for name in REQUIRED + OPTIONAL:
-        if name not in chosen and (name in REQUIRED or name in layout.columns or name in present):
-            advice = (
-                f" Name the right one with --column {name}=NAME, or give a value with --set {name}=VALUE."
-            )
-            chosen[name] = cells(
-                layout.columns.get(name, name if name in table else present.get(name, name)), advice
-            )
+    chosen |= {name: ours(name, _NoTrialsError) for name in ("epsilon", "response") if name not in chosen}
     # An experiment's export also has rows for its instructions and questionnaires. They have no ε.
     is_trial = chosen["epsilon"].is_not_null()
     if "epsilon" not in layout.columns:
         is_trial |= chosen["response"].is_not_null()
     for column, value in layout.where.items():
-        is_trial &= cells(column).eq_missing(value.strip())
+        is_trial &= cells(column, "", _NoTrialsError).eq_missing(value.strip())
+    failure = TextveilError if (is_trial & chosen["response"].is_not_null()).any() else _NoTrialsError
+    for name in REQUIRED + OPTIONAL:
+        if name not in chosen and (name in REQUIRED or name in layout.columns or name in present):
+            chosen[name] = ours(name, failure)
     return _convert(pl.DataFrame(chosen).with_row_index("row", 1).filter(is_trial), source, layout)
 
 
@@ -186,6 +246,8 @@ def _convert(cells: pl.DataFrame, source: str, layout: Layout) -> pl.DataFrame:
                 cells[name].str.to_lowercase().replace_strict(_TRUTHS, default=None, return_dtype=pl.Boolean)
             )
             columns.append(checked(name, truths, "true or false"))
+        elif name in cells and name == STAND_IN_COLUMN:
+            columns.append(cells[name])
         elif name in cells:
             values = checked(name, parse_numbers(cells[name], mark), "a number, written like 1234.5")
             columns.append(values * 1000 if name == "rt_ms" and in_seconds else values)

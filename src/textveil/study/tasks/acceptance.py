@@ -2,14 +2,14 @@
 
 from itertools import cycle, islice
 
-from textveil.explanation import phrases
 from textveil.explanation.reidentification import local_leak
+from textveil.plumbing import chances
 from textveil.study.design import Acceptance, Vignette
 from textveil.study.materials import Block, Condition, Materials, Page
 
 
 def omega(epsilon: float, people: int) -> str:
-    return phrases.omega(local_leak(epsilon, people))
+    return chances.omega(local_leak(epsilon, people))
 
 
 def acceptance_materials(design: Acceptance) -> Materials:

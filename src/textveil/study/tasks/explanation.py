@@ -52,13 +52,15 @@ def _pages(
             {key: truth for key, (_, truth) in statements.items()},
         )
 
-    freedom, act = (
-        ("You are free to stay out.", "take part")
+    # The options name the acts. To "Would you answer NO?", a plain "No" could mean either.
+    freedom, acts = (
+        ("You are free to stay out.", ["stay out", "take part"])
         if setting == "opt-out"
-        else (f"You cannot stay out, but you may {words.untruthful}.", words.truthful)
+        else (f"You cannot stay out, but you may {words.untruthful}.", [words.untruthful, words.truthful])
     )
+    options = [act[0].upper() + act[1:] for act in acts]
     decision = [
-        Question(id="willing", text=f"Would you {act}?", options=["No", "Yes"], as_scale=True),
+        Question(id="willing", text="What would you do?", options=options, as_scale=True),
         _rating("confidence", design.confidence),
         _rating("enough_information", design.enough_information),
     ]

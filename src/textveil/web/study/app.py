@@ -13,8 +13,17 @@ from pydantic import BaseModel, Field
 from textveil.errors import TextveilWarning
 from textveil.report.notice import render_arm
 from textveil.report.page import render
-from textveil.study.exporting import Table, csv_bytes, export
-from textveil.study.running import Answer, Arrival, ErasurePendingError, RunningStudy, UnknownParticipantError
+from textveil.study.caveats import wording_caveats
+from textveil.study.exporting import Table, csv_bytes, table_of
+from textveil.study.records import read_records
+from textveil.study.running import (
+    Answer,
+    Arrival,
+    DatabaseBusyError,
+    Link,
+    RunningStudy,
+    UnknownParticipantError,
+)
 from textveil.web.serving import guarded_app, run_app
 
 MAX_BODY_BYTES = 512 * 1024
@@ -41,9 +50,8 @@ Token = Annotated[str, Depends(_bearer)]
 def serve(study_file: Path, *, host: str, port: int, on_ready: Callable[[str, str], None]) -> None:
     """Serve until interrupted. `on_ready` is given the participants' address and the researcher's."""
     with closing(RunningStudy(study_file, render_arm)) as study:
-        if stand_ins := [scale.id for scale in study.design.scales if scale.stand_in]:
-            message = f"The wording of {' and '.join(stand_ins)} is a stand-in, not the validated one."
-            warnings.warn(message, TextveilWarning, stacklevel=2)
+        for caveat in wording_caveats(study.design, study.materials):
+            warnings.warn(caveat, TextveilWarning, stacklevel=2)
         # A browser never sends the part after #, so the token stays out of any proxy's log.
         researcher = f"/researcher#{study.researcher_token}"
         run_app(
@@ -64,8 +72,8 @@ def create_app(study: RunningStudy) -> FastAPI:
     async def unknown(request: Request, error: UnknownParticipantError) -> JSONResponse:
         return JSONResponse({"detail": str(error)}, 401)
 
-    @app.exception_handler(ErasurePendingError)
-    async def pending(request: Request, error: ErasurePendingError) -> JSONResponse:
+    @app.exception_handler(DatabaseBusyError)
+    async def busy(request: Request, error: DatabaseBusyError) -> JSONResponse:
         # A participant's browser repeats a request that gets this status.
         return JSONResponse({"detail": str(error)}, 503)
 
@@ -79,6 +87,10 @@ def _participant_routes(study: RunningStudy) -> APIRouter:
     @router.get("/study")
     def welcome() -> dict[str, Any]:
         return study.welcome()
+
+    @router.post("/admit")
+    def admit(link: Link) -> dict[str, str | None]:
+        return {"token": study.admit(link)}
 
     @router.post("/join")
     def join(arrival: Arrival) -> dict[str, str]:
@@ -109,11 +121,11 @@ def _researcher_routes(study: RunningStudy) -> APIRouter:
 
     @router.get("/progress")
     def progress() -> dict[str, Any]:
-        return study.progress()
+        return study.progress() | {"caveats": wording_caveats(study.design, study.materials)}
 
     @router.get("/export/{table}.csv")
     def download(table: Table) -> Response:
-        return Response(csv_bytes(export(study.database, table=table)), media_type="text/csv")
+        return Response(csv_bytes(table_of(read_records(study.database), table)), media_type="text/csv")
 
     @router.post("/erase")
     def erase(erasure: _Erasure) -> dict[str, bool]:

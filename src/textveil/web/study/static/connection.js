@@ -11,9 +11,10 @@ export class Refusal extends Error {
   }
 }
 
-/** Calls the server until it replies. Every route is safe to repeat. */
-export async function call(route, { token, body } = {}) {
+/** Calls the server until it replies, or until `signal` calls it off. Every route is safe to repeat. */
+export async function call(route, { token, body, signal } = {}) {
   for (let wait = 250; ; wait = Math.min(2 * wait, 4000)) {
+    signal?.throwIfAborted();
     try {
       const response = await fetch(`api/${route}`, {
         method: body ? "POST" : "GET",
@@ -62,6 +63,10 @@ export class Memory {
   }
 }
 
+/** What a browser keeps for one participant: answers not yet stored, and the form that is being filled in. */
+export const unsent = (token) => new Memory(`answers ${token}`);
+export const draft = (token) => new Memory(`draft ${token}`);
+
 /** Answers wait here, across reloads, until the server says that it has stored them. */
 export class Outbox {
   #token;
@@ -69,10 +74,11 @@ export class Outbox {
   #waiting;
   #sending = null;
   #onRefusal;
+  #open = new AbortController();
 
   constructor(token, receipt, onRefusal) {
     this.#token = token;
-    this.#memory = new Memory(`answers ${token}`);
+    this.#memory = unsent(token);
     this.#onRefusal = onRefusal;
     const kept = (this.#memory.read() ?? []).filter((answer) => answer.step >= receipt.stored);
     // A gap means that the server went back to a backup. The participant then goes back with it.
@@ -91,7 +97,7 @@ export class Outbox {
 
   add(answer) {
     // Another tab may have answered this step in the meantime.
-    if (answer.step === this.next) this.#keep([...this.#waiting, answer]);
+    if (answer.step === this.next && !this.#open.signal.aborted) this.#keep([...this.#waiting, answer]);
     this.send();
   }
 
@@ -101,7 +107,9 @@ export class Outbox {
     return this.#sending;
   }
 
-  discard() {
+  /** Drops what is waiting, and sends nothing from now on. */
+  close() {
+    this.#open.abort();
     this.#keep([]);
   }
 
@@ -115,13 +123,13 @@ export class Outbox {
       while (!this.isEmpty) {
         let answers = this.#waiting.slice(0, BATCH_ANSWERS);
         if (JSON.stringify(answers).length > BATCH_CHARACTERS) answers = answers.slice(0, 1);
-        this.receipt = await call("answers", { token: this.#token, body: { answers } });
+        this.receipt = await call("answers", { token: this.#token, body: { answers }, signal: this.#open.signal });
         this.#keep(this.#waiting.filter((answer) => answer.step >= this.receipt.stored));
       }
     } catch (refusal) {
       // These would be refused for ever. Without them, a reload resumes at the server's own step.
-      if ([400, 413, 422].includes(refusal.status)) this.discard();
-      this.#onRefusal(refusal);
+      if ([400, 413, 422].includes(refusal.status)) this.#keep([]);
+      if (!this.#open.signal.aborted) this.#onRefusal(refusal);
     }
     this.#sending = null;
   }

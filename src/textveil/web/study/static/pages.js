@@ -2,11 +2,23 @@
 import { byId, element, paragraphs, pause } from "./dom.js";
 
 const MAX_TEXT = 2000;
+// The second half of a double tap would land on whatever took the button's place.
+const NEW_PAGE_DEAF_MS = 500;
+// Shorter, so that someone who taps through the trials without reading is still timed as too fast.
+const NEXT_TRIAL_DEAF_MS = 350;
 const main = byId("page");
+let deafness;
+
+function ignoreTaps(milliseconds) {
+  document.body.classList.add("deaf");
+  clearTimeout(deafness);
+  deafness = setTimeout(() => document.body.classList.remove("deaf"), milliseconds);
+}
 
 export function showMessage(title, text, ...more) {
   const heading = element("h1", { tabIndex: -1 }, title);
   main.replaceChildren(heading, ...paragraphs(text), ...more);
+  ignoreTaps(NEW_PAGE_DEAF_MS);
   heading.focus({ preventScroll: true });
   scrollTo(0, 0);
 }
@@ -19,7 +31,8 @@ export function askConsent({ title, consent }) {
   });
 }
 
-export function askForm(page) {
+/** `draft` has `fields` to start from, and is told of each change through `save`. */
+export function askForm(page, draft) {
   const questions = page.questions ?? [];
   const form = element(
     "form",
@@ -35,6 +48,14 @@ export function askForm(page) {
     questions.map(drawQuestion),
     element("div", { className: "actions" }, element("button", {}, "Continue")),
   );
+  for (const [name, value] of Object.entries(draft.fields ?? {})) {
+    if (form.elements[name]) form.elements[name].value = value;
+  }
+  form.oninput = () => draft.save(Object.fromEntries(new FormData(form)));
+  // Enter, or a phone's Go key, means that one box is filled in and not that the page is.
+  form.onkeydown = (event) => {
+    if (event.key === "Enter" && event.target.matches("input")) event.preventDefault();
+  };
   showMessage(page.title, "", form);
   const onset = performance.now();
   return new Promise((resolve) => {
@@ -55,6 +76,7 @@ function drawQuestion(question, index) {
       element("label", {}, element("input", { ...common, type: "radio", value }), label),
     );
     control = element("div", { className: question.as_scale ? "options scale" : "options" }, options);
+    if (!common.required) control = [control, drawClear(control, question)];
   } else if (question.range) {
     const [min, max] = question.range;
     control = element("input", { ...common, type: "number", min, max, ariaLabel: question.text });
@@ -62,6 +84,17 @@ function drawQuestion(question, index) {
     control = element("textarea", { ...common, rows: 3, maxLength: MAX_TEXT, ariaLabel: question.text });
   }
   return element("fieldset", { className: "question" }, element("legend", {}, question.text), control);
+}
+
+function drawClear(options, question) {
+  const onclick = () => {
+    const ticked = options.querySelector(":checked");
+    if (!ticked) return;
+    ticked.checked = false;
+    ticked.dispatchEvent(new Event("input", { bubbles: true }));
+  };
+  const ariaLabel = `Clear my answer to: ${question.text}`;
+  return element("button", { type: "button", className: "clear", onclick, ariaLabel }, "Clear my answer");
 }
 
 function read(question, given) {
@@ -74,7 +107,7 @@ export async function askTrial(page, settings) {
   const [heading, note, statement] = stage.children;
   heading.textContent = page.title;
   note.textContent = page.note ?? "";
-  // The blank shows that a new trial has begun when two alike follow each other, and absorbs a double tap.
+  // The blank shows that a new trial has begun when two alike follow each other.
   statement.textContent = "";
   await pause(settings.gap_ms);
   await new Promise(requestAnimationFrame);
@@ -86,6 +119,7 @@ export async function askTrial(page, settings) {
     const answer = (button, event) => {
       if (!stage.isConnected || event.timeStamp < onset) return;
       listening.abort();
+      if (event.type === "click") ignoreTaps(NEXT_TRIAL_DEAF_MS);
       statement.textContent = "";
       resolve({ value: button.value, rt_ms: elapsed(onset, event) });
     };
@@ -121,6 +155,7 @@ function drawStage(settings) {
     ),
   );
   main.replaceChildren(stage);
+  ignoreTaps(NEW_PAGE_DEAF_MS);
   scrollTo(0, 0);
   return stage;
 }

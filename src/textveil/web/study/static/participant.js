@@ -1,4 +1,4 @@
-import { call, Memory, Outbox, Refusal } from "./connection.js";
+import { call, draft, Memory, Outbox, Refusal, unsent } from "./connection.js";
 import { byId, element } from "./dom.js";
 import { askConsent, askForm, askTrial, showMessage } from "./pages.js";
 
@@ -7,17 +7,18 @@ const prolific = Object.fromEntries(
   ["prolific_pid", "study_id", "session_id"].map((name) => [name, query.get(name.toUpperCase()) || null]),
 );
 let stopped = false;
+let whileOffline = "No connection. Trying again…";
 
 addEventListener("connection", ({ detail: isUp }) => {
-  byId("status").textContent = isUp ? "" : "No connection. You can carry on: your answers are sent when it returns.";
+  byId("status").textContent = isUp ? "" : whileOffline;
 });
 // A personal link pasted into this tab changes only the part after #, which loads nothing by itself.
 addEventListener("hashchange", () => location.reload());
 
-function stop(title, text) {
+function stop(title, text, ...more) {
   stopped = true;
   byId("own").hidden = byId("progress").hidden = true;
-  showMessage(title, text);
+  showMessage(title, text, ...more);
 }
 
 function stopOn(error) {
@@ -27,6 +28,8 @@ function stopOn(error) {
     throw error;
   }
   stop("The study cannot go on", error.message);
+  // Whoever has joined can still withdraw.
+  byId("own").hidden = !byId("withdraw").onclick || error.status === 401;
 }
 
 async function findSession(token) {
@@ -38,47 +41,143 @@ async function findSession(token) {
   }
 }
 
-async function join(memory) {
-  const bytes = crypto.getRandomValues(new Uint8Array(16));
-  const token = Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
-  memory.write(token);
+/** Asks the server about the Prolific details in the link. Resolves with a token, or with null. */
+async function present(route, more) {
   try {
-    return (await call("join", { body: { token, consent: true, ...prolific } })).token;
+    return (await call(route, { body: { ...prolific, ...more } })).token;
   } catch (refusal) {
-    if (refusal.status === 422) refusal.message = "The Prolific details in your link are not valid.";
+    if (refusal.status === 422) {
+      refusal.message = "The Prolific details in your link are not valid. Please open the study from Prolific again.";
+    }
     throw refusal;
   }
 }
 
-function offerWithdrawal(token, memory, outbox) {
-  byId("own").hidden = false;
-  byId("personal-link").value = `${location.origin}${location.pathname}${location.search}#${token}`;
-  byId("personal-link").onfocus = (event) => event.target.select();
-  byId("withdraw").onclick = async () => {
-    if (!confirm("Withdraw from the study and erase all of your answers? This cannot be undone.")) return;
-    stop("Erasing your answers…", "Please keep this page open.");
+function join(memory) {
+  const bytes = crypto.getRandomValues(new Uint8Array(16));
+  const token = Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+  memory.write(token);
+  return present("join", { token, consent: true });
+}
+
+function setFragment(fragment) {
+  history.replaceState(null, "", location.pathname + location.search + (fragment ? `#${fragment}` : ""));
+}
+
+/** A withdrawal is written down before it is sent, so that it outlasts a lost connection and a closed page. */
+class Withdrawal {
+  #note;
+  #memory;
+  #isUnderWay = false;
+  outbox = null;
+
+  constructor(study, memory) {
+    this.#note = new Memory(`${study.id} withdrawing`);
+    this.#memory = memory;
+  }
+
+  get pending() {
+    return location.hash.match(/^#withdraw-([0-9a-f]{32})$/)?.[1] ?? this.#note.read();
+  }
+
+  offer(button, token) {
+    button.onclick = () => {
+      if (confirm("Withdraw from the study and erase all of your answers? This cannot be undone.")) this.complete(token);
+    };
+    // Another tab of this browser must stop sending answers too.
+    addEventListener("storage", ({ key, newValue }) => {
+      if (key === this.#note.key && JSON.parse(newValue) === token && !this.#isUnderWay) this.complete(token);
+    });
+    return button;
+  }
+
+  async complete(token) {
+    this.#isUnderWay = true;
+    const isNoted = this.#note.write(token);
+    setFragment(isNoted ? "" : `withdraw-${token}`);
+    this.outbox?.close();
+    for (const kept of [unsent(token), draft(token)]) kept.write(null);
+    whileOffline = "No connection, so your answers are not erased yet. Trying again…";
+    byId("status").textContent = "";
+    const ifClosed = isNoted ? "open the study again in this browser" : "come back to this page's address";
+    stop("Erasing your answers…", `Please keep this page open. If you must close it, ${ifClosed}, and the erasure will finish.`);
     try {
       await call("withdraw", { token, body: {} });
     } catch (refusal) {
       // An unknown token means that an earlier try went through.
-      if (refusal.status !== 401) return stop("Your answers are not erased yet", "Please reload and try again.");
+      if (refusal.status !== 401) return stop("Your answers are not erased yet", "Please reload this page to try again.");
     }
-    outbox.discard();
-    memory.write(null);
-    stop("You have withdrawn", "Everything that you gave us is erased. You can close this page.");
-  };
+    if (this.#memory.read() === token) this.#memory.write(null);
+    this.#note.write(null);
+    setFragment("");
+    stop("You have withdrawn", "Everything that you gave us is erased from the study's database. You can close this page.");
+  }
+}
+
+/** Declining stores nothing, but it does not erase what an earlier visit stored. */
+async function decline(memory, withdrawal) {
+  stop(
+    "Thank you",
+    "Nothing was stored from this visit. You can close this page.\n\n" +
+      "If you took part before, those answers are still stored. To erase them, open the study in the browser " +
+      "that you used then, or by your personal link, and choose Withdraw.",
+  );
+  const token = (await findSession(memory.read())) ? memory.read() : await present("admit").catch(() => null);
+  if (!token) return;
+  stop(
+    "You took part earlier",
+    "The answers that you gave then are still stored. You can erase them now, or close this page to leave them in the study.",
+    withdrawal.offer(element("button", {}, "Withdraw and erase my answers"), token),
+  );
+}
+
+async function takePart(study, token, session, outbox) {
+  addEventListener("beforeunload", (event) => {
+    if (!outbox.isEmpty && outbox.next === session.order.length && !stopped) event.preventDefault();
+  });
+  whileOffline = "No connection. You can carry on: your answers are sent when it returns.";
+  outbox.send();
+
+  const progress = Object.assign(byId("progress"), { max: session.order.length, hidden: false });
+  const begun = draft(token);
+  while (!stopped && (progress.value = outbox.next) < session.order.length) {
+    const step = outbox.next;
+    const page = session.pages[session.order[step]];
+    const kept = begun.read();
+    const form = { fields: kept?.step === step ? kept.fields : null, save: (fields) => begun.write({ step, fields }) };
+    const answer = await (page.kind === "trial" ? askTrial(page, study.trials) : askForm(page, form));
+    outbox.add({ step, ...answer });
+    begun.write(null);
+  }
+  if (stopped) return;
+  whileOffline = "No connection. Your last answers are sent when it returns.";
+  showMessage("Saving your answers…", "Please keep this page open.");
+  await outbox.send();
+  if (stopped) return;
+
+  const address = outbox.receipt.completion_url;
+  const keep = `Your ID is ${session.participant}. Note it down: with it, the researcher can erase your answers later.`;
+  showMessage("Thank you", `${study.thanks}\n\n${keep}`, address ? element("a", { href: address }, "Complete the study") : "");
+  // Someone who comes back after finishing may want to withdraw, so they are not sent on.
+  const finishedEarlier = session.stored === session.order.length;
+  if (address && !finishedEarlier) location.assign(address);
 }
 
 async function run() {
   const study = await call("study");
   document.title = study.title;
   const memory = new Memory(`${study.id} ${prolific.prolific_pid}`);
+  const withdrawal = new Withdrawal(study, memory);
+  if (withdrawal.pending) return withdrawal.complete(withdrawal.pending);
+
   const linked = location.hash.match(/^#([0-9a-f]{32})$/)?.[1];
   let token = linked ?? memory.read();
   let session = await findSession(token);
   if (!session) {
     if (linked) return stop("No record of you", "This study holds no answers for that personal link.");
-    if (!(await askConsent(study))) return stop("Thank you", "Nothing was stored. You can close this page.");
+    // Nobody should read and agree to a study that will then turn them away.
+    await present("admit");
+    if (!(await askConsent(study))) return decline(memory, withdrawal);
     showMessage("One moment…");
     // Another tab may have joined while this one showed the consent text. Its token must not be lost.
     token = memory.read();
@@ -89,33 +188,15 @@ async function run() {
     }
   }
   // Where storage is blocked, the address keeps the token, so that a reload still resumes.
-  const isRemembered = memory.write(token);
-  history.replaceState(null, "", location.pathname + location.search + (isRemembered ? "" : `#${token}`));
+  setFragment(memory.write(token) ? "" : token);
 
-  const outbox = new Outbox(token, session, stopOn);
-  offerWithdrawal(token, memory, outbox);
-  addEventListener("beforeunload", (event) => {
-    if (!outbox.isEmpty && outbox.next === session.order.length && !stopped) event.preventDefault();
-  });
-  outbox.send();
-
-  const progress = Object.assign(byId("progress"), { max: session.order.length, hidden: false });
-  while (!stopped && (progress.value = outbox.next) < session.order.length) {
-    const step = outbox.next;
-    const page = session.pages[session.order[step]];
-    const answer = await (page.kind === "trial" ? askTrial(page, study.trials) : askForm(page));
-    outbox.add({ step, ...answer });
-  }
-  if (stopped) return;
-  showMessage("Saving your answers…", "Please keep this page open.");
-  await outbox.send();
-  if (stopped) return;
-
-  const address = outbox.receipt.completion_url;
-  showMessage("Thank you", study.thanks, address ? element("a", { href: address }, "Complete the study") : "");
-  // Someone who comes back after finishing may want to withdraw, so they are not sent on.
-  const finishedEarlier = session.stored === session.order.length;
-  if (address && !finishedEarlier) location.assign(address);
+  withdrawal.outbox = new Outbox(token, session, stopOn);
+  withdrawal.offer(byId("withdraw"), token);
+  byId("own").hidden = false;
+  byId("participant").textContent = session.participant;
+  byId("personal-link").value = `${location.origin}${location.pathname}${location.search}#${token}`;
+  byId("personal-link").onfocus = (event) => event.target.select();
+  await takePart(study, token, session, withdrawal.outbox);
 }
 
 run().catch(stopOn);
