@@ -9,6 +9,7 @@ from scipy import linalg, stats
 from small import FALSE_ALARM, alike, counts, distances, tiny_lexicon
 
 from textveil.mechanisms import CMP, Mahalanobis, Vickrey, VickreyMahalanobis
+from textveil.neural.nearest import Shortlist
 
 DRAWS = 60_000
 MECHANISMS = [CMP(), Mahalanobis(), Mahalanobis(lambda_=0.4), Vickrey(), VickreyMahalanobis(t=0.3)]
@@ -65,3 +66,13 @@ def test_extreme_budgets_and_flat_vocabularies_work(mechanism):
     flat = tiny_lexicon(4, dimensions=20)
     assert (counts(mechanism, flat, 2, 1e9, 500) == [0, 0, 500, 0]).all()
     assert alike(counts(mechanism, flat, 0, 1e-6, 5000), counts(mechanism, flat, 3, 1e-6, 5000))
+
+
+@pytest.mark.parametrize("reach", [0, 0.01, 1, 30, 1e7])
+@pytest.mark.parametrize("words", [37, 2001])
+def test_the_integer_shortlist_finds_the_two_nearest_words_exactly(words, reach):
+    random = np.random.default_rng(words)
+    vectors = (5 + random.normal(size=(words, 48)) * random.lognormal(0, 0.5, (words, 1))).astype(np.float32)
+    points = vectors[random.integers(words, size=300)] + reach * random.normal(size=(300, 48))
+    scores = points @ vectors.T.astype(float) - np.square(vectors.astype(float)).sum(axis=1) / 2
+    assert (Shortlist(vectors).nearest(points, 2) == np.argsort(-scores)[:, :2]).all()

@@ -10,6 +10,7 @@ M = λΣ + (1 − λ)I and Σ is the vectors' covariance scaled to trace m. vick
 the nearest word with probability (1 − t)·d₂/(t·d₁ + (1 − t)·d₂), and otherwise the second nearest.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -17,6 +18,7 @@ import numpy as np
 
 from textveil.core.guarantee import Guarantee
 from textveil.core.noise import Noise
+from textveil.errors import has_extra
 from textveil.mechanisms.base import Mechanism
 from textveil.mechanisms.metric import metric_guarantee
 from textveil.plumbing.arrays import Floats, Ints, blocks
@@ -25,6 +27,8 @@ from textveil.text.lexicon.geometry import Nearness, diameter, euclidean_diamete
 from textveil.text.lexicon.lexicon import Lexicon
 
 _BLOCK = 1024
+# Loading PyTorch takes as long as about this many comparisons of a point with a word.
+_WORTH_PYTORCH = 200_000_000
 _REAL_ARITHMETIC = "The bound assumes real arithmetic: the noise is computed in floating point."
 # Keeps M invertible for vectors that span fewer than m dimensions.
 _MIN_EIGENVALUE = 1e-6
@@ -35,20 +39,18 @@ class CMP(Mechanism):
     name: ClassVar[str] = "cmp"
     batch_words: ClassVar[int] = 16_000
     searches_lexicon: ClassVar[bool] = True
+    _candidates: ClassVar[int] = 1
 
     def guarantee(self, lexicon: Lexicon, epsilon: float) -> Guarantee:
         return metric_guarantee(epsilon, euclidean_diameter(lexicon), "Euclidean distance", _REAL_ARITHMETIC)
 
     def sample(self, lexicon: Lexicon, words: Ints, epsilon: Floats, noise: Noise) -> Ints:
-        nearness = Nearness.of(lexicon)
-        scores = np.empty((min(_BLOCK, len(words)), len(lexicon)), np.float32)
+        search = _search(lexicon, len(words))
         outputs = np.empty_like(words)
         for block in blocks(len(words), _BLOCK):
             streams = noise[block]
             points = lexicon.vectors[words[block]] + self._offsets(lexicon, epsilon[block], streams)
-            outputs[block] = self._decode(
-                lexicon, points, nearness.scores(points, scores[: len(points)]), streams
-            )
+            outputs[block] = self._decode(lexicon, points, search(points, self._candidates), streams)
         return outputs
 
     def _offsets(self, lexicon: Lexicon, epsilon: Floats, noise: Noise) -> Floats:
@@ -59,11 +61,8 @@ class CMP(Mechanism):
         offsets: Floats = direction * (radius / np.linalg.norm(direction, axis=1))[:, None]
         return offsets
 
-    def _decode(
-        self, lexicon: Lexicon, points: Floats, scores: np.typing.NDArray[np.float32], noise: Noise
-    ) -> Ints:
-        nearest: Ints = scores.argmax(axis=1)
-        return nearest
+    def _decode(self, lexicon: Lexicon, points: Floats, nearest: Ints, noise: Noise) -> Ints:
+        return nearest[:, 0]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,17 +106,14 @@ class Mahalanobis(CMP):
 @dataclass(frozen=True, kw_only=True)
 class Vickrey(CMP):
     name: ClassVar[str] = "vickrey"
+    _candidates: ClassVar[int] = 2
     t: float = 0.75
 
     def __post_init__(self) -> None:
         check_number("t", self.t, 0, 1)
 
-    def _decode(
-        self, lexicon: Lexicon, points: Floats, scores: np.typing.NDArray[np.float32], noise: Noise
-    ) -> Ints:
-        first = scores.argmax(axis=1)
-        scores[np.arange(len(points)), first] = -np.inf
-        second = scores.argmax(axis=1)
+    def _decode(self, lexicon: Lexicon, points: Floats, nearest: Ints, noise: Noise) -> Ints:
+        first, second = nearest.T
         d1, d2 = (np.linalg.norm(points - lexicon.vectors[ids], axis=1) for ids in (first, second))
         take_first = noise.uniform(1)[:, 0] * (self.t * d1 + (1 - self.t) * d2) < (1 - self.t) * d2
         chosen: Ints = np.where(take_first, first, second)
@@ -131,3 +127,14 @@ class VickreyMahalanobis(Vickrey, Mahalanobis):
     def __post_init__(self) -> None:
         Vickrey.__post_init__(self)
         Mahalanobis.__post_init__(self)
+
+
+def _search(lexicon: Lexicon, words: int) -> Callable[[Floats, int], Ints]:
+    """Both give the nearest words. The first is faster, where the processor multiplies small integers."""
+    if words * len(lexicon) >= _WORTH_PYTORCH and has_extra("neural"):
+        from textveil.neural.arithmetic import cpu_has
+        from textveil.neural.nearest import Shortlist
+
+        if cpu_has("vnni"):
+            return lexicon.derived.remember("shortlist", lambda: Shortlist(lexicon.vectors)).nearest
+    return Nearness.of(lexicon).nearest

@@ -16,7 +16,7 @@ def half_type(device: Any) -> Any:
     if device.type == "cuda":
         native = torch.cuda.get_device_capability(device)[0] >= 8
     else:
-        native = device.type == "cpu" and _cpu_has("avx512_bf16")
+        native = device.type == "cpu" and cpu_has("avx512_bf16")
     return torch.bfloat16 if native else torch.float32
 
 
@@ -29,7 +29,7 @@ def fast_dense(weight: Tensor, bias: Tensor, peaks: Tensor) -> Dense:
     """`peaks` holds the largest size of each input on public text."""
     if weight.device.type != "cpu":
         return plain_dense(weight, bias, torch.float16)
-    return _int8_dense(weight, bias, peaks) if _cpu_has("vnni") else plain_dense(weight, bias)
+    return _int8_dense(weight, bias, peaks) if cpu_has("vnni") else plain_dense(weight, bias)
 
 
 def _int8_dense(weight: Tensor, bias: Tensor, peaks: Tensor) -> Dense:
@@ -53,5 +53,5 @@ def _quantised(scratch: Tensor) -> tuple[Tensor, Tensor]:
     return scratch.mul_(1 / scales).round_().to(torch.int8), scales
 
 
-def _cpu_has(feature: str) -> bool:
+def cpu_has(feature: str) -> bool:
     return bool(getattr(torch.cpu, f"_is_{feature}_supported", bool)())

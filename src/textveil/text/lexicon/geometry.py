@@ -43,13 +43,21 @@ class Nearness:
     def of(cls, lexicon: Lexicon) -> "Nearness":
         return lexicon.derived.remember("nearness", lambda: cls(lexicon.vectors))
 
-    def scores(self, points: NDArray[np.floating], out: Vectors | None = None) -> Vectors:
+    def scores(self, points: NDArray[np.floating]) -> Vectors:
         """A row for each point. The higher a vector's score, the nearer it is."""
         extended = np.column_stack([points - self.centre, np.ones(len(points))])
         # Scaling a row keeps its order, and keeps a very distant point finite.
         extended /= np.abs(extended).max(axis=1, keepdims=True)
-        scores: Vectors = np.matmul(extended.astype(np.float32), self._table.T, out=out)
+        scores: Vectors = extended.astype(np.float32) @ self._table.T
         return scores
+
+    def nearest(self, points: Floats, count: int) -> Ints:
+        """A row for each point, with its `count` nearest vectors in order."""
+        scores, found = self.scores(points), []
+        for _ in range(count):
+            found.append(scores.argmax(axis=1))
+            scores[np.arange(len(points)), found[-1]] = -np.inf
+        return np.column_stack(found)
 
 
 def top_columns(scores: Vectors, count: int) -> Ints:
