@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from textveil.mechanisms.base import Mechanism
-from textveil.mechanisms.santext import SanText, SanTextPlus
-from textveil.mechanisms.tem import TEM
+from textveil.mechanisms.registry import is_built_in
+from textveil.mechanisms.shortcuts import ByDistance
 from textveil.plumbing.arrays import Floats, Ints, Vectors, blocks
 from textveil.plumbing.progress import progress
 from textveil.text.lexicon.geometry import distances_to_all, neighbours
@@ -30,14 +30,8 @@ class Exponential:
 
     @classmethod
     def of(cls, mechanism: Mechanism, lexicon: Lexicon, epsilon: float) -> "Exponential | None":
-        """A subclass may have another channel, so it is not recognised."""
-        if type(mechanism) is SanText:
-            return cls(lexicon, epsilon)
-        if type(mechanism) is TEM:
-            return cls(lexicon, epsilon, float(mechanism._cap(lexicon, np.array([epsilon]))[0]))
-        if type(mechanism) is SanTextPlus:
-            return cls(lexicon, epsilon, first=mechanism._frequent(lexicon))
-        return None
+        form = mechanism.channel_shortcut(lexicon, epsilon) if is_built_in(mechanism) else None
+        return cls(lexicon, epsilon, form.cap, form.first) if isinstance(form, ByDistance) else None
 
     def near_chances(self) -> Vectors:
         """P(y|x) for each word's listed neighbours. No other output is likelier than the last."""

@@ -27,6 +27,13 @@ _LIBRARY_SETTINGS = {
     # Polars then keeps its freed memory long enough for the next batch to reuse it.
     "_RJEM_MALLOC_CONF": "dirty_decay_ms:5000",
 }
+_JOBS = {
+    "Hand over records": ("scan", "privatize", "audit", "ledger"),
+    "Publish or train on a collection": ("summarize", "synthesize"),
+    "Explain and choose ε": ("explain", "advise", "study"),
+    "Study mechanisms": ("compare", "verify", "budget", "search"),
+    "Set up and serve": ("prepare", "serve"),
+}
 
 
 class _Commands(click.Group):
@@ -38,6 +45,12 @@ class _Commands(click.Group):
             return None
         command: click.Command = import_module(f"{commands.__name__}.{cmd_name}").command
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for job, names in _JOBS.items():
+            if found := [(name, one) for name in names if (one := self.get_command(ctx, name))]:
+                with formatter.section(job):
+                    formatter.write_dl([(f"{name:10}", one.get_short_help_str(90)) for name, one in found])
 
 
 @click.group(
@@ -75,7 +88,8 @@ def main() -> NoReturn:
         os.environ.setdefault(name, value)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8")
+            # A file name need not be valid UTF-8.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Unwinding lets a terminated run remove its scratch files.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Looking for cycles among the libraries' objects, at start and at exit, is a fifth of a short run.

@@ -1,6 +1,7 @@
 """What every command needs in order to print."""
 
 import json
+import re
 from typing import Any
 
 import click
@@ -9,4 +10,6 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 
 
 def print_json(document: Any) -> None:
-    click.echo(json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False))
+    text = json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False)
+    # JSON leaves these control characters as they are, and a terminal would obey them.
+    click.echo(re.sub(r"[\x7f-\x9f\ud800-\udfff]", lambda found: f"\\u{ord(found[0]):04x}", text))

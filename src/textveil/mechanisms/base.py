@@ -11,6 +11,7 @@ from textveil.core.guarantee import Guarantee
 from textveil.core.noise import Noise
 from textveil.errors import TextveilError
 from textveil.mechanisms.prior import Prior
+from textveil.mechanisms.shortcuts import ByDistance, Likeliest
 from textveil.plumbing.arrays import Floats, Ints
 from textveil.text.lexicon.geometry import distances_to_all
 from textveil.text.lexicon.lexicon import Lexicon
@@ -94,6 +95,11 @@ class Mechanism(ABC):  # noqa: B024 (what it reads decides which method it needs
         """The name or folder of the model that it runs."""
         return None
 
+    @property
+    def bound_is_tight(self) -> bool:
+        """Whether some pair of words is known to reach the pure bound that it states."""
+        return False
+
     def own_lexicon(self, lexicon: Lexicon) -> Lexicon:
         """The lexicon that its methods are given, for a mechanism that adds symbols to the one chosen."""
         return lexicon
@@ -128,6 +134,10 @@ class Mechanism(ABC):  # noqa: B024 (what it reads decides which method it needs
         """From one word to all, in the distance of a metric claim. Infinite where nothing is claimed."""
         row: Floats = distances_to_all(lexicon, np.array([word]))[0]
         return row
+
+    def channel_shortcut(self, lexicon: Lexicon, epsilon: float) -> Likeliest | ByDistance | None:
+        """Used for a built-in mechanism only, since a subclass may have another channel."""
+        return None
 
     def sample_blind(self, lexicon: Lexicon, noise: Noise) -> Ints:
         """The output for words whose budget is zero. It cannot read them."""

@@ -15,6 +15,7 @@ import numpy as np
 from textveil.core.guarantee import Guarantee
 from textveil.core.noise import Noise
 from textveil.mechanisms.base import Mechanism
+from textveil.mechanisms.shortcuts import Likeliest
 from textveil.plumbing.arrays import Floats, Ints, blocks
 from textveil.plumbing.checks import check_choice, check_count
 from textveil.plumbing.progress import progress
@@ -67,6 +68,12 @@ class CusText(Mechanism):
 
     def claimed_distances(self, lexicon: Lexicon, word: int, epsilon: float) -> Floats:
         return np.where(np.isin(np.arange(len(lexicon)), self._tables(lexicon)[0][word]), 1.0, np.inf)
+
+    def channel_shortcut(self, lexicon: Lexicon, epsilon: float) -> Likeliest:
+        members, utility = self._tables(lexicon)
+        weights = np.exp(epsilon / 2 * (utility - 1))
+        chances = (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+        return Likeliest(members.astype(np.int32), chances, np.zeros(len(lexicon), np.float32))
 
     def _tables(self, lexicon: Lexicon) -> tuple[Ints, Floats]:
         name = f"custext-{self.groups}-{self.k}"

@@ -18,11 +18,14 @@ from textveil.core.guarantee import Guarantee
 from textveil.core.noise import Noise
 from textveil.mechanisms.base import Mechanism
 from textveil.mechanisms.metric import exponential_channel, metric_guarantee, sample_by_shells, truncation
+from textveil.mechanisms.shortcuts import Likeliest
 from textveil.plumbing.arrays import Floats, Ints
 from textveil.plumbing.checks import check_choice, check_count, check_number
 from textveil.plumbing.progress import progress
 from textveil.text.lexicon.geometry import Pool
 from textveil.text.lexicon.lexicon import Lexicon
+
+_STEPS = 127
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,6 +86,15 @@ class Diffractor(Mechanism):
         gaps: Floats = np.abs(places - places[:, [word]]).max(axis=0).astype(float)
         return np.minimum(gaps, self._cap(lexicon, np.array([epsilon]))) if self.variant == "tem" else gaps
 
+    @property
+    def bound_is_tight(self) -> bool:
+        """The two ends of a single list reach it."""
+        return (self.variant, self.lists) == ("geometric", 1)
+
+    def channel_shortcut(self, lexicon: Lexicon, epsilon: float) -> Likeliest | None:
+        orders, places = self._lists(lexicon)
+        return _along_the_list(orders[0], places[0], epsilon) if self.bound_is_tight else None
+
     def _cap(self, lexicon: Lexicon, epsilon: Floats) -> Floats:
         return (
             np.full(len(epsilon), self.gamma) if self.gamma else truncation(len(lexicon), epsilon, self.beta)
@@ -124,3 +136,17 @@ def _sample_truncated(start: Ints, size: int, epsilon: Floats, cap: Floats, nois
 
     radii = np.broadcast_to(begins.astype(float), (len(start), len(begins)))
     return sample_by_shells(np.maximum(2 * begins, 1), radii, member, epsilon, cap, noise)
+
+
+def _along_the_list(order: Ints, place: Ints, epsilon: float) -> Likeliest:
+    """The places within some steps, and both ends, which also receive every step beyond them."""
+    last, steps = len(order) - 1, np.arange(-_STEPS, _STEPS + 1, dtype=np.int32)
+    places = place.astype(np.int32)[:, None] + steps
+    by_step = (np.tanh(epsilon / 2) * np.exp(-epsilon * np.abs(steps))).astype(np.float32)
+    ends = np.exp(-epsilon * np.column_stack([place, last - place])) / (1 + np.exp(-epsilon))
+    ids = order.astype(np.int32)
+    return Likeliest(
+        np.hstack([ids.take(places, mode="clip"), np.tile(ids[[0, last]], (len(ids), 1))]),
+        np.hstack([by_step * ((places > 0) & (places < last)), ends.astype(np.float32)]),
+        np.full(len(ids), by_step[0]),
+    )

@@ -16,6 +16,7 @@ from textveil.core.guarantee import Guarantee
 from textveil.core.noise import Noise
 from textveil.mechanisms.base import Mechanism
 from textveil.mechanisms.metric import exponential_channel, metric_guarantee, sample_near
+from textveil.mechanisms.shortcuts import ByDistance
 from textveil.plumbing.arrays import Floats, Ints
 from textveil.plumbing.checks import check_number
 from textveil.text.lexicon.geometry import distances_to_all, euclidean_diameter
@@ -41,6 +42,9 @@ class SanText(Mechanism):
 
     def channel(self, lexicon: Lexicon, words: Ints, epsilon: float) -> Floats:
         return exponential_channel(distances_to_all(lexicon, words), epsilon)
+
+    def channel_shortcut(self, lexicon: Lexicon, epsilon: float) -> ByDistance:
+        return ByDistance()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,6 +91,9 @@ class SanTextPlus(Mechanism):
     def claimed_distances(self, lexicon: Lexicon, word: int, epsilon: float) -> Floats:
         rare = np.minimum(np.arange(len(lexicon)), word) >= self._frequent(lexicon)
         return np.where(rare, super().claimed_distances(lexicon, word, epsilon), np.inf)
+
+    def channel_shortcut(self, lexicon: Lexicon, epsilon: float) -> ByDistance:
+        return ByDistance(first=self._frequent(lexicon), kept=1 - self.p)
 
     def _frequent(self, lexicon: Lexicon) -> int:
         return len(lexicon) - max(int(self.w * len(lexicon)), 1)

@@ -16,6 +16,7 @@ from textveil.core.guarantee import Guarantee
 from textveil.core.noise import Noise
 from textveil.mechanisms.base import Mechanism
 from textveil.mechanisms.metric import exponential_channel, metric_guarantee, sample_near, truncation
+from textveil.mechanisms.shortcuts import ByDistance
 from textveil.plumbing.arrays import Floats, Ints
 from textveil.plumbing.checks import check_number
 from textveil.text.lexicon.geometry import distances_to_all, euclidean_diameter
@@ -56,6 +57,9 @@ class TEM(Mechanism):
         return np.minimum(
             super().claimed_distances(lexicon, word, epsilon), self._cap(lexicon, np.array([epsilon]))
         )
+
+    def channel_shortcut(self, lexicon: Lexicon, epsilon: float) -> ByDistance:
+        return ByDistance(float(self._cap(lexicon, np.array([epsilon]))[0]))
 
     def _cap(self, lexicon: Lexicon, epsilon: Floats) -> Floats:
         return (

@@ -1,5 +1,6 @@
 """Announcements and progress bars, always on standard error."""
 
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,10 +10,17 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 _live: list["Progress"] = []
+# With those that reorder a line, and the stand-ins for a file name's undecodable bytes.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def announce(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def printable(text: str) -> str:
+    """Names come from users' files, and a control character could wipe the guarantee off the screen."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 @contextmanager

@@ -1,0 +1,119 @@
+"""Between any two raw texts, the loss computed from the channel stays within what the receipt says."""
+
+import random
+from itertools import combinations
+
+import numpy as np
+import polars as pl
+import pytest
+
+from textveil import Lexicon, privatize
+from textveil.release.planning import Planner
+from textveil.release.settings import Settings
+
+WORDS = [
+    "the",
+    "she",
+    "has",
+    "is",
+    "and",
+    "sad",
+    "born",
+    "cancer",
+    "june",
+    "number",
+    "someone",
+    "something",
+    "12",
+    "5",
+    "03",
+    "1985",
+    ".",
+    "+",
+    "-",
+    "'",
+    "(",
+    "@",
+]
+# Pieces that join across spaces, split in two, or are masked by their context.
+PIECES = [
+    *WORDS,
+    "+1",
+    "June",
+    "Maria",
+    "Dr",
+    "555 0142",
+    "don't",
+    "a@b.org",
+    "qzx",
+    "12.5",
+    "\n",
+    "Oak Street",
+]
+FAULTS = [
+    "12 12 12 5 12",
+    "12 12 +1 5 12",
+    "born 12 03 1985 she has cancer and is sad",
+    "born 12 June 1985 she has cancer and is sad",
+]
+SETTINGS = [
+    {"epsilon": 12},
+    {"epsilon": 12, "length": 8},
+    {"epsilon": 3, "mask": "none", "copies": 2},
+    {"text_epsilon": 20},
+    {"text_epsilon": 20, "allocate": "protect"},
+    {"text_epsilon": 30, "allocate": "preserve"},
+    {"text_epsilon": 30, "allocate": "preserve", "length": 3},
+    {"epsilon": 2, "mechanism": "tem"},
+    {"epsilon": 2, "mechanism": "santext", "allocate": "protect"},
+]
+
+
+@pytest.fixture(scope="module")
+def lexicon():
+    vectors = np.random.default_rng(0).normal(size=(len(WORDS), 4))
+    return Lexicon(WORDS, vectors, 1 / np.arange(1, len(WORDS) + 1) ** 3)
+
+
+def raw_texts():
+    """Texts with some of their one-edit neighbours."""
+    pick, texts = random.Random(1), list(FAULTS)
+    for _ in range(12):
+        pieces = pick.choices(PIECES, k=pick.randint(1, 7))
+        for _ in range(4):
+            texts.append(" ".join(pieces))
+            pieces[pick.randrange(len(pieces))] = pick.choice(PIECES)
+    return [text for text in texts if text.strip()]
+
+
+def prepared(text, settings, lexicon):
+    """Its prepared words, and the logarithm of each position's output distribution."""
+    plan = Planner(settings, lexicon)(pl.Series([text]))
+    rows = [
+        settings.mechanism.channel(lexicon, np.array([word]), max(epsilon, 1e-9))[0]
+        for word, epsilon in zip(plan.mapped.words, plan.epsilon, strict=True)
+    ]
+    return plan.tokens.flat.to_list(), np.log(np.maximum(rows, 1e-300))
+
+
+@pytest.mark.parametrize("options", SETTINGS, ids=str)
+def test_no_pair_loses_more_than_the_receipt_says(lexicon, options):
+    options, texts = options | {"vectors": lexicon}, raw_texts()
+    settings = Settings(options)
+    channels = [prepared(text, settings, settings.load_lexicon()) for text in texts]
+    receipts = [privatize(text, **options).receipt.guarantee for text in texts]
+    assert any("one position of the prepared text" in note for note in receipts[0].notes)
+    assert ("length" in options) != any("word count" in item for item in receipts[0].exposed)
+    closest = 0
+    for one, other in combinations(range(len(texts)), 2):
+        (words, logs), (other_words, other_logs), said = channels[one], channels[other], receipts[one]
+        if len(words) != len(other_words):
+            assert "length" not in options
+            continue
+        loss = max((logs - other_logs).max(axis=1).sum(), (other_logs - logs).max(axis=1).sum())
+        changed = sum(a != b for a, b in zip(words, other_words, strict=True))
+        allowed = min(changed * said.epsilon_per_word, said.epsilon_per_text)
+        assert loss * settings.copies <= allowed + 1e-6, (texts[one], texts[other])
+        closest = max(closest, loss * settings.copies / allowed if allowed else 0)
+    # The bound is not so loose that a wrong one would pass.
+    assert closest > (0.4 if options.keys() & {"mechanism", "allocate"} else 0.9)
