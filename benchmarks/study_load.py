@@ -43,9 +43,8 @@ class Server:
 
     def stored(self) -> Counter:
         query = "SELECT token, step, value, rt_ms FROM answers JOIN participants ON id = participant"
-        with closing(
-            sqlite3.connect(f"file:{self.design.with_suffix('.sqlite')}?mode=ro", uri=True)
-        ) as database:
+        # Not read-only, as SQLite must roll back the transaction that the kill cut short.
+        with closing(sqlite3.connect(self.design.with_suffix(".sqlite"))) as database:
             return Counter(database.execute(query))
 
 
