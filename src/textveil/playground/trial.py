@@ -19,6 +19,7 @@ from textveil.mechanisms.crowd import Crowd
 from textveil.playground.attacker import CrowdAttacker
 from textveil.plumbing.arrays import Ints
 from textveil.release.budgets import budget
+from textveil.release.offer import Offer
 from textveil.release.settings import Options
 from textveil.release.texts import privatize
 from textveil.text.lexicon.lexicon import Lexicon
@@ -72,7 +73,8 @@ class Trial:
 class Bench:
     """Lives as long as the server, so it holds public tables only: never a key, a text or a result."""
 
-    def __init__(self, lexicon: Lexicon) -> None:
+    def __init__(self, lexicon: Lexicon | Offer) -> None:
+        lexicon = lexicon.lexicon if isinstance(lexicon, Offer) else lexicon
         self.lexicon, self.mechanism = lexicon, Crowd()
         self._attacker = CrowdAttacker(self.mechanism, lexicon)
         self._scenario = load_scenario("texts")
