@@ -72,6 +72,7 @@ def spark(java, records):
         "spark.locality.wait": 0,
         "spark.shuffle.io.maxRetries": 0,
         "spark.sql.shuffle.partitions": 2,
+        "spark.sql.ansi.enabled": True,
         "spark.sql.session.timeZone": "UTC",
         "spark.sql.warehouse.dir": records / "warehouse",
         # A file system that executors cannot open as a path, as with HDFS.

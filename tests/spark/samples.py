@@ -3,6 +3,7 @@
 import random
 
 import polars as pl
+from pyspark.sql.types import LongType, StringType, StructField, StructType
 from small import WORDS
 
 import textveil
@@ -19,11 +20,13 @@ def tickets(rows=60):
 
 
 def on_spark(spark, table):
-    return spark.createDataFrame(table.to_arrow(compat_level=pl.CompatLevel.oldest()))
+    """By rows, as Spark 3.5 takes no Arrow table."""
+    kinds = [StringType() if kind == pl.String else LongType() for kind in table.dtypes]
+    return spark.createDataFrame(table.rows(), StructType(list(map(StructField, table.columns, kinds))))
 
 
 def collected(frame):
-    return pl.DataFrame(frame.toArrow())
+    return pl.DataFrame(list(map(tuple, frame.collect())), frame.columns, orient="row")
 
 
 def on_one_machine(table, folder, **options):

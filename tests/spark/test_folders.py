@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import nullcontext
 
 import polars as pl
 import pytest
@@ -13,6 +14,7 @@ from textveil.release.ledger import Spending
 from textveil.release.settings import Settings
 from textveil.release.source import Layout
 from textveil.spark import folders
+from textveil.spark.storage import Place
 from textveil.tables import read_table
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(pandas|unknown to the lexicon)")
@@ -135,6 +137,24 @@ def test_the_charge_comes_before_any_output_and_stays_after_a_failure(release, t
     with pytest.raises(TextveilError, match="over the cap"):
         release(source, tmp_path / "work" / "out", ledger=ledger)
     assert names(tmp_path / "work") == []
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_the_receipt_and_the_success_mark_follow_the_data(release, tmp_path, monkeypatch, fails):
+    move, seen = Place.move_to, []
+
+    def copying(old, new):
+        """Notes what a reader could find just after the data has arrived, or while an object store copies."""
+        moved = move(old, new)
+        if new.name == "out":
+            seen.extend([*names(tmp_path / "out"), *map(str, tmp_path.glob("*.json"))])
+        return moved and not (fails and new.name == "out")
+
+    monkeypatch.setattr(Place, "move_to", copying)
+    with pytest.raises(TextveilError, match="refuses to rename") if fails else nullcontext():
+        release(write(tmp_path / "in", {"a.csv": GOOD}), tmp_path / "out")
+    assert seen == ["part-00000.csv"]
+    assert names(tmp_path) == (["in"] if fails else ["in", "out", "out.receipt.json"])
 
 
 def test_the_command_starts_a_session_with_the_users_settings(java, tmp_path):

@@ -107,6 +107,24 @@ def test_an_input_that_changes_gives_an_error_and_no_second_release(spark, optio
         private.select("*").collect()
 
 
+def test_without_sparks_checksums_a_text_that_is_shuffled_twice_is_an_error(spark, options, tmp_path):
+    def source(batches):
+        """The first time, one text comes under two ids and another is lost, as after a partial retry."""
+        retried = not (tmp_path / "read").exists()
+        (tmp_path / "read").touch()
+        for batch in batches:
+            yield batch.append_column("text", ["a cat", "a cat" if retried else "a dog", "an owl"])
+
+    frame = spark.range(3, numPartitions=1).mapInArrow(source, "id long, text string")
+    spark.conf.set(setting := "spark.sql.shuffle.orderIndependentChecksum.enabled", False)
+    try:
+        with pytest.raises(TextveilError, match="not deterministic"):
+            privatize(frame, id="id", partitions=2, **options)
+        assert privatize(frame, id="id", partitions=2, **options).receipt.output.rows == 3
+    finally:
+        spark.conf.unset(setting)
+
+
 def test_a_mechanism_with_noise_of_its_own_cannot_release_twice(spark, options):
     class Unkeyed(Crowd):
         def sample(self, lexicon, words, epsilon, noise):

@@ -79,16 +79,8 @@ def test_no_record_holds_the_key_or_a_text(spark, options, records, capfd):
     assert key in contents(records / "local", pattern="broadcast*")
 
 
-@pytest.mark.parametrize(
-    ("setting", "value"),
-    [
-        ("spark.sql.execution.pyspark.udf.tracebackWithLocals.enabled", True),
-        ("spark.sql.shuffle.orderIndependentChecksum.enabled", False),
-        ("spark.sql.shuffle.orderIndependentChecksum.enableFullRetryOnMismatch", False),
-    ],
-)
-def test_settings_that_would_break_the_receipt_are_refused(spark, options, setting, value):
-    spark.conf.set(setting, value)
+def test_a_setting_that_would_log_texts_is_refused(spark, options):
+    spark.conf.set(setting := "spark.sql.execution.pyspark.udf.tracebackWithLocals.enabled", True)
     try:
         with pytest.raises(TextveilError, match=setting):
             privatize(on_spark(spark, tickets()), id="id", **options)

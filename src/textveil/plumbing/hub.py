@@ -41,7 +41,7 @@ def model_file(model: str, name: str) -> Path:
             return Path(hf_hub_download(model, name, revision=revision, force_download=True))
         # Asking first means that no download is announced where none can be made.
         found = hf_hub_download(model, name, revision=REVISIONS.get(model), dry_run=True)
-        size = f" ({found.file_size / 1e6:,.0f} MB)" if found.file_size > 1e6 else ""
+        size = f" ({found.file_size / 1e6:,.0f} MB)" if found.file_size and found.file_size > 1e6 else ""
         announce(f"Downloading {name} of {model}{size} from Hugging Face, once.")
         return Path(hf_hub_download(model, name, revision=REVISIONS.get(model)))
     except errors.HFValidationError:

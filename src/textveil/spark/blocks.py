@@ -42,6 +42,7 @@ class Report:
     tally: Tally
     screens: dict[str, Screen]
     text_hashes: int
+    fingerprints: int
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,7 +50,7 @@ class Rewriter:
     shipment: Shipment
     roles: Roles
     columns: list[str]
-    """The names of the columns that arrive."""
+    """The names of the columns that arrive. One more follows them, with a fingerprint of each row."""
     holder: str | None
     """The column that costs are added up by."""
 
@@ -57,7 +58,15 @@ class Rewriter:
         run, key = self.shipment.receive()
         screens = {column: Screen(column) for column in self.roles.unvouched}
         seal, text_hashes, last_id = b"", 0, None
-        for block, following in pairwise(chain(_blocks(batches, self.columns, run.settings), [None])):
+        fingerprints = 0
+
+        def without_fingerprints() -> Iterator[Any]:
+            nonlocal fingerprints
+            for batch in filter(len, batches):
+                fingerprints += sum(batch.columns[-1].to_pylist())
+                yield pa.table(batch.columns[:-1], names=self.columns)
+
+        for block, following in pairwise(chain(_blocks(without_fingerprints(), run.settings), [None])):
             assert block is not None
             rows, strings = block
             last_id = self._check_ids(strings, last_id)
@@ -70,7 +79,9 @@ class Rewriter:
             )
             covered = [*private, *(strings[name] for name in self.roles.copied), *costs]
             seal = _seal(key, seal + bytes([following is None]), covered)
-            report = None if following else pickle.dumps(Report(run.tally(), screens, text_hashes))
+            report = (
+                None if following else pickle.dumps(Report(run.tally(), screens, text_hashes, fingerprints))
+            )
             parts = [seal, _pack(self._assemble(rows, private)), _pack(costs.to_arrow()), report]
             yield pa.record_batch(
                 [pa.array([part], pa.binary()) for part in parts], ["seal", "rows", "costs", "report"]
@@ -146,16 +157,13 @@ def _pack(table: Any) -> bytes:
     return sink.getvalue()
 
 
-def _blocks(
-    batches: Iterable[Any], columns: list[str], settings: Settings
-) -> Iterator[tuple[Any, pl.DataFrame]]:
+def _blocks(tables: Iterable[Any], settings: Settings) -> Iterator[tuple[Any, pl.DataFrame]]:
     """Rows as they came and as text. The cuts follow from the rows, however Spark has batched them."""
 
     def pieces() -> Iterator[tuple[int, Any, pl.DataFrame]]:
         before = 0
-        for batch in filter(len, batches):
-            rows = pa.table(batch.columns, names=columns)
-            strings = pl.DataFrame({name: _as_text(rows[name], name) for name in columns})
+        for rows in tables:
+            strings = pl.DataFrame({name: _as_text(rows[name], name) for name in rows.column_names})
             sizes = np.sum([_sizes(column) + _CELL_BYTES for column in strings], axis=0)
             sizes = (sizes + (settings.length or 0) * _WORD_BYTES) * settings.copies
             numbers = (before + sizes.cumsum() - sizes) // _BLOCK_BYTES
@@ -164,8 +172,8 @@ def _blocks(
                 yield numbers[start], rows[start:stop], strings[start:stop]
 
     for _, group in groupby(pieces(), key=lambda piece: piece[0]):
-        _, tables, frames = zip(*group, strict=True)
-        yield pa.concat_tables(tables).combine_chunks(), pl.concat(frames, rechunk=True)
+        _, parts, frames = zip(*group, strict=True)
+        yield pa.concat_tables(parts).combine_chunks(), pl.concat(frames, rechunk=True)
 
 
 def _as_text(values: Any, name: str) -> pl.Series:

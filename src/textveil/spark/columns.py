@@ -1,6 +1,8 @@
 """Gives a DataFrame's columns their roles, as on one machine."""
 
+import inspect
 from collections.abc import Collection, Iterator, Sequence
+from typing import Any
 
 import polars as pl
 from pyspark.errors import PySparkException
@@ -85,20 +87,26 @@ def bare(kind: types.DataType) -> types.DataType:
     return kind
 
 
+def arrow_schema(schema: types.StructType) -> Any:
+    """Spark 4.2 and later need a time zone. The earlier ones take none, and use UTC."""
+    zone: dict[str, Any] = (
+        {"timezone": "UTC"} if "timezone" in inspect.signature(to_arrow_schema).parameters else {}
+    )
+    return to_arrow_schema(schema, **zone)
+
+
 def _check_type(name: str, kind: types.DataType, roles: Roles) -> None:
     if name == roles.identity and not isinstance(kind, _ID_TYPES):
         raise TextveilError(
             f'Column "{name}" is the --id and holds {kind.typeName()}. Cast it to text or to whole numbers.'
         )
     scalar = isinstance(kind, types.AtomicType | types.NullType)
-    if name in (*roles.private, roles.person) and (
-        not scalar or isinstance(kind, types.BinaryType | types.VariantType)
-    ):
+    if name in (*roles.private, roles.person) and (not scalar or kind.typeName() in ("binary", "variant")):
         raise TextveilError(
             f'Column "{name}" holds lists, objects or binary data. It must hold one text in each row.'
         )
     try:
-        to_arrow_schema(types.StructType([types.StructField(name, kind)]), timezone="UTC")
+        arrow_schema(types.StructType([types.StructField(name, kind)]))
     except PySparkException:
         raise TextveilError(
             f'Column "{name}" has a type that Spark cannot pass through Arrow. Cast it, or use --drop.'

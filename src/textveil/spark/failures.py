@@ -64,7 +64,8 @@ def _explain(error: Exception) -> str:
     named = False
     for cause in _causes(error):
         with suppress(Py4JError):
-            if condition := cause.getCondition():
+            # Spark 4 renamed this to getCondition, and keeps both.
+            if condition := cause.getErrorClass():
                 parameters = cause.getMessageParameters()
                 path = parameters.get("path") or parameters.get("file")
                 kind, place, named = condition, f" at {path}" if path else place, True

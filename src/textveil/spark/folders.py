@@ -12,7 +12,6 @@ import polars as pl
 import pyarrow as pa
 from pyspark.sql import Observation, SparkSession
 from pyspark.sql import functions as sql
-from pyspark.sql.pandas.types import to_arrow_schema
 
 from textveil.core.receipt import file_sha256
 from textveil.errors import TextveilError
@@ -21,7 +20,7 @@ from textveil.release.outcome import Outcome, exposed_by_reading
 from textveil.release.settings import Settings
 from textveil.release.source import Layout
 from textveil.spark import blocks
-from textveil.spark.columns import NEEDS_ID, assign
+from textveil.spark.columns import NEEDS_ID, arrow_schema, assign
 from textveil.spark.failures import explained, guarded
 from textveil.spark.job import Job, partitions_for
 from textveil.spark.session import open_session
@@ -101,15 +100,17 @@ class _Target:
             raise TextveilError(f"Cannot write {self._folder.shown}: no folder can be made beside it.")
 
     def publish(self, receipt: str) -> None:
+        """An object store copies a folder file by file, so what says that it is whole comes after it."""
         staged = self.scratch.inside("receipt.json")
         staged.write(receipt.encode())
-        self.parts.inside("_SUCCESS").write(b"")
         self._check_free()
-        self.move(staged, self._receipt)
         try:
             self.move(self.parts, self._folder)
+            self.move(staged, self._receipt)
+            self._folder.inside("_SUCCESS").write(b"")
         except BaseException:
             self._receipt.remove()
+            self._folder.remove()
             raise
 
     def move(self, old: Place, new: Place) -> None:
@@ -174,7 +175,7 @@ def _taken(stream: io.BytesIO, rows: int) -> Any:
 
 
 def _empty(job: Job) -> pl.DataFrame:
-    return pl.DataFrame(to_arrow_schema(job.schema, timezone="UTC").empty_table())
+    return pl.DataFrame(arrow_schema(job.schema).empty_table())
 
 
 def _hash_files(batches: Iterable[Any]) -> Iterator[Any]:

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import NamedTuple, Unpack
 
 from pyspark.sql import DataFrame
-from pyspark.sql.classic.dataframe import DataFrame as ClassicFrame
 
 from textveil.core.receipt import Receipt
 from textveil.errors import TextveilError, TextveilWarning
@@ -43,6 +42,8 @@ def privatize(
     seed: int | str | None = None,
     ledger: str | os.PathLike[str] | None = None,
     cap: float | None = None,
+    cap_delta: float | None = None,
+    renamed_from: str | None = None,
     **options: Unpack[Options],
 ) -> FrameRelease:
     """Privatise `columns` (by default "text") under a fresh secret key. `id` names a unique column.
@@ -53,7 +54,8 @@ def privatize(
         private, receipt = textveil.spark.privatize(tickets, id="ticket", epsilon=12)
     """
     _check_frame(frame)
-    settings, spending = Settings(options), Spending.of(ledger, cap)
+    settings = Settings(options)
+    spending = Spending.of(ledger, cap, cap_delta=cap_delta, renamed_from=renamed_from)
     check_shippable(settings)
     if id is None:
         raise TextveilError(NEEDS_ID)
@@ -75,9 +77,9 @@ def privatize(
 
 
 def _check_frame(frame: object) -> None:
+    if type(frame).__module__.startswith("pyspark.sql.connect."):
+        raise TextveilError("Spark Connect cannot broadcast a key. Use a classic Spark session.")
     if not isinstance(frame, DataFrame):
         raise TextveilError("frame must be a Spark DataFrame. For other tables, use textveil.privatize.")
-    if not isinstance(frame, ClassicFrame):
-        raise TextveilError("Spark Connect cannot broadcast a key. Use a classic Spark session.")
     if frame.isStreaming:
         raise TextveilError("A key serves one unchanging input, and a stream is none. Use foreachBatch.")

@@ -11,7 +11,7 @@ import polars as pl
 from py4j.protocol import Py4JError
 from pyspark import StorageLevel
 from pyspark.errors import PySparkException
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as sql
 from pyspark.sql.types import LongType, StringType, StructField, StructType
 
@@ -30,7 +30,7 @@ from textveil.spark.failures import guarded
 from textveil.spark.shipping import Shipment
 
 _FEWEST_ROWS, _MOST_ROWS = 1_000, 1_000_000
-# Seals guard the blocks once they exist. These guard the shuffle that leads to them.
+# Seals guard the blocks once they exist. These guard the shuffle that leads to them, from Spark 4.1 on.
 _CHECKSUMS = [
     f"spark.sql.shuffle.orderIndependentChecksum.{name}" for name in ("enabled", "enableFullRetryOnMismatch")
 ]
@@ -84,11 +84,16 @@ class Job:
         context, roles = self._frame.sparkSession.sparkContext, self._roles
         self._shipment = Shipment.send(context, self._run, self._key)
         rewriter = blocks.Rewriter(self._shipment, roles, columns.needed(roles), self._holder)
-        rewritten = self._arranged(partitions).mapInArrow(guarded(rewriter), blocks.BLOCK_SCHEMA)
+        unguarded = not _guards_its_shuffles(self._frame.sparkSession)
+        arranged = self._arranged(partitions).select("*", self._fingerprint() if unguarded else sql.lit(0))
+        rewritten = arranged.mapInArrow(guarded(rewriter), blocks.BLOCK_SCHEMA)
         self._blocks = rewritten.persist(StorageLevel.DISK_ONLY)
         screens = {column: Screen(column) for column in roles.unvouched}
         sealed = self._blocks.select("seal", "report").collect()
-        for report in (pickle.loads(block.report) for block in sealed if block.report):
+        reports = [pickle.loads(block.report) for block in sealed if block.report]
+        if unguarded:
+            self._check_shuffle(sum(report.fingerprints for report in reports))
+        for report in reports:
             self._run.absorb(report.tally)
             self.text_hashes += report.text_hashes
             for column, screen in screens.items():
@@ -140,6 +145,17 @@ class Job:
         # Given a number, adaptive execution does not merge partitions by their size.
         return self._frame.repartition(partitions, order[0]).sortWithinPartitions(*order)
 
+    def _fingerprint(self) -> Column:
+        """Of a row's texts and person. Ids are left out, since those that Spark makes up need not repeat."""
+        roles, names = self._roles, columns.needed(self._roles)
+        covered = [name for name in names if name in (*roles.private, roles.person)]
+        return sql.xxhash64(*(self._frame[names.index(name)] for name in covered))
+
+    def _check_shuffle(self, arrived: int) -> None:
+        """If a retried task gave its rows other ids, the shuffle may have delivered some twice."""
+        [(read,)] = self._frame.agg(sql.sum(self._fingerprint().cast("decimal(38, 0)"))).collect()
+        blocks.check_count(arrived, int(read or 0))
+
     def _worst_person(self) -> float:
         costs = self.read(blocks.plain_costs, "holder string, cost double", "costs")
         totals = costs.groupBy("holder").agg(sql.sum("cost").alias("cost"), sql.count("*").alias("rows"))
@@ -168,6 +184,11 @@ def partitions_for(rows: int, session: SparkSession) -> int:
 def _check_session(session: SparkSession) -> None:
     if str(session.conf.get(_LOCALS, "false")).lower() == "true":
         raise TextveilError(f"{_LOCALS} would write private text into Spark's logs. Turn it off.")
-    for setting in _CHECKSUMS:
-        if str(session.conf.get(setting)).lower() != "true":
-            raise TextveilError(f"Without {setting}, a retry could release a row twice. Turn it on.")
+
+
+def _guards_its_shuffles(session: SparkSession) -> bool:
+    """A Spark that does not know a setting still stores it, but does not call it modifiable."""
+    return all(
+        session.conf.isModifiable(setting) and str(session.conf.get(setting)).lower() == "true"
+        for setting in _CHECKSUMS
+    )

@@ -66,7 +66,7 @@ def _own_session(master: str | None) -> Iterator[SparkSession]:
 
 def _start(master: str | None) -> SparkSession:
     if not os.environ.get("JAVA_HOME") and not shutil.which("java"):
-        raise TextveilError("Spark needs Java 17 or later. Install it, or name its folder in JAVA_HOME.")
+        raise TextveilError("Spark needs Java. Install version 17, or name its folder in JAVA_HOME.")
     try:
         # Starts Java, which reads the user's configuration.
         SparkContext._ensure_initialized(conf=SparkConf().setMaster(master) if master else None)
@@ -81,7 +81,7 @@ def _start(master: str | None) -> SparkSession:
         context = SparkContext(master, conf=conf)
     except (PySparkException, Py4JError):
         raise TextveilError(
-            "Spark did not start. Check --master, and that Java is version 17 or later."
+            "Spark did not start. Check --master, and that this Spark runs on your version of Java."
         ) from None
     if local and "PYSPARK_PYTHON" not in os.environ:
         # The "python3" on PATH need not be the one that has textveil.
