@@ -14,7 +14,7 @@ def offer():
 
 @pytest.fixture(scope="session")
 def make_app(offer):
-    bench = Bench(offer.lexicon)
+    bench = Bench(offer)
     return lambda token=None: create_app(offer, bench, token=token)
 
 

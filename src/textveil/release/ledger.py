@@ -65,6 +65,14 @@ _NO_BOUND = (
 )
 
 
+class OverCapError(TextveilError):
+    pass
+
+
+class UnfitNameError(TextveilError):
+    pass
+
+
 class Cost(NamedTuple):
     epsilon: float = 0
     delta: float = 0
@@ -119,6 +127,11 @@ class Spending:
             raise TextveilError("--ledger needs to know whom to charge. Give --person or --id.")
         return "id", identity
 
+    def check(self, by: Holder, column: str) -> None:
+        """Refuse now a ledger that could not be charged later."""
+        with self._open(create=True) as (connection, _):
+            self._check_holders(connection, by, column)
+
     def charge(
         self,
         holders: Iterable[tuple[pl.Series, Floats]],
@@ -160,12 +173,12 @@ class Spending:
         if not any(once):
             due = due.filter(pl.col("cost") > 0)
         if self.cap is not None and due["cost"].is_infinite().any():
-            raise TextveilError(_NO_BOUND)
+            raise OverCapError(_NO_BOUND)
         due = due.group_by("name").sum()
         if ((light := lightly_folded(due["name"])) == "").any():
-            raise TextveilError(f"A row with a text has no --{by}, so the ledger cannot charge for it.")
+            raise UnfitNameError(f"A row with a text has no --{by}, so the ledger cannot charge for it.")
         if light.str.contains(_DAMAGED).any():
-            raise TextveilError(
+            raise UnfitNameError(
                 f"A --{by} looks like 1.2E+15 or #N/A, as when a spreadsheet has lost its digits, so its "
                 "earlier charges cannot be found. Export that column as text."
             )
@@ -197,7 +210,7 @@ class Spending:
         ).fetchall()[0]
         if over:
             cap = f"{self.cap:,.6g}" if epsilon > caps[0] else f"δ = {self.cap_delta:.3g}"
-            raise TextveilError(
+            raise OverCapError(
                 f"This run would take {over:,} of {count:,} {_PLURAL[by]} over the cap of {cap}: "
                 f"the highest total would be {shown(epsilon, delta)}. Nothing was written or charged."
             )

@@ -2,6 +2,7 @@
 
 import gc
 from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
 
 from fastapi import FastAPI
 
@@ -9,31 +10,49 @@ from textveil.playground.trial import Bench
 from textveil.release.offer import Offer
 from textveil.web.playground import app as playground
 from textveil.web.service import app as service
+from textveil.web.service.charging import Cashier
+from textveil.web.service.policy import Policy
 from textveil.web.serving import guarded_app, run_app
+
+
+@dataclass(frozen=True)
+class Address:
+    host: str
+    port: int
+    names: Collection[str] = ()
+    """Further host names that the server answers to."""
+    token: str | None = field(default=None, repr=False)
 
 
 def serve(
     offer: Offer,
-    *,
-    host: str,
-    port: int,
-    names: Collection[str],
-    token: str | None,
-    on_ready: Callable[[str], None],
+    policy: Policy,
+    cashier: Cashier | None,
+    address: Address,
+    on_ready: Callable[[str, bool], None],
 ) -> None:
-    """Serve until interrupted. `names` are further host names that the server answers to."""
-    bench = Bench(offer.lexicon)
-    bench.warm_up()
-    offer.warm_up()
-    app = create_app(offer, bench, names=[host, *names], token=token)
+    """Serve until interrupted. `on_ready` is given the URL, and whether the playground is there."""
+    offer.warm_up(policy.fixed)
+    # The playground releases text at any ε, and charges nobody.
+    bench = None if policy.restricts or cashier else Bench(offer)
+    if bench:
+        bench.warm_up()
+    names = [address.host, *address.names]
+    app = create_app(offer, bench, names=names, token=address.token, policy=policy, cashier=cashier)
     # Otherwise each full collection walks all the libraries' objects while requests wait.
     gc.collect()
     gc.freeze()
-    run_app(app, host=host, port=port, on_ready=on_ready)
+    run_app(app, host=address.host, port=address.port, on_ready=lambda url: on_ready(url, bench is not None))
 
 
 def create_app(
-    offer: Offer, bench: Bench, *, names: Collection[str] = (), token: str | None = None
+    offer: Offer,
+    bench: Bench | None,
+    *,
+    names: Collection[str] = (),
+    token: str | None = None,
+    policy: Policy | None = None,
+    cashier: Cashier | None = None,
 ) -> FastAPI:
     app = guarded_app(
         max_body_bytes=playground.MAX_BODY_BYTES,
@@ -41,6 +60,7 @@ def create_app(
         host_names=names,
         token=token,
     )
-    service.add_routes(app, offer, locked=token is not None)
-    app.include_router(playground.playground_routes(bench, locked=token is not None))
+    service.add_routes(app, offer, policy or Policy(), cashier, locked=token is not None)
+    if bench:
+        app.include_router(playground.playground_routes(bench, locked=token is not None))
     return app

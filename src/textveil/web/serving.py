@@ -20,6 +20,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from textveil.errors import TextveilError
 from textveil.plumbing.progress import announce
+from textveil.web import connections
 
 LOOPBACK = "127.0.0.1"
 
@@ -78,7 +79,7 @@ def listen(host: str, port: int) -> socket.socket:
     """Claim the port, or a free one if it is 0. Connections queue from now on."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family, backlog=2048)
+        listener = socket.create_server((host, port), family=family, backlog=connections.QUEUE)
     except (OSError, OverflowError) as error:
         if isinstance(error, OSError) and error.errno == errno.EADDRINUSE:
             raise TextveilError(f"Port {port} is in use. Choose another with --port.") from None
@@ -98,14 +99,14 @@ def run_app(app: ASGIApp, *, host: str = LOOPBACK, port: int, on_ready: Callable
         server_header=False,
         proxy_headers=False,
         ws="none",
-        # httptools is faster, but sets no limit on a request's headers.
-        http="h11",
+        http=connections.watched_protocol(),
+        backlog=connections.ACCEPTED_AT_ONCE,
         timeout_graceful_shutdown=5,
     )
     with listen(host, port) as listener, suppress(KeyboardInterrupt):
         shown = f"[{host}]" if ":" in host else host
         on_ready(f"http://{shown}:{listener.getsockname()[1]}")
-        uvicorn.Server(config).run(sockets=[listener])
+        connections.Server(config).run(sockets=[listener])
 
 
 def _address(host: str) -> IPv4Address | IPv6Address | None:
@@ -122,6 +123,31 @@ def _host_name(authority: str) -> str:
 
 def _refusal(status: int, message: str, *, close: bool = False) -> JSONResponse:
     return JSONResponse({"detail": message}, status, headers={"Connection": "close"} if close else None)
+
+
+class _Upload:
+    """One request's body, which has a limited time to arrive."""
+
+    def __init__(self, receive: Receive) -> None:
+        self._receive, self.more, self.cut_short = receive, True, False
+        self.deadline = asyncio.get_running_loop().time() + _BODY_SECONDS
+
+    async def read(self) -> bytes:
+        message = await self._receive()
+        self.more, self.cut_short = message.get("more_body", False), message["type"] == "http.disconnect"
+        return bytes(message.get("body", b""))
+
+    async def refuse(self, refusal: JSONResponse, send: Send) -> None:
+        """Answers at once, then discards the rest. Closing on a caller who still sends loses the answer."""
+        await send(
+            {"type": "http.response.start", "status": refusal.status_code, "headers": refusal.raw_headers}
+        )
+        await send({"type": "http.response.body", "body": refusal.body, "more_body": True})
+        with suppress(TimeoutError):
+            async with asyncio.timeout_at(self.deadline):
+                while self.more:
+                    await self.read()
+        await send({"type": "http.response.body"})
 
 
 class _Guard:
@@ -151,9 +177,13 @@ class _Guard:
                 message["headers"] = [*message["headers"], *(h for h in _RAW_HEADERS if h[0] not in own)]
             await send(message)
 
-        body = self._misdirected(scope) or self._unauthorised(scope) or await self._read_body(scope, receive)
+        upload = _Upload(receive)
+        body = self._misdirected(scope) or self._unauthorised(scope) or await self._read_body(scope, upload)
         if isinstance(body, JSONResponse):
-            return await body(scope, receive, send_secured)
+            return await upload.refuse(body, send_secured)
+        if scope["method"] == "HEAD":
+            # The server leaves out the answer's body.
+            scope = {**scope, "method": "GET"}
         pending: list[Message] = [{"type": "http.request", "body": body}]
 
         async def replay() -> Message:
@@ -185,20 +215,17 @@ class _Guard:
         detail = "The server needs its token, as the header Authorization: Bearer TOKEN."
         return JSONResponse({"detail": detail}, 401, headers={"WWW-Authenticate": "Bearer"})
 
-    async def _read_body(self, scope: Scope, receive: Receive) -> bytes | JSONResponse:
+    async def _read_body(self, scope: Scope, upload: _Upload) -> bytes | JSONResponse:
         """The whole body, or the refusal of one that is too large or too slow."""
         declared = int(Headers(scope=scope).get("content-length", 0))
         limit, body = self._larger.get(scope["path"], self._limit), bytearray()
         with suppress(TimeoutError):
-            async with asyncio.timeout(_BODY_SECONDS):
-                more = True
+            async with asyncio.timeout_at(upload.deadline):
                 while max(declared, len(body)) <= limit:
-                    if not more:
-                        return bytes(body)
-                    message = await receive()
-                    if message["type"] == "http.disconnect":
-                        return _refusal(400, "The request was cut short.")
-                    body += message.get("body", b"")
-                    more = message.get("more_body", False)
+                    if not upload.more:
+                        return (
+                            _refusal(400, "The request was cut short.") if upload.cut_short else bytes(body)
+                        )
+                    body += await upload.read()
                 return _refusal(413, f"The request is over {limit:,} bytes.", close=True)
         return _refusal(408, "The request took too long to arrive.", close=True)

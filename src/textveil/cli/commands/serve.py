@@ -1,9 +1,12 @@
 from pathlib import Path
+from typing import Any, cast
 
 import click
 
+from textveil.cli import settings as flag_sets
+from textveil.cli.commands.ledger import ledger_flags
 from textveil.cli.settings import FILE
-from textveil.errors import require_extra
+from textveil.errors import TextveilError, require_extra
 from textveil.plumbing.progress import announce
 
 
@@ -20,36 +23,67 @@ from textveil.plumbing.progress import announce
     "--mechanism",
     multiple=True,
     metavar="NAME",
-    help="A mechanism that requests may choose. The first is their default.  [default: crowd]",
+    help="One that requests may choose, or FILE.py:NAME. The first is their default.  [default: crowd]",
 )
-@click.option("--vectors", metavar="MODEL_OR_FILE", help="A model, or a GloVe, word2vec or fastText file.")
-@click.option("--language", default="en", metavar="CODE", show_default=True, help="The texts' language.")
+@click.option("--param", multiple=True, metavar="NAME=VALUE", help="A parameter of the mechanism.")
+@click.option("--max-epsilon", type=float, metavar="E", help="The most that a request may give a word.")
+@click.option("--max-text-epsilon", type=float, metavar="B", help="The most that one text may cost.")
+@flag_sets.budget_flags("even")
+@flag_sets.lexicon_flags()
+@ledger_flags
+@click.option("--person", metavar="COLUMN", help="The ledger's column for people.  [default: person]")
 def command(
     host: str,
     port: int,
     allow_host: tuple[str, ...],
     token_file: Path | None,
     mechanism: tuple[str, ...],
-    vectors: str | None,
-    language: str,
+    **flags: Any,
 ) -> None:
     """Serve POST /v1/privatize, and a page where you move an ε slider and see what an attacker recovers.
 
-    Text is never logged or stored. Off loopback, a token is required.
+    Text is never logged or stored. Off loopback, a token is required. Once you fix or cap a setting,
+    a request may protect more but never less, and the page is off.
     """
     require_extra("web", "The server")
+    from textveil.release.ledger import Spending
     from textveil.release.offer import Offer
+    from textveil.release.settings import Options
     from textveil.web.access import server_token
-    from textveil.web.server import serve
+    from textveil.web.server import Address, serve
+    from textveil.web.service.charging import Cashier
+    from textveil.web.service.policy import FIXABLE, Policy
     from textveil.web.serving import is_loopback
 
-    def on_ready(url: str) -> None:
-        click.echo(f"Playground: {url}/")
+    def on_ready(url: str, has_playground: bool) -> None:
+        if has_playground:
+            click.echo(f"Playground: {url}/")
         click.echo(f"Service: {url}/v1/privatize")
+        if not has_playground:
+            announce("The playground is off, since it would get around your limits and the ledger.")
         if not is_loopback(host):
             announce("Warning: Text and the token travel to this address unencrypted. Put HTTPS in front.")
         announce("Press Ctrl+C to stop.")
 
-    token = server_token(token_file, host)
-    offer = Offer(vectors, language, mechanism)
-    serve(offer, host=host, port=port, names=allow_host, token=token, on_ready=on_ready)
+    address = Address(host, port, allow_host, server_token(token_file, host))
+    ledger = Spending.of(
+        flags["ledger"], flags["cap"], cap_delta=flags["cap_delta"], renamed_from=flags["renamed_from"]
+    )
+    if flags["person"] is not None and ledger is None:
+        raise TextveilError("--person is about a ledger. Name one with --ledger.")
+    source = click.get_current_context().get_parameter_source
+    given = {
+        name: value
+        for name, value in flag_sets.release_options(flags).items()
+        if source(name) is not click.core.ParameterSource.DEFAULT
+    }
+    fixed = cast(Options, {name: given.pop(name) for name in FIXABLE if name in given})
+    policy = Policy(fixed, flags["max_epsilon"], flags["max_text_epsilon"])
+    parameters = flag_sets.assignments("--param", flags["param"])
+    offer = Offer(
+        flags["vectors"], flags["language"], mechanism, parameters=parameters, material=cast(Options, given)
+    )
+    # The operator's own settings must pass the operator's limits.
+    policy.apply(Options(), offer.mechanism(Options()))
+    cashier = ledger and Cashier(offer, ledger, flags["person"] or "person")
+    serve(offer, policy, cashier, address, on_ready)

@@ -1,6 +1,5 @@
 """The public routes. docs/service.md describes them, and they must keep working."""
 
-import json
 import re
 from typing import Any
 
@@ -11,7 +10,9 @@ from fastapi.responses import JSONResponse
 from textveil.errors import TextveilError
 from textveil.release.offer import Offer
 from textveil.version import __version__
+from textveil.web.service.charging import Cashier
 from textveil.web.service.lanes import BusyError, Lanes
+from textveil.web.service.policy import ForbiddenError, Policy
 from textveil.web.service.schema import Health, MalformedError, PrivatizeResponse, Refusal, RequestReader
 
 ROUTE = "/v1/privatize"
@@ -21,6 +22,7 @@ _JSON = "application/json"
 _MISDIRECTED = {421: "The Host header is not one that the server answers to."}
 _REFUSALS = {
     400: "The settings do not go together, or the texts are too long.",
+    403: "The request goes past the operator's limits, or the ledger's cap. Nothing was released or charged.",
     408: "The request took too long to arrive.",
     413: f"The request is over {MAX_BODY_BYTES:,} bytes.",
     415: f"The request is not {_JSON}.",
@@ -31,9 +33,10 @@ _REFUSALS = {
 }
 
 
-def add_routes(app: FastAPI, offer: Offer, *, locked: bool) -> None:
+def add_routes(app: FastAPI, offer: Offer, policy: Policy, cashier: Cashier | None, *, locked: bool) -> None:
     """`locked` says that the app's guard asks for a token."""
-    reader, lanes = RequestReader(offer), Lanes(offer)
+    reader = RequestReader(offer, budgeted=policy.has_budget, charged=cashier is not None)
+    lanes = Lanes(offer)
     body = {"required": True, "content": {_JSON: {"schema": reader.schema()}}}
 
     @app.post(
@@ -51,15 +54,21 @@ def add_routes(app: FastAPI, offer: Offer, *, locked: bool) -> None:
         if request.headers.get("content-type", "").partition(";")[0].strip().lower() != _JSON:
             raise HTTPException(415, f"Send the header Content-Type: {_JSON}.")
         try:
-            release = await lanes.release(*reader.read(await request.body()))
+            texts, asked, people = reader.read(await request.body())
+            options = policy.apply(asked, offer.mechanism(asked))
+            private, receipt = await lanes.release(texts, options)
+            policy.check(receipt)
+            if cashier:
+                await cashier.charge(people, texts, options)
+        except ForbiddenError as error:
+            raise HTTPException(403, str(error)) from None
         except MalformedError as error:
             raise HTTPException(422, str(error)) from None
         except TextveilError as error:
             raise HTTPException(400, _with_keys_for_flags(str(error))) from None
         except BusyError:
             raise HTTPException(503, _REFUSALS[503], {"Retry-After": "1"}) from None
-        answer = json.dumps(release._asdict(), default=vars, ensure_ascii=False, allow_nan=False)
-        return Response(answer, media_type=_JSON)
+        return JSONResponse({"texts": private, "receipt": receipt.to_dict()})
 
     @app.get(
         "/health",

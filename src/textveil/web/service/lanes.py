@@ -39,8 +39,7 @@ class Lanes:
 
     async def release(self, texts: Texts, options: Options) -> Release:
         load = self._offer.load(texts, options)
-        # Each copy is a pass of its own, and kept words need tables of their own.
-        light = load <= _LIGHT_LOAD and options.get("copies", 1) <= 3 and not options.get("keep")
+        light = load <= _LIGHT_LOAD and self._offer.is_quick(options)
         waiting = _Waiting(texts, options, load, asyncio.get_running_loop().create_future())
         (self._light if light else self._heavy).add(waiting)
         return await waiting.answer

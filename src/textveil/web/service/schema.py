@@ -1,13 +1,14 @@
 """The service's JSON. One set of models both checks requests and describes them in OpenAPI."""
 
-from typing import Annotated, Any, Literal, cast
+from typing import Annotated, Any, Literal, NamedTuple, cast
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, create_model
 
 from textveil.core.guarantee import MAX_EPSILON, MIN_EPSILON
 from textveil.core.receipt import Receipt
-from textveil.release.offer import MAX_CHARACTERS, MAX_CHARACTERS_SEARCHED, Offer
+from textveil.release.offer import MAX_CHARACTERS, MAX_CHARACTERS_SEARCHED, Offer, Texts
 from textveil.release.settings import Options
+from textveil.text.masks import MASKS
 
 MAX_TEXTS = 1000
 
@@ -15,7 +16,9 @@ MAX_TEXTS = 1000
 _WHOLE = BeforeValidator(lambda value: int(value) if type(value) is float and value.is_integer() else value)
 _Epsilon = Annotated[float, Field(ge=MIN_EPSILON, le=MAX_EPSILON)]
 _Words = Annotated[int, Field(ge=1, le=10_000), _WHOLE]
-_Mask = Annotated[list[Literal["names", "places", "numbers"]], Field(max_length=3)]
+_MASK_NAMES: Any = cast(Any, Literal)[(*MASKS, "all")]
+_Mask = Annotated[list[_MASK_NAMES], Field(max_length=len(MASKS) + 1)]
+_Name = Annotated[str, Field(max_length=1000)] | int
 _Keep = Annotated[list[Annotated[str, Field(max_length=100)]], Field(max_length=1000)]
 
 
@@ -42,7 +45,7 @@ _RULES: dict[str, Any] = {
 }
 
 
-class _Asked(BaseModel):
+class _Request(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid", json_schema_extra=_RULES)
 
     texts: list[str | None] = Field(
@@ -61,7 +64,7 @@ class _Asked(BaseModel):
     mask: _Mask | None = Field(
         None,
         description="What becomes a placeholder, with addresses, URLs and long numbers. "
-        "The default is names. An empty list masks nothing.",
+        "The default is the server's, or else the mechanism's. An empty list masks nothing.",
     )
     keep: _Keep | None = Field(None, description="Words to copy. They are exposed.")
     keep_stopwords: bool | None = Field(None, description="Copy stop words. They are exposed.")
@@ -88,28 +91,50 @@ class MalformedError(Exception):
     """Its message names the faulty field, and quotes nothing that the caller wrote."""
 
 
+class Asked(NamedTuple):
+    texts: Texts
+    options: Options
+    people: list[str]
+    """Whose each text is, on a server with a ledger."""
+
+
 class RequestReader:
-    def __init__(self, offer: Offer) -> None:
-        self._offer, mechanisms = offer, offer.mechanisms
+    """`budgeted` says that the server has a budget of its own, and `charged` that it keeps a ledger."""
+
+    def __init__(self, offer: Offer, *, budgeted: bool, charged: bool) -> None:
+        self._offer, self._budgeted, mechanisms = offer, budgeted, offer.mechanisms
         names: Any = cast(Any, Literal)[tuple(mechanisms)]
-        mechanism = Field(None, description=f"The default is {mechanisms[0]}.")
-        self._model = create_model("PrivatizeRequest", __base__=_Asked, mechanism=(names | None, mechanism))
+        fields: dict[str, Any] = {
+            "mechanism": (names | None, Field(None, description=f"The default is {mechanisms[0]}."))
+        }
+        if charged:
+            whose = Field(description="Whom the ledger charges: one name for all texts, or one for each.")
+            fields["person"] = (_Name | Annotated[list[_Name], Field(max_length=MAX_TEXTS)], whose)
+        self._model = create_model("PrivatizeRequest", __base__=_Request, **fields)
 
     def schema(self) -> dict[str, Any]:
         schema, bounded = self._model.model_json_schema(), self._offer.bounded()
+        if self._budgeted:
+            schema["not"] = {"allOf": schema.pop("oneOf")}
+        if "person" in schema["properties"]:
+            schema["examples"] = [example | {"person": "customer-17"} for example in schema["examples"]]
         fit = _given("mechanism", enum=bounded)
         if self._offer.mechanisms[0] in bounded:
             fit = {"properties": {"mechanism": {"enum": [*bounded, None]}}}
         return schema | {"allOf": [*schema["allOf"], {"if": _given("length", type="integer"), "then": fit}]}
 
-    def read(self, body: bytes) -> tuple[list[str | None], Options]:
+    def read(self, body: bytes) -> Asked:
         try:
             # Windows tools start a saved file with a byte-order mark.
             asked = self._model.model_validate_json(body.removeprefix(b"\xef\xbb\xbf"))
         except ValidationError as error:
             raise MalformedError(self._describe(error)) from None
         options = {name: value for name, value in asked if value is not None}
-        return options.pop("texts"), cast(Options, options)
+        texts, person = options.pop("texts"), options.pop("person", "")
+        people = person if isinstance(person, list) else [person] * len(texts)
+        if len(people) != len(texts):
+            raise MalformedError("person: A list must have one name for each text.")
+        return Asked(texts, cast(Options, options), list(map(str, people)))
 
     def _describe(self, error: ValidationError) -> str:
         first = error.errors(include_url=False, include_context=False, include_input=False)[0]

@@ -1,0 +1,44 @@
+"""Charges a ledger for each request, before its answer leaves."""
+
+import asyncio
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import polars as pl
+
+from textveil.errors import TextveilError
+from textveil.plumbing.progress import announce
+from textveil.release.ledger import OverCapError, Spending, UnfitNameError
+from textveil.release.offer import Offer, Texts
+from textveil.release.settings import Options
+from textveil.web.service.policy import ForbiddenError
+
+
+class LedgerFailedError(Exception):
+    pass
+
+
+class Cashier:
+    """`column` is the ledger's name for what requests give as their `person`."""
+
+    def __init__(self, offer: Offer, ledger: Spending, column: str) -> None:
+        ledger.check("person", column)
+        self._offer, self._ledger, self._column = offer, ledger, column
+        # Charges take turns anyway, and may wait long for another process.
+        self._thread = ThreadPoolExecutor(1)
+
+    async def charge(self, people: Sequence[str], texts: Texts, options: Options) -> None:
+        await asyncio.wrap_future(self._thread.submit(self._charge, people, texts, options))
+
+    def _charge(self, people: Sequence[str], texts: Texts, options: Options) -> None:
+        costs = [(pl.Series(people, dtype=pl.String), self._offer.costs(texts, options))]
+        try:
+            self._ledger.charge(costs, "person", column=self._column)
+        except OverCapError:
+            # The totals are private, so the caller is not told them.
+            raise ForbiddenError("This request would take someone over the ledger's cap.") from None
+        except UnfitNameError:
+            raise
+        except TextveilError as error:
+            announce(str(error))
+            raise LedgerFailedError from None
