@@ -102,15 +102,11 @@ class Rewriter:
     def _rewrite(self, run: Run, strings: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         """The private columns, and what each holder is charged."""
         names, ids = self.roles.private, strings[self.roles.identity or ""]
-        pieces, costs = [], []
-        for rows in run.slices([strings[name] for name in names]):
-            rewritten = [run.rewrite(strings[name][rows], ids[rows], name) for name in names]
-            costs.append(run.record(rewritten))
-            pieces.append(pl.DataFrame({str(place): each.texts for place, each in enumerate(rewritten)}))
+        released = run.release({name: strings[name] for name in names}, ids)
+        private = pl.DataFrame({str(place): each.texts for place, each in enumerate(released.columns)})
         if self.holder is None:
-            return pl.concat(pieces), pl.DataFrame()
-        charged = {"holder": strings[self.holder], "cost": np.concatenate(costs)}
-        return pl.concat(pieces), pl.DataFrame(charged)
+            return private, pl.DataFrame()
+        return private, pl.DataFrame({"holder": strings[self.holder], "cost": released.costs})
 
     def _assemble(self, rows: Any, private: pl.DataFrame) -> Any:
         """Built from named parts only, so that an original text column cannot slip through."""

@@ -13,7 +13,6 @@ import polars as pl
 from pyspark import Broadcast, SparkContext, SparkFiles, cloudpickle
 
 from textveil.errors import TextveilError
-from textveil.mechanisms.wordnet import WordNet
 from textveil.plumbing import cache
 from textveil.plumbing.atomic import atomic_path
 from textveil.release.run import Run
@@ -28,14 +27,14 @@ _SAMPLE_WORDS = 50
 
 
 def check_shippable(settings: Settings) -> None:
-    name = settings.mechanism.name
-    if settings.in_context or settings.scoring.neural:
+    mechanism = settings.mechanism
+    if mechanism.language_model or settings.scoring.neural:
         raise TextveilError(
-            f"{name if settings.in_context else 'Neural scoring'} needs a language model, which Spark's "
-            "executors are not given. Run it on one machine."
+            f"{mechanism.name if mechanism.language_model else 'Neural scoring'} needs a language model, "
+            "which Spark's executors are not given. Run it on one machine."
         )
-    if isinstance(settings.mechanism, WordNet):
-        raise TextveilError(f"{name} needs WordNet, which Spark's executors are not given.")
+    if mechanism.needs_wordnet:
+        raise TextveilError(f"{mechanism.name} needs WordNet, which Spark's executors are not given.")
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,7 +47,7 @@ class Shipment:
     @classmethod
     def send(cls, context: SparkContext, run: Run, key: bytes) -> "Shipment":
         settings = copy.copy(run.settings)
-        settings._vectors = None
+        settings.vectors = None
         try:
             secret = cloudpickle.dumps((settings, key))  # type: ignore[no-untyped-call]
         except (pickle.PicklingError, TypeError):
@@ -57,7 +56,7 @@ class Shipment:
 
     def receive(self) -> tuple[Run, bytes]:
         settings, key = pickle.loads(self.secret.value)
-        settings._vectors = _receive_tables(SparkFiles.get(self.tables))
+        settings.vectors = _receive_tables(SparkFiles.get(self.tables))
         return Run(settings, None, key), key
 
 
@@ -92,7 +91,7 @@ def _build_tables(run: Run) -> None:
     word_lists(lexicon.language)
     prepare_rare_words(lexicon)
     sample = pl.Series([" ".join(lexicon.words[:: max(len(lexicon) // _SAMPLE_WORDS, 1)])])
-    Run(run.settings, None).rewrite(sample, pl.Series([0]), "text")
+    Run(run.settings, None).release({"text": sample}, pl.Series([0]))
 
 
 def _is_table(name: object, table: object) -> bool:

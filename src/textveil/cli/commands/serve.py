@@ -85,5 +85,5 @@ def command(
     )
     # The operator's own settings must pass the operator's limits.
     policy.apply(Options(), offer.mechanism(Options()))
-    cashier = ledger and Cashier(offer, ledger, flags["person"] or "person")
+    cashier = Cashier(offer, ledger, flags["person"] or "person") if ledger else None
     serve(offer, policy, cashier, address, on_ready)
