@@ -28,7 +28,7 @@ def killed(monkeypatch):
     """killed(*arguments, at=, call=) runs `privatize` in a process that dies there by SIGKILL."""
     monkeypatch.setattr("textveil.mechanisms.Crowd.batch_words", 100)
 
-    def call(*arguments, at="textveil.release.run.Run.record", call=6):
+    def call(*arguments, at="textveil.release.checkpoint.Checkpoint.save", call=6):
         command = [sys.executable, "-c", KILLED, at, str(call), *map(str, arguments)]
         ended = subprocess.run(command, capture_output=True, text=True)
         assert ended.returncode == -9, ended.stderr

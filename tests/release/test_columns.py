@@ -89,16 +89,8 @@ def test_blank_rows_are_kept_only_under_length_and_with_a_notice(run):
     assert "1 blank row was kept" in kept.err
 
 
-@pytest.mark.parametrize(
-    ("name", "content", "cause"),
-    [
-        ("a.csv", "review\ngood\ntext\nbad\n", "so may line 1"),
-        ("a.tsv", 'label\ttext\n"x"\t"Hi" she said\n', "Several columns"),
-        ("a.jsonl", '{"id": 1}\n', "name one with --column"),
-    ],
-)
-def test_under_length_no_text_decides_how_the_file_is_read(run, name, content, cause):
-    assert cause in run(name, content, *FIXED).err
+def test_under_length_no_missing_key_chooses_the_column(run):
+    assert "name one with --column" in run("a.jsonl", '{"id": 1}\n', *FIXED).err
 
 
 @pytest.mark.parametrize("size", [7, 1000])

@@ -116,14 +116,11 @@ def test_totals_and_noise_carry_on_across_batches(run, monkeypatch):
     assert result.rows[2][1] != result.rows[3][1]
 
 
-def test_a_guessed_encoding_is_exposed_where_a_copied_cell_could_show_it(run):
-    def listed(content, *flags):
-        return "guessed encoding" in str(run(content, *EXACT, *flags).receipt["guarantee"]["exposed"])
-
-    assert listed("shop,text\nA,good\n")
-    assert listed("shop,text\nA,café\n")
-    assert not listed("shop,text\nA,good\n", "--encoding", "utf-8")
-    assert not listed("shop,text\nA,good\n", "--drop", "shop")
+def test_the_receipt_says_how_rows_were_read_whatever_the_bytes(run):
+    content = "Export\nshop;text\nA;café\n"
+    notes = [run(content.encode(name), *EXACT).receipt["guarantee"]["notes"] for name in ("utf-8", "cp1252")]
+    assert notes[0] == notes[1]
+    assert all(part in str(notes[0]) for part in ("header is line 2", "';'", "valid in both"))
 
 
 def test_a_mask_that_leaves_out_names_gets_a_warning(run):

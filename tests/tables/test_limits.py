@@ -10,7 +10,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from textveil import Receipt
 from textveil.auditing.threat import load_threat
 from textveil.cli.settings import read_word_list
 from textveil.errors import TextveilError
@@ -68,7 +67,6 @@ TOO_MUCH = {
     "keys.jsonl": (table, lambda: json.dumps(dict.fromkeys(range(2001))), "2,000 different keys"),
     "deep.json": (read_jspsych_json, lambda: f"[{nested(MAX_DEPTH)}]", "100 levels"),
     "keys.json": (read_jspsych_json, lambda: json.dumps([{key: 1} for key in range(2001)]), "2,000"),
-    "receipt.json": (Receipt.load, lambda: nested(MAX_DEPTH + 1), "100 levels"),
     "result.json": (load_study, lambda: " " * 50_000_001, "50 MB"),
     "study.toml": (read_design, lambda: "a." * 400_000 + "a = 1", "100 levels"),
     "scenario.toml": (load_scenario, lambda: "stake = " + "9" * 5000, "number is too long"),

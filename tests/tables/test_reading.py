@@ -2,6 +2,7 @@ import io
 import sys
 
 import pytest
+import xlsxwriter
 
 from textveil.errors import TextveilError
 from textveil.tables import decoding, find_column, open_table, read_table
@@ -70,7 +71,7 @@ def test_texts(read, name, content, texts):
         ("a.csv", "text,secret,secret\na,b,c\n", "same name"),
         ("a.csv", 'id,text\n1,"secret\n2,b\n', "line 2 .* unbalanced"),
         ("a.csv", 'id,text\n1,"secret\n2,"b"\n', "line 2 .* unbalanced"),
-        ("a.tsv", 'id\ttext\n1\t"secret\n2\tb"\n', "both readings"),
+        ("a.tsv", 'id\ttext\n1\t"secret\n2\tb"\n', "both readings.* --quotes"),
         ("a.csv", "secret\ngreat\nawful\n", "may be data"),
         ("a.csv", "1,secret film\n2,bad film\n", "may be data"),
         ("a.csv", "secret@example.org,text\nb,c\n", "may be data"),
@@ -79,7 +80,13 @@ def test_texts(read, name, content, texts):
         ("a.csv", "patient complaint\nflu\ncough\n", "may be data"),
         ("a.csv", "secret,\n1,\n2,\n", "may be data"),
         ("a.csv", "", "empty"),
-        ("a.csv", "text\ncafé secret\n".encode() + b"\xe9\n", "Line 3 .* --encoding"),
+        ("a.csv", "text\ncafé secret\n".encode() + b"\xe9\n", "Only part .* --encoding"),
+        ("a.csv", b"text\nsecret\n\x81\n", "Line 3 .* --encoding"),
+        ("a.csv", "text\nsecret\nжалоба\n".encode("cp1251"), "Line 3 .* --encoding"),
+        ("a.txt", b"\xff\xfesecret\nmore\n", "--encoding"),
+        ("a.csv", "text\nsecret\nid,text\n", "so may line 1"),
+        ("a.csv", "Our secret\ntext\nfine\n", "may be data.* --header-row"),
+        ("a.csv", "id,text\n1,a\n,,,\n", "Line 3 .* 4 cells"),
         ("a.jsonl", '{"text": "a"}\n{"secret": 1, "secret": 2}\n', "Line 2 .* duplicate"),
         ("a.jsonl", '{"text": secret}\n', "Line 1 .* not valid JSON"),
         ("a.jsonl", '{"text": "secret \\ud83d"}\n', "half of a character"),
@@ -91,6 +98,26 @@ def test_refusals_name_the_cause_and_quote_nothing(read, name, content, cause):
     with pytest.raises(TextveilError, match=cause) as error:
         read(content, name)
     assert "secret" not in str(error.value)
+
+
+def test_quotes_can_be_settled(read):
+    content = 'id\ttext\n1\t"a\n2\tb"\n'
+    assert read(content, "a.tsv", quotes="text").rows() == [("1", '"a'), ("2", 'b"')]
+    assert read(content, "a.tsv", quotes="cells").rows() == [("1", "a\n2\tb")]
+
+
+@pytest.mark.parametrize("labels", [1, 2])
+def test_qualtrics_label_rows_are_no_answers(read, labels):
+    rows = ['Response ID,"Tell us\nmore"\n', '"{""ImportId"":""_recordId""}","{""ImportId"":""QID2""}"\n']
+    content = "ResponseId,Q2\n" + "".join(rows[:labels]) + "R_1,late\n"
+    assert read(content, expect=["Q2"]).rows() == [("R_1", "late")]
+
+
+def test_a_typed_escape_in_a_sheet_is_decoded_once(tmp_path):
+    texts = ["a_x000D_b", "c\rd", "_x005F_", "x005F_"]
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        book.add_worksheet().write_column(0, 0, ["text", *texts])
+    assert read_table(tmp_path / "a.xlsx")["text"].to_list() == texts
 
 
 def test_header_row_is_the_users_word(read):

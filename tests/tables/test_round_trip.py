@@ -35,7 +35,12 @@ def test_texts_come_back(tmp_path_factory, format, texts):
     with write_table(path, format) as writer:
         writer.write(frame)
     if texts or format != "jsonl":
-        assert read_table(path, expect=["text"]).to_dict(as_series=False) == columns
+        assert (
+            read_table(path, expect=["text"], quotes="cells" if format == "tsv" else None).to_dict(
+                as_series=False
+            )
+            == columns
+        )
     else:
         assert path.read_bytes() == b""
 

@@ -37,12 +37,15 @@ def privatize_file(
     format: str | None = None,
     encoding: str | None = None,
     delimiter: str | None = None,
+    quotes: str | None = None,
     sheet: str | None = None,
     header_row: int | None = None,
     seed: int | str | None = None,
     resume: bool = False,
     ledger: str | os.PathLike[str] | None = None,
     cap: float | None = None,
+    cap_delta: float | None = None,
+    renamed_from: str | None = None,
     **options: Unpack[Options],
 ) -> Receipt:
     """Write a privatised copy of `source` to `output`, and its receipt beside it, as the command does."""
@@ -52,6 +55,7 @@ def privatize_file(
         "format": format,
         "encoding": encoding,
         "delimiter": delimiter,
+        "quotes": quotes,
         "sheet": sheet,
         "header_row": header_row,
     }
@@ -65,7 +69,7 @@ def privatize_file(
         layout,
         seed,
         resume=resume,
-        ledger=Spending.of(ledger, cap),
+        ledger=Spending.of(ledger, cap, cap_delta=cap_delta, renamed_from=renamed_from),
     )
     for notice in outcome.notices:
         warnings.warn(notice, TextveilWarning, stacklevel=2)
@@ -101,6 +105,7 @@ def release_file(
             roles = reader.roles(table)
             run = Run(settings, seed, key := new_key(seed))
             if state:
+                given = {name: value for name, value in layout.reading.items() if value is not None}
                 description = {
                     "textveil's version": __version__,
                     "the input": reader.sha256(),
@@ -110,7 +115,7 @@ def release_file(
                         settings.copies,
                         seed is not None and key,
                     ),
-                    "the options for columns or reading": (roles, layout.reading),
+                    "the options for columns or reading": (roles, sorted(given.items())),
                     "the ledger or its cap": ledger,
                 }
                 if resuming:
@@ -126,7 +131,7 @@ def release_file(
             with write_table(scratch, output_format) as writer:
                 for frame in job.frames(state):
                     writer.write(frame)
-            outcome = job.outcome(file_sha256(scratch), layout.reading.get("encoding"))
+            outcome = job.outcome(file_sha256(scratch))
             receipt_scratch.write_text(outcome.receipt.to_json(), encoding="utf-8")
             # A kill between the two renames must not leave an old receipt beside the new output.
             receipt_path(output).unlink(missing_ok=True)
@@ -172,4 +177,4 @@ def _charge(
     by, column = ledger.holder(roles.person, roles.identity)
     with reader.open() as table:
         rehearsal = Job(table, roles, run, output_format, reader.check_unchanged)
-        announce(ledger.charge(rehearsal.costs(column), by, state.job if state else None))
+        announce(ledger.charge(rehearsal.costs(column), by, state.job if state else None, column=column))

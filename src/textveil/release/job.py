@@ -15,8 +15,8 @@ from textveil.plumbing.progress import progress
 from textveil.release.checkpoint import Checkpoint
 from textveil.release.columns import COPY_COLUMN, Roles, Screen
 from textveil.release.identities import PersonTotals, UniqueIds
-from textveil.release.outcome import Outcome, conclude, exposed_by_reading
-from textveil.release.run import Rewritten, Run
+from textveil.release.outcome import Outcome, conclude, reading_stage
+from textveil.release.run import Released, Run
 from textveil.tables import Table, write_table
 
 _ROWS_TO_JUDGE = 500
@@ -44,8 +44,7 @@ class Job:
 
     def frames(self, checkpoint: Checkpoint | None) -> Iterator[pl.DataFrame]:
         with progress("Privatising", None if self._table.fraction_read() is None else 1) as report:
-            for piece, rewritten in self._rewritten(checkpoint):
-                costs = self._run.record(rewritten)
+            for piece, (rewritten, costs) in self._released(checkpoint):
                 if self._roles.person is not None:
                     self._people.add(self._table.texts(piece.rows, self._roles.person), costs)
                 yield self._assemble(piece.rows, [column.texts for column in rewritten])
@@ -59,9 +58,9 @@ class Job:
                 yield self._table.texts(piece.rows, holder), self._run.spending(piece.texts)
                 report(piece.fraction_done)
 
-    def outcome(self, sha256: str, encoding: str | None) -> Outcome:
-        exposed = exposed_by_reading(self._roles, self._table.format, encoding)
-        outcome = conclude(self._run, self._roles, sha256, self._people.worst(), exposed)
+    def outcome(self, sha256: str) -> Outcome:
+        reading = reading_stage(self._table.rule, self._run.settings.length is not None)
+        outcome = conclude(self._run, self._roles, sha256, self._people.worst(), [reading])
         return Outcome(outcome.receipt, [*self._table.notices, *outcome.notices])
 
     def _stand_in(self, texts: pl.Series) -> pl.Series:
@@ -104,33 +103,33 @@ class Job:
         if ids:
             ids.finish()
 
-    def _rewritten(self, checkpoint: Checkpoint | None) -> Iterator[tuple[_Piece, list[Rewritten]]]:
+    def _released(self, checkpoint: Checkpoint | None) -> Iterator[tuple[_Piece, Released]]:
         """In order, reading just far enough ahead to keep the threads busy."""
         # The other mechanisms leave the cores to their matrix products.
         threads = pl.thread_pool_size() if self._run.settings.mechanism.threaded else 0
-        pending: deque[tuple[_Piece, list[Rewritten] | Future[list[Rewritten]] | None]] = deque()
+        pending: deque[tuple[_Piece, Released | Future[Released] | None]] = deque()
 
-        def finish() -> tuple[_Piece, list[Rewritten]]:
+        def finish() -> tuple[_Piece, Released]:
             piece, work = pending.popleft()
-            if isinstance(work, list):
+            if isinstance(work, Released):
                 return piece, work
-            rewritten = work.result() if work else self._rewrite(piece)
+            released = work.result() if work else self._release(piece)
             if checkpoint:
-                checkpoint.save(piece.first_row, rewritten)
-            return piece, rewritten
+                checkpoint.save(piece.first_row, released.columns)
+            return piece, released
 
         with ThreadPoolExecutor(threads or 1) as pool:
             for piece in self._pieces():
                 saved = checkpoint.load(piece.first_row, len(piece.rows)) if checkpoint else None
-                pending.append((piece, saved or (pool.submit(self._rewrite, piece) if threads else None)))
+                done = Released(saved, self._run.record(saved)) if saved else None
+                pending.append((piece, done or (pool.submit(self._release, piece) if threads else None)))
                 if len(pending) > 2 * threads:
                     yield finish()
             while pending:
                 yield finish()
 
-    def _rewrite(self, piece: _Piece) -> list[Rewritten]:
-        columns = zip(self._roles.private, piece.texts, strict=True)
-        return [self._run.rewrite(texts, piece.identities, name) for name, texts in columns]
+    def _release(self, piece: _Piece) -> Released:
+        return self._run.release(dict(zip(self._roles.private, piece.texts, strict=True)), piece.identities)
 
     def _assemble(self, rows: pl.DataFrame, private: list[pl.Series]) -> pl.DataFrame:
         """Built from named parts only, so that an original text column cannot slip through."""

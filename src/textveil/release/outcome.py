@@ -5,13 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from textveil.core.receipt import Receipt
+from textveil.core.stages import Stage
 from textveil.release.columns import Roles
 from textveil.release.run import Run
-
-_ENCODED_FORMATS = ("csv", "tsv", "jsonl")
-_GUESSED_ENCODING = (
-    "The input's guessed encoding, if it shows in a copied cell. The guess also read the texts."
-)
 
 
 @dataclass(frozen=True)
@@ -26,13 +22,13 @@ def conclude(
     roles: Roles,
     sha256: str,
     worst_person: float | None,
-    exposed: Sequence[str] = (),
+    stages: Sequence[Stage] = (),
     engine: dict[str, Any] | None = None,
 ) -> Outcome:
     receipt = run.receipt(
         sha256,
         layout=roles.describe() | (engine or {}),
-        exposed=[*roles.exposed(), *exposed],
+        stages=[Stage("copy", exposed=tuple(roles.exposed())), *stages],
         per_person=worst_person if roles.person in roles.copied else None,
     )
     notices = list(filter(None, [run.unknown_warning()]))
@@ -44,6 +40,11 @@ def conclude(
     return Outcome(receipt, notices)
 
 
-def exposed_by_reading(roles: Roles, format: str, encoding: str | None) -> list[str]:
-    """A guess is listed whichever way it went, since that depends on the texts."""
-    return [_GUESSED_ENCODING] * (bool(roles.copied) and not encoding and format in _ENCODED_FORMATS)
+def reading_stage(rule: Sequence[str], fixed_length: bool) -> Stage:
+    """`rule` is a table's. Nothing here depends on a text."""
+    blank = ["A row that holds nothing but spaces may be left out."] * (not fixed_length)
+    return Stage("read", notes=(" ".join(["The guarantee is about the table as read.", *rule, *blank]),))
+
+
+def exposed_by_reading(roles: Roles, format: str, encoding: str | None) -> list[Stage]:
+    return [reading_stage([], roles.lost_rows is not None)]

@@ -4,7 +4,8 @@ from textveil.tables.formats import FORMATS, format_of
 from textveil.tables.header import find_column
 from textveil.tables.reading import open_table, read_table
 from textveil.tables.table import Table
-from textveil.tables.writing import TableWriter, write_table
+from textveil.tables.writer import TableWriter
+from textveil.tables.writing import write_table
 
 __all__ = [
     "FORMATS",

@@ -1,11 +1,8 @@
 """Reading CSV and TSV. Every cell is text, so nothing is reinterpreted on the way through."""
 
 import re
-from bisect import bisect
-from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
-from itertools import accumulate, chain, islice
+from itertools import chain, islice
 from typing import IO
 
 import polars as pl
@@ -13,269 +10,170 @@ import polars as pl
 from textveil.errors import TextveilError
 from textveil.plumbing.limits import MAX_COLUMNS, MAX_ROW_BYTES, ROW_SIZE
 from textveil.tables import header
-from textveil.tables.decoding import UNENDED_LAST_LINE, TextSource, split_lines
+from textveil.tables.decoding import LINE, TextSource, count_bytes
 from textveil.tables.header import Row
 from textveil.tables.records import NO_DELIMITER, BadQuote, parse_regular, records
-from textveil.tables.table import Options, Table, kept_notice
+from textveil.tables.table import UNENDED_LAST_LINE, Options, Table, kept_notice
 
 _DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|"}
-_EXCEL_HINT = re.compile(r'"?sep=([ -~\t])"?[,;\t]*\s*', re.IGNORECASE)
-_QUOTED_TSV_LINE = re.compile(r'(?:(?:"(?:[^"]++|"")*+"|[^"\t]*+)(?:\t|\Z))++')
-_QUOTED_CELL = re.compile(r'"(?:[^"]++|"")*+"|[^"].*')
-_SAMPLE_LINES, _SAMPLE_CHARACTERS = 1000, 4_000_000
+_EXCEL_HINT = re.compile(r'"?sep=([ !#-~\t])"?[,;\t]*\s*', re.IGNORECASE)
+_SAMPLE_LINES, _SAMPLE_BYTES = 200, 2_000_000
+_BARE_LAST_LINE = (
+    "Whether a last row is wholly empty, if it is written as a blank line without delimiters: "
+    "such a line is left out."
+)
+_QUOTE_RULES = {
+    "cells": "Quotes enclose cells, as in RFC 4180.",
+    "either": "Quotes enclose a cell if they open and close it, and are text otherwise.",
+    "text": "Quotes are text.",
+}
+_AS_TEXT = "If the file's quotes are all just text, give --quotes text."
 
 
 class DelimitedTable(Table):
     def __init__(self, stream: IO[bytes], name: str, format: str, options: Options) -> None:
         super().__init__(name, format)
+        if options.quotes not in (None, "cells", "text"):
+            raise TextveilError("--quotes takes cells or text.")
         self._source = TextSource(stream, name, options.encoding, self.notices)
-        self._delimiter, rows = self._sample(options)
-        index = header.locate(rows, options.expect, options.header_row)
-        self._names = header.column_names(rows, index, options, name, "line")
-        self.columns = list(self._names.values())
-        top = rows[index]
-        if index:
-            self.notices.append(header.title_notice(top, "line"))
-        self._unquotable = header.unquotable(top, options.expect)
-        self._keep_empty = options.keep_empty_rows
-        self._blank_lines = self._blanks_kept = 0
-        self._first_line = top.last_line + 1
-        self._width = _row_width(top, rows[index + 1 :])
+        self._blocks, start = self._source.blocks(), b""
+        while len(start) < _SAMPLE_BYTES and (block := next(self._blocks, None)):
+            start += block
+        lines = [line[0] for line in islice(LINE.finditer(start), _SAMPLE_LINES + (options.header_row or 0))]
+        readings = _readings([line.decode() for line in lines], format, options)
+        self._delimiter, top = header.locate(readings, options, name, "line")
+        found = header.read_header(rows := readings[self._delimiter], top, options, name, "line")
+        self._names, self.columns = found.names, list(found.names.values())
+        self.unquotable, self._first_line = found.unquotable, found.last_line + 1
+        self.notices += found.notices
+        self._blocks = chain([start[sum(map(len, lines[: found.last_line])) :]], self._blocks)
+        self._width = _row_width(top, [row for row in rows if row.line >= self._first_line][:2])
         if self._width == 1 and not options.delimiter and self._delimiter != "\t":
             self._delimiter = NO_DELIMITER
-        self._quoted = self._delimiter not in ("\t", NO_DELIMITER) or self._uses_quoting()
+        self._quotes = options.quotes or ("either" if self._delimiter in ("\t", NO_DELIMITER) else "cells")
+        self._keep_empty, self._blank_lines, self._blanks_kept = options.keep_empty_rows, 0, 0
+        self._lost_rows = UNENDED_LAST_LINE if len(self.columns) == 1 else _BARE_LAST_LINE
+        split = "Each row is one cell." if self._width == 1 else f"Cells are split at {self._delimiter!r}."
+        self.rule = [
+            f"The header is line {top.line}, and the data start on line {self._first_line}. {split} "
+            f"{_QUOTE_RULES[self._quotes]} A line break outside a quoted cell ends a row, even one that was "
+            "meant as part of a text."
+            + " Two stray quotes that form a valid cell join the rows between them."
+            * (self._quotes != "text"),
+            self._source.rule,
+        ]
 
     def fraction_read(self) -> float | None:
         return self._source.fraction_read()
 
-    def lost_rows(self) -> str:
-        if len(self._names) == 1:
-            return UNENDED_LAST_LINE
-        return (
-            "Whether a last row is wholly empty, if it is written as a blank line without delimiters: "
-            "such a line is left out."
-        )
-
-    def _sample(self, options: Options) -> tuple[str, list[Row]]:
-        """The delimiter, and the first rows as it splits them."""
-        wanted = _SAMPLE_LINES + (options.header_row or 0)
-        lines: list[str] = []
-        for block in self._source.blocks():
-            lines += split_lines(block[: _after_lines(block, wanted - len(lines))[0]])
-            within = bisect(list(accumulate(map(len, lines))), _SAMPLE_CHARACTERS)
-            if len(lines) >= wanted or within < len(lines):
-                del lines[within + 1 :]
-                break
-        usual = "\t" if self.format == "tsv" else ","
-        candidates = list(dict.fromkeys([usual, *_DELIMITERS.values()]))
-        if lines and (hint := _EXCEL_HINT.fullmatch(lines[0])) and hint[1] != '"':
-            candidates, lines[0] = [hint[1]], "\n"
-        if options.delimiter is not None:
-            candidates = [_typed_delimiter(options.delimiter)]
-        samples, fits = {}, {}
-        for delimiter in candidates:
-            samples[delimiter] = _first_rows(lines, delimiter, options.header_row)
-            fits[delimiter] = _fit(samples[delimiter], options)
-            if min(fits[delimiter]) == 1:
-                break
-        best = max(fits, key=fits.__getitem__)
-        if not samples[best]:
-            raise TextveilError(f"{self.name} is empty: it has no header.")
-        return best, samples[best]
-
-    def _body(self) -> Iterator[bytes]:
-        skip = self._first_line - 1
-        for block in self._source.blocks():
-            size, lines = _after_lines(block, skip)
-            skip -= lines
-            if size < len(block):
-                yield block[size:]
-
-    def _uses_quoting(self) -> bool:
-        """In TSV and in a single column, quotes are often just text. Only the whole file can tell."""
-        if not any(b'"' in block for block in self._body()):
-            return True
-        well_quoted = _QUOTED_TSV_LINE if self._delimiter == "\t" else _QUOTED_CELL
-        stray = False
-        opens = None
-        with_quotes: set[int] = set()
-        first = self._first_line
-        for block in self._body():
-            lines = split_lines(block)
-            for number, line in enumerate(lines, first):
-                if line.strip() and line.count(self._delimiter) != self._width - 1:
-                    return True
-                if '"' in line and self._keep_empty:
-                    with_quotes.update(i for i, cell in enumerate(line.split(self._delimiter)) if '"' in cell)
-                if '"' in line and not well_quoted.fullmatch(line.rstrip("\r\n")):
-                    if re.search(rf'(?:^|{self._delimiter})"', line) and line.count('"') % 2:
-                        opens = opens or number
-                    stray = True
-            first += len(lines)
-        if opens and self._width == 1 and (self._delimiter == NO_DELIMITER or self._parses()):
-            return True
-        if opens and self._parses():
-            raise TextveilError(
-                f"A quote on line {opens} of {self.name} may open a cell of several lines, or be part of the "
-                "text: the file fits both readings. Remove the quote, or save the file as CSV or xlsx."
-            )
-        if stray and len(with_quotes) > 1:
-            raise TextveilError(
-                f"Several columns of {self.name} hold quotes, and not all enclose cells. A text would decide "
-                "how the other columns are read, which --length forbids. Save the file as CSV or xlsx."
-            )
-        if stray:
-            self.notices.append(f"The quotes in {self.name} do not enclose cells, so they were read as text.")
-        return not stray
-
-    def _parses(self) -> bool:
-        self._quoted = True
-        try:
-            for _ in self._parse():
-                pass
-        except TextveilError:
-            return False
-        return True
-
     def _frames(self) -> Iterator[pl.DataFrame]:
-        yield from self._parse()
-        if self._keep_empty and len(self._names) == 1:
-            self._blanks_kept += self._blank_lines
-            yield pl.DataFrame(schema=dict.fromkeys(self.columns, pl.String)).clear(self._blank_lines)
-        if self._keep_empty and self._blanks_kept:
-            self.notices.append(kept_notice(self._blanks_kept))
-
-    def _parse(self) -> Iterator[pl.DataFrame]:
         line, rest, tried = self._first_line, b"", 0
-        self._blank_lines = self._blanks_kept = 0
-        for block in chain(self._body(), [b""]):
+        for block in chain(filter(None, self._blocks), [b""]):
             rest += block
             # Waiting for an unfinished row to double keeps a very long cell from being parsed over and over.
             if not rest or (block and len(rest) <= min(2 * tried, MAX_ROW_BYTES)):
                 continue
-            regular = self._quoted and block and not self._blank_lines
-            parsed = parse_regular(rest, self._delimiter, self._width) if regular else None
-            if parsed is None or self._has_unnamed_values(parsed[0]):
-                parsed = self._parse_rows(rest, line, last=not block)
-            frame, size, lines = parsed
+            frame, size, lines = (block and self._parse_fast(rest)) or self._parse(rest, line, last=not block)
+            if any((column == "").any() for column in frame):
+                frame = frame.select(pl.when(pl.all() != "").then(pl.all()))
             yield pl.DataFrame({name: frame.to_series(position) for position, name in self._names.items()})
             line, rest = line + lines, rest[size:]
             if (tried := len(rest)) > MAX_ROW_BYTES:
                 raise TextveilError(
                     f"The row on line {line} of {self.name} is longer than the limit of {ROW_SIZE}. "
-                    "Look for an unbalanced quote in it, or split it into several."
+                    f"Look for an unbalanced quote in it, or split it into several. {_AS_TEXT}"
                 )
+        if self._keep_empty and len(self.columns) == 1:
+            self._blanks_kept += self._blank_lines
+            yield pl.DataFrame(schema=dict.fromkeys(self.columns, pl.String)).clear(self._blank_lines)
+        if self._keep_empty and self._blanks_kept:
+            self.notices.append(kept_notice(self._blanks_kept))
 
-    def _has_unnamed_values(self, frame: pl.DataFrame) -> bool:
-        return any(frame.to_series(index).count() for index in range(self._width) if index not in self._names)
+    def _parse_fast(self, block: bytes) -> tuple[pl.DataFrame, int, int] | None:
+        if self._blank_lines or not (
+            parsed := parse_regular(block, self._delimiter, self._width, self._quotes)
+        ):
+            return None
+        frame, lines = parsed[0], count_bytes(parsed[1], "\n")
+        unnamed = (column.count() for position, column in enumerate(frame) if position not in self._names)
+        doubtful = self._quotes == "either" and self._width > 1 and lines != frame.height
+        return None if doubtful or any(unnamed) else (frame, len(parsed[1]), lines)
 
-    def _parse_rows(self, block: bytes, first_line: int, last: bool) -> tuple[pl.DataFrame, int, int]:
-        lines = split_lines(block)
+    def _parse(self, block: bytes, first: int, last: bool) -> tuple[pl.DataFrame, int, int]:
+        """The whole rows of a block, and how many bytes and lines they take."""
+        raw = LINE.findall(block)
+        lines, rows, done = [line.decode() for line in raw], [], 0
         unnamed = [position for position in range(self._width) if position not in self._names]
-        rows: list[list[str]] = []
-        done = len(lines)
         try:
-            for row in records(lines, first_line, self._delimiter, self._quoted, self._keep_empty):
-                if not row.cells:
-                    # In a single column a blank line is an empty cell, unless no text follows it.
-                    self._blank_lines += len(self._names) == 1 or self._keep_empty
-                    continue
-                if self._keep_empty and not row.extent:
+            for row in records(lines, first, self._delimiter, self._quotes, last):
+                own, done = lines[done : row.last_line + 1 - first], row.last_line + 1 - first
+                if len(row.cells) <= self._width and not own[0].lstrip(self._delimiter + " \t\r\n"):
+                    if not self._keep_empty or len(row.cells) < 2:
+                        # In a single column a blank line is an empty cell, unless no text follows it.
+                        self._blank_lines += len(self._names) == 1 or self._keep_empty
+                        continue
                     self._blanks_kept += 1
-                    row.cells[:] = (row.cells + [""] * self._width)[: self._width]
-                if len(row.cells) != self._width:
-                    raise self._ragged(row)
-                for position in unnamed:
-                    if row.cells[position].strip():
-                        raise header.unnamed_value(self.name, "line", row.line, position)
-                if self._blank_lines:
-                    rows += [[""] * self._width] * self._blank_lines
-                    self._blanks_kept += self._blank_lines
-                    self._blank_lines = 0
-                rows.append(row.cells)
+                    row.cells.extend([""] * (self._width - len(row.cells)))
+                self._check(row, own, unnamed)
+                rows += [[""] * self._width] * self._blank_lines + [row.cells]
+                self._blanks_kept, self._blank_lines = self._blanks_kept + self._blank_lines, 0
         except BadQuote as fault:
-            if last or not fault.still_open:
-                raise self._bad_quote(fault) from None
-            done = fault.line - first_line
+            raise TextveilError(
+                f"The row on line {fault} of {self.name} has an unbalanced quote. Put quotes around the "
+                f'whole cell, and write each quote inside it twice (""). {_AS_TEXT}'
+            ) from None
         columns = zip(*rows, strict=True) if rows else [()] * self._width
         frame = pl.DataFrame([pl.Series(str(index), cells, pl.String) for index, cells in enumerate(columns)])
-        size = len(block) - len("".join(lines[done:]).encode())
-        return frame.select(pl.when(pl.all() != "").then(pl.all())), size, done
+        return frame, sum(map(len, raw[:done])), done
 
-    def _ragged(self, row: Row) -> TextveilError:
-        count = len(row.cells)
-        if row.last_line > row.line:
-            cause = f"The row runs on to line {row.last_line}, so a quote may be unbalanced."
-        elif count > self._width:
-            cause = "Put double quotes around a cell that holds the delimiter, or check --delimiter."
-        else:
-            cause = "Fill in the row, or put double quotes around a cell that holds a line break."
-        return TextveilError(
-            f"Line {row.line} of {self.name} has {count} cell{'s' * (count != 1)}, but the header has "
-            f"{self._width}. In a ragged row, text could land in the wrong column. {cause}"
+    def _check(self, row: Row, lines: list[str], unnamed: list[int]) -> None:
+        if len(lines) > 1 and self._quotes == "either" and self._delimiter in "".join(row.cells):
+            widths = {line.count(self._delimiter) + 1 for line in lines[:-1] if line.strip()}
+            if widths == {self._width}:
+                raise TextveilError(
+                    f"A quote on line {row.line} of {self.name} may open a cell of several lines, or be part "
+                    "of the text: the file fits both readings. Choose with --quotes cells or --quotes text."
+                )
+        if (count := len(row.cells)) != self._width:
+            cause = "Put quotes around a cell that holds the delimiter or a line break, or check --delimiter."
+            if len(lines) > 1:
+                cause = f"The row runs on to line {row.last_line}, so a quote may be unbalanced."
+            raise TextveilError(
+                f"Line {row.line} of {self.name} has {count} cell{'s' * (count != 1)}, but the header has "
+                f"{self._width}. In a ragged row, text could land in the wrong column. {cause}"
+                + (f" {_AS_TEXT}" if '"' in lines[0] and self._quotes != "text" else "")
+            )
+        for position in unnamed:
+            if row.cells[position].strip():
+                raise header.unnamed_value(self.name, "line", row.line, position)
+
+
+def _readings(lines: list[str], format: str, options: Options) -> dict[str, list[Row]]:
+    """The first filled rows, as each possible delimiter splits them."""
+    delimiters = ["\t" if format == "tsv" else ",", *_DELIMITERS.values()]
+    if lines and (hint := _EXCEL_HINT.fullmatch(lines[0])):
+        delimiters, lines[0] = [hint[1]], "\n"
+    if (typed := options.delimiter) is not None:
+        delimiters = [delimiter := {**_DELIMITERS, "\\t": "\t", "space": " "}.get(typed.lower(), typed)]
+        if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n\0' or delimiter.isalnum():
+            raise TextveilError(f"--delimiter takes one character such as ; or the word tab, not {typed!r}.")
+    quotes, readings = "text" if options.quotes == "text" else "either", {}
+    for delimiter in dict.fromkeys(delimiters):
+        # One cell beyond the limit is enough to refuse a header.
+        rows = (
+            r._replace(cells=r.cells[: MAX_COLUMNS + 1]) for r in records(lines, 1, delimiter, quotes, True)
         )
-
-    def _bad_quote(self, fault: BadQuote) -> TextveilError:
-        what = "is never closed" if fault.still_open else "is closed in the middle of a cell"
-        return TextveilError(
-            f"The row on line {fault.line} of {self.name} has an unbalanced quote: it opens a cell and "
-            f'{what}. Put quotes around the whole cell, and write each quote inside it twice ("").'
-        )
-
-
-def _after_lines(block: bytes, count: int) -> tuple[int, int]:
-    """Where the block's first `count` lines end, and how many of them it has."""
-    ends = [match.end() for match in islice(re.finditer(rb"\r\r\n|\r\n|\r|\n", block), max(count, 0))]
-    return (ends[-1] if ends else 0), len(ends)
-
-
-def _first_rows(lines: list[str], delimiter: str, header_row: int | None) -> list[Row]:
-    rows: list[Row] = []
-    wanted = header.SAMPLE_ROWS + (header_row or 0)
-    start = 0
-    while start < len(lines) and len(rows) < wanted:
-        try:
-            for row in records(lines[start:], start + 1, delimiter, quoted=True):
-                if row.cells and len(rows) < wanted:
-                    rows.append(row)
-                elif row.cells:
-                    break
-            break
-        except BadQuote as fault:
-            # A title may hold any quotes. In the table itself, the full reading reports them.
-            start = fault.line
-            with suppress(BadQuote):
-                rows += records(lines[start - 1 : start], start, delimiter, quoted=False)
-    # One cell beyond the limit is enough to refuse a header.
-    return [row._replace(cells=row.cells[: MAX_COLUMNS + 1]) for row in rows]
-
-
-def _fit(rows: list[Row], options: Options) -> tuple[bool, bool, bool, float]:
-    """How well a delimiter explains the first rows. A perfect fit scores 1 throughout."""
-    if not rows:
-        return False, False, False, 0
-    index = header.locate(rows, options.expect, options.header_row)
-    top, below = rows[index], rows[index + 1 :]
-    believed = options.header_row is not None or header.doubt(top, below, options.expect) is None
-    agreeing = sum(len(row.cells) == len(top.cells) for row in rows[index:]) / len(rows[index:])
-    return header.has_expected(top, options.expect), len(top.cells) > 1, believed, agreeing
+        filled = (row for row in rows if "".join(row.cells).strip(" \t,;|"))
+        readings[delimiter] = list(islice(filled, header.SAMPLE_ROWS + (options.header_row or 0)))
+    return readings
 
 
 def _row_width(top: Row, below: list[Row]) -> int:
-    """The header's width, unless all rows agree on another number of trailing empty cells.
+    """The header's width, unless the first two rows agree on another number of trailing empty cells.
 
-    Rows must agree because a stray delimiter in a row whose last cell is empty also looks like padding.
+    Every row must then have it, because a stray delimiter before an empty last cell also looks like padding.
     """
-    widths = Counter(len(row.cells) for row in below)
-    if len(widths) == 1 and all(row.extent <= top.extent for row in below):
-        [(width, count)] = widths.items()
-        if top.extent <= width and (count > 1 or width < len(top.cells)):
-            return width
-    return len(top.cells)
-
-
-def _typed_delimiter(typed: str) -> str:
-    delimiter = {**_DELIMITERS, "\\t": "\t", "space": " "}.get(typed.lower(), typed)
-    if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n\0' or delimiter.isalnum():
-        raise TextveilError(f"--delimiter takes one character such as ; or the word tab, not {typed!r}.")
-    return delimiter
+    widths = {len(row.cells) for row in below}
+    agreed = len(widths) == 1 and (len(below) > 1 or min(widths) < len(top.cells))
+    padded = agreed and 1 < top.extent <= min(widths) and all(row.extent <= top.extent for row in below)
+    return min(widths) if padded else len(top.cells)

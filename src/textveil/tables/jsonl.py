@@ -12,6 +12,7 @@ from textveil.tables.decoding import TextSource
 from textveil.tables.staging import StagedTable
 from textveil.tables.table import Options
 
+_BLANK_LINE = "Whether a text is missing, if its row is a blank line and not {}: such a line is left out."
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
@@ -25,12 +26,15 @@ class JsonLinesTable(StagedTable):
         self._decoder = json.JSONDecoder(
             object_pairs_hook=_object, parse_int=Literal, parse_float=Literal, parse_constant=Literal
         )
-        self._stage(self._rows(TextSource(stream, name, options.encoding, self.notices)))
+        source = TextSource(stream, name, options.encoding, self.notices)
+        self.rule = [
+            "Each line of the file that is not blank is a row, with the keys that its JSON gives it.",
+            source.rule,
+        ]
+        self._lost_rows = _BLANK_LINE
+        self._stage(self._rows(source))
         if not self.columns:
             raise TextveilError(f"{name} is empty: it has no JSON object with a key.")
-
-    def lost_rows(self) -> str:
-        return "Whether a text is missing, if its row is a blank line and not {}: such a line is left out."
 
     def _rows(self, source: TextSource) -> Iterator[dict[str, Cell]]:
         keys: set[str] = set()

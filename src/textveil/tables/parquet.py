@@ -15,7 +15,7 @@ from textveil.plumbing.arrays import Ints
 from textveil.plumbing.limits import MAX_COLUMNS, MAX_DEPTH, MAX_ROW_BYTES, too_long, too_wide
 from textveil.tables import cells
 from textveil.tables.table import BATCH_BYTES, Table
-from textveil.tables.writing import TableWriter
+from textveil.tables.writer import TableWriter
 
 _MAX_BATCH_ROWS = 16_384
 _MAX_UNPACKED_BYTES = 128_000_000
@@ -28,7 +28,7 @@ _BUFFERING = {"buffer_size": 1 << 20, "pre_buffer": False}
 class ParquetTable(Table):
     def __init__(self, stream: IO[bytes], name: str) -> None:
         super().__init__(name, "parquet")
-        self._rows_read = 0
+        self._rows_read, self.rule = 0, ["The rows and columns are those that the Parquet file declares."]
         with self._reading():
             self._file = pq.ParquetFile(stream, **_BUFFERING)
             self.columns = self._file.schema_arrow.names
@@ -130,11 +130,11 @@ class ParquetWriter(TableWriter):
             self._writer.write_table(_to_table(pl.concat(self._waiting, rechunk=True)))
         self._waiting, self._room = [], _ROW_GROUP_BYTES
 
-    def _finish(self) -> None:
+    def finish(self) -> None:
         self._flush()
         self._writer.close()
 
-    def _release(self) -> None:
+    def close(self) -> None:
         if self._writer:
             with suppress(OSError, pa.ArrowException):
                 self._writer.close()

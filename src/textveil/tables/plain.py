@@ -6,8 +6,8 @@ from typing import IO
 
 import polars as pl
 
-from textveil.tables.decoding import UNENDED_LAST_LINE, TextSource
-from textveil.tables.table import Options, Table
+from textveil.tables.decoding import TextSource
+from textveil.tables.table import UNENDED_LAST_LINE, Options, Table
 
 
 class PlainTable(Table):
@@ -15,15 +15,14 @@ class PlainTable(Table):
         super().__init__(name, "txt")
         self.columns = ["text"]
         self._source = TextSource(stream, name, options.encoding, self.notices)
+        self._lost_rows = UNENDED_LAST_LINE
+        self.rule = ["Each line of the file is a row, and a text of its own.", self._source.rule]
 
     def _frames(self) -> Iterator[pl.DataFrame]:
         for block in self._source.blocks():
             if b"\r" in block:
                 block = re.sub(rb"\r(?:\r?\n)?", b"\n", block)
-            yield pl.Series("text", block[:-1].decode().split("\n"), pl.String).to_frame()
-
-    def lost_rows(self) -> str:
-        return UNENDED_LAST_LINE
+            yield pl.Series("text", [block]).cast(pl.String).str.split("\n")[0][:-1].to_frame("text")
 
     def fraction_read(self) -> float | None:
         return self._source.fraction_read()

@@ -1,106 +1,78 @@
-"""Delimited text as records: whole blocks at once where they are regular, and row by row where not."""
+"""Delimited text as records. `records` is the rule, and `parse_regular` a faster way to the same rows."""
 
 import csv
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from textveil.plumbing.limits import MAX_ROW_BYTES
+from textveil.tables.decoding import count_bytes
 from textveil.tables.header import Row
 
 NO_DELIMITER = "\udcff"  # For a single column, whose commas are text. No decoded text holds it.
-_QUOTE, _LF, _CR = b'"\n\r'
-_CACHED_BYTES = 1 << 17  # Masks of this size stay in the processor's cache.
-_COMPRESSION_SIGNS = b"x(\x1f"  # How zlib, Zstandard and gzip data begin.
+_QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
+_BLANK = pl.all_horizontal(pl.all().fill_null("").str.strip_chars() == "").any()
 
 
-@dataclass
 class BadQuote(Exception):
-    """A quoted cell in the row that starts on `line` is still open at the end, or is closed too early."""
-
-    line: int
-    still_open: bool
+    """Its argument is the line of a row whose quoted cell is never closed, or closed too early."""
 
 
-def records(
-    lines: Sequence[str], first_line: int, delimiter: str, quoted: bool, keep_empty: bool = False
-) -> Iterator[Row]:
-    """Every record, with no cells for a blank one. With `keep_empty`, none with a delimiter is blank."""
-    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_ROW_BYTES))
-    reader = csv.reader(lines, delimiter=delimiter, quotechar='"' if quoted else None, strict=True)
-    blank = delimiter + " \t\r\n"
-    done = 0
-    try:
-        for cells in reader:
-            filled = lines[done].lstrip(blank) or (keep_empty and len(cells) > 1)
-            yield Row(first_line + done, first_line + reader.line_num - 1, cells if filled else [])
-            done = reader.line_num
-    except csv.Error as error:
-        raise BadQuote(first_line + done, "end of data" in str(error)) from None
+def records(lines: Sequence[str], first: int, delimiter: str, quotes: str, last: bool) -> Iterator[Row]:
+    """`quotes` enclose "cells", are "text", or are "either": text in a line where they enclose no cell.
 
-
-def parse_regular(block: bytes, delimiter: str, width: int) -> tuple[pl.DataFrame, int, int] | None:
-    """The complete rows of a block, their bytes and their lines; or None if anything needs a closer look.
-
-    Polars pads short rows and forgives stray quotes, so it sees only blocks that follow RFC 4180 exactly.
+    Unless these are the `last` lines, a row that they leave unfinished is left for later.
     """
-    data = np.frombuffer(block, np.uint8)
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_ROW_BYTES))
+    done = 0
+    while (start := done) < len(lines):
+        rest = map(lines.__getitem__, range(start, len(lines)))
+        reader = csv.reader(
+            rest, delimiter=delimiter, quotechar=None if quotes == "text" else '"', strict=True
+        )
+        try:
+            for cells in reader:
+                yield Row(first + done, first + start + reader.line_num - 1, cells)
+                done = start + reader.line_num
+        except csv.Error as error:
+            if "end of data" in str(error) and not last:
+                return
+            if quotes == "cells":
+                raise BadQuote(first + done) from None
+            cells = lines[done].rstrip("\r\n").split(delimiter)
+            cells = [cell[1:-1].replace('""', '"') if re.fullmatch(_QUOTED, cell) else cell for cell in cells]
+            yield Row(first + done, first + done, cells)
+            done += 1
+
+
+def parse_regular(block: bytes, delimiter: str, width: int, quotes: str) -> tuple[pl.DataFrame, bytes] | None:
+    """The first rows of a block and their bytes, or None if anything in them needs a closer look.
+
+    Polars pads short rows and forgives stray quotes, so both are ruled out here.
+    """
     delimiter = delimiter.replace(NO_DELIMITER, "\x1f")  # Polars needs a byte.
-    separator = ord(delimiter)
-    positions = _find_all(data, (_QUOTE, separator, _LF, _CR) if b"\r" in block else (_QUOTE, separator, _LF))
-    marks = data[positions]
-    is_quote = marks == _QUOTE
-    quotes = positions[is_quote]
-    # The block ends with a line break, so index -1 is as good as the start of a line.
-    before, after = data[quotes[::2] - 1], data[quotes[1::2] + 1]
-    if not _among(before, (separator, _LF, _QUOTE)).all():
+    edge = re.escape(delimiter) + r"\r\n"
+    well_quoted = re.compile(rf'(?:[^"]*+(?<![^{edge}]){_QUOTED}(?=[{edge}]))*+[^"]*+'.encode())
+    while quotes != "text" and (good := well_quoted.match(block)) and good.end() < len(block):
+        block = block[: block.rfind(b"\n", 0, good.end()) + 1]
+    if not block or (b"\r" in block and re.search(rb"\r(?!\n)", block)):
         return None
-    if not _among(after, (separator, _LF, _CR, _QUOTE)).all():
+    names = list(map(str, range(width)))
+    try:
+        # The header also keeps Polars from taking a text for the start of a compressed file.
+        source, quote = f"{delimiter.join(names)}\n".encode() + block, None if quotes == "text" else '"'
+        frame = pl.read_csv(
+            source, separator=delimiter, quote_char=quote, schema=dict.fromkeys(names, pl.String)
+        )
+    except pl.exceptions.PolarsError:
         return None
-    returns = positions[marks == _CR]
-    if block.endswith(b"\r") or (data[returns + 1] != _LF).any() or block.startswith(b"\xef\xbb\xbf"):
+    # Only a row that starts with nothing or a space can be blank.
+    suspects = frame.filter((frame["0"] < "!").fill_null(True))
+    if suspects.height and suspects.select(_BLANK).item():
         return None
-    outside = np.flatnonzero(~(np.logical_xor.accumulate(is_quote) | is_quote | (marks == _CR)))
-    ends = np.flatnonzero(marks[outside] == _LF)
-    if not len(ends) or (np.diff(ends, prepend=-1) != width).any():
-        return None
-    breaks = positions[outside[ends]]
-    if _has_blank_row(block, breaks, delimiter):
-        return None
-    size = int(breaks[-1]) + 1
-    schema = {str(position): pl.String for position in range(width)}
-    # A header keeps Polars from taking the first bytes for the signature of a compressed file.
-    top = delimiter.join(schema).encode() + b"\n" if block[0] in _COMPRESSION_SIGNS else b""
-    frame = pl.read_csv(top + block[:size], has_header=bool(top), separator=delimiter, schema=schema)
-    if frame.height != len(ends):
-        return None
-    if (data[quotes[::2] + 1] == _QUOTE)[before != _QUOTE].any():
-        # Polars reads "" as an empty string, and only a bare empty cell as null.
-        frame = frame.select(pl.when(pl.all() != "").then(pl.all()))
-    return frame, size, int(np.count_nonzero(marks[: outside[ends[-1]] + 1] == _LF))
-
-
-def _among(data: NDArray[np.uint8], wanted: Sequence[int]) -> NDArray[np.bool_]:
-    found: NDArray[np.bool_] = data == wanted[0]
-    for byte in wanted[1:]:
-        found |= data == byte
-    return found
-
-
-def _find_all(data: NDArray[np.uint8], wanted: Sequence[int]) -> NDArray[np.intp]:
-    starts = range(0, len(data), _CACHED_BYTES)
-    return np.concatenate(
-        [np.flatnonzero(_among(data[at : at + _CACHED_BYTES], wanted)) + at for at in starts]
-    )
-
-
-def _has_blank_row(block: bytes, breaks: NDArray[np.intp], delimiter: str) -> bool:
-    """Only a row that both starts and ends with a blank byte needs a look."""
-    data, blank = np.frombuffer(block, np.uint8), delimiter.encode() + b" \t\r\n"
-    starts = np.append(0, breaks[:-1] + 1)
-    suspects = _among(data[starts], blank) & _among(data[breaks - 1], blank)
-    spans = zip(starts[suspects].tolist(), breaks[suspects].tolist(), strict=True)
-    return any(not block[start:end].strip(blank) for start, end in spans)
+    if frame[names[-1]].has_nulls():
+        inside = sum(column.str.count_matches(delimiter, literal=True).sum() for column in frame)
+        if count_bytes(block, delimiter) != inside + (width - 1) * frame.height:
+            return None
+    return frame, block

@@ -14,18 +14,22 @@ from textveil.tables import cells
 
 BATCH_BYTES = 2_500_000
 _NAMES_SHOWN = 30
+UNENDED_LAST_LINE = "Whether the last text is empty, if no line break follows it: it then leaves no row."
 
 
 @dataclass(frozen=True)
 class Options:
     """What the user said about the file."""
 
-    expect: Sequence[str]
-    encoding: str | None
-    delimiter: str | None
-    sheet: str | None
-    header_row: int | None
-    keep_empty_rows: bool
+    expect: Sequence[str] = ()
+    """Names that mark a row as the header."""
+    encoding: str | None = None
+    delimiter: str | None = None
+    quotes: str | None = None
+    sheet: str | None = None
+    header_row: int | None = None
+    """Counts from 1, in lines of a text file and rows of a sheet."""
+    keep_empty_rows: bool = False
 
 
 class Table(ABC):
@@ -38,8 +42,20 @@ class Table(ABC):
         self.format = format
         self.notices: list[str] = []
         self.hidden_columns: list[str] = []
-        self._unquotable: Collection[str] = ()
+        self.unquotable: Collection[str] = ()
+        """Names that no message may quote, since the header may be someone's data."""
+        self.rule: list[str] = []
+        """For a receipt: how rows were read. It follows from the options and the lines up to the header."""
+        self._lost_rows: str | None = None
         self._started = False
+
+    @property
+    def _unquotable(self) -> Collection[str]:
+        return self.unquotable
+
+    @_unquotable.setter
+    def _unquotable(self, names: Collection[str]) -> None:
+        self.unquotable = names
 
     @abstractmethod
     def _frames(self) -> Iterator[pl.DataFrame]:
@@ -51,7 +67,7 @@ class Table(ABC):
 
     def lost_rows(self) -> str | None:
         """For a receipt: the empty rows that even `keep_empty_rows` leaves out. It depends on no cell."""
-        return None
+        return self._lost_rows
 
     def batches(self) -> Iterator[pl.DataFrame]:
         """The rows in order, about 2.5 MB at a time. A table without rows gives one empty frame."""
@@ -74,7 +90,7 @@ class Table(ABC):
 
     def find(self, name: str) -> str:
         """The column that the user means by `name`."""
-        return find_named(self.columns, name, self._unquotable)
+        return find_named(self.columns, name, self.unquotable)
 
     def text_column(self) -> str:
         """The column named text, or the only one."""
@@ -82,7 +98,7 @@ class Table(ABC):
             return self.columns[0]
         if any(fold(column) == "text" for column in self.columns):
             return self.find("text")
-        choices = _listed(self.columns, self._unquotable)
+        choices = _listed(self.columns, self.unquotable)
         raise TextveilError(f'{self.name} has no column named "text". Choose with --column from: {choices}.')
 
     def texts(self, batch: pl.DataFrame, column: str) -> pl.Series:

@@ -1,41 +1,16 @@
 """Writing a table, batch by batch."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import polars as pl
 
 from textveil.errors import TextveilError
 from textveil.tables import cells
 from textveil.tables.formats import named_format
-
-
-class TableWriter(ABC):
-    """The bytes written depend on the rows alone. Where batches end reveals the input's size."""
-
-    def __init__(self, stream: IO[bytes]) -> None:
-        self._stream = stream
-        self._columns: list[str] | None = None
-
-    def write(self, batch: pl.DataFrame) -> None:
-        """Append rows. The first batch, which may be empty, sets the columns."""
-        first = self._columns is None
-        if not first and batch.columns != self._columns:
-            raise RuntimeError("Every batch must have the same columns.")
-        self._columns = batch.columns
-        self._write(batch, first)
-
-    @abstractmethod
-    def _write(self, batch: pl.DataFrame, first: bool) -> None: ...
-
-    def _finish(self) -> None:  # noqa: B027
-        """Complete the file, after the last batch."""
-
-    def _release(self) -> None:  # noqa: B027
-        """Free what the writer holds, whether or not it finished."""
+from textveil.tables.writer import TableWriter, refuse_binary
 
 
 @contextmanager
@@ -46,11 +21,11 @@ def write_table(path: Path, format: str) -> Iterator[TableWriter]:
         writer = writer_for(stream, format)
         try:
             yield writer
-            if writer._columns is None:
+            if writer.columns is None:
                 raise RuntimeError("Write at least one batch, even an empty one, to set the columns.")
-            writer._finish()
+            writer.finish()
         finally:
-            writer._release()
+            writer.close()
 
 
 def writer_for(stream: IO[bytes], format: str) -> TableWriter:
@@ -123,19 +98,3 @@ class _PlainWriter(TableWriter):
 def _write_lines(stream: IO[bytes], lines: pl.Series) -> None:
     if len(lines):
         stream.write(lines.str.join("\n").item().encode() + b"\n")
-
-
-def refuse_binary(batch: pl.DataFrame, format: str) -> None:
-    for name, dtype in batch.schema.items():
-        if _holds_bytes(dtype):
-            raise TextveilError(
-                f'Column "{name}" holds binary data, which .{format} cannot store. '
-                "Write .parquet instead, or leave it out with --drop."
-            )
-
-
-def _holds_bytes(dtype: Any) -> bool:
-    if isinstance(dtype, pl.Struct):
-        return any(_holds_bytes(field.dtype) for field in dtype.fields)
-    inside = [getattr(dtype, part) for part in ("inner", "key", "value") if hasattr(dtype, part)]
-    return dtype == pl.Binary or any(map(_holds_bytes, inside))

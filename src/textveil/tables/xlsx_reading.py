@@ -7,7 +7,10 @@ from itertools import chain
 from typing import IO, Any
 from zipfile import ZipFile
 
-import openpyxl
+from openpyxl.cell.text import Text
+from openpyxl.reader.excel import ExcelReader
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
+from openpyxl.xml.functions import iterparse
 
 from textveil.errors import TextveilError
 from textveil.plumbing.limits import MAX_COLUMNS, MEGABYTE, too_wide
@@ -22,6 +25,21 @@ NumberedRows = Iterator[tuple[int, list[Cell]]]
 _MAX_UNPACKED_GB = 2
 _MAX_PACKING = 100  # Real sheets unpack to about ten times their size.
 _SMALL_PART_BYTES = 10 * MEGABYTE
+_EMPTY_LAST_ROW = (
+    "Whether a row at the end of the sheet has a text, if its other cells are empty: "
+    "a sheet ends with its last value."
+)
+
+
+class _Reader(ExcelReader):  # type: ignore[misc]
+    def read_strings(self) -> None:
+        """openpyxl undoes half of a string's escapes, after which a typed _x000D_ looks like one."""
+        if part := self.package.find(SHARED_STRINGS):
+            with self.archive.open(part.PartName[1:]) as xml:
+                for _, node in iterparse(xml):
+                    if node.tag == f"{{{SHEET_MAIN_NS}}}si":
+                        self.shared_strings.append(Text.from_tree(node).content)
+                        node.clear()
 
 
 class SheetTable(StagedTable):
@@ -32,7 +50,8 @@ class SheetTable(StagedTable):
             warnings.filterwarnings("ignore", module="openpyxl")
             with self._reading():
                 self._check_size(stream)
-                book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
+                (reader := _Reader(stream, read_only=True, data_only=True, keep_links=False)).read()
+                book = reader.wb
             sheet = self._choose(book.worksheets, options)
             if others := len(book.worksheets) - 1:
                 self.notices.append(
@@ -47,12 +66,6 @@ class SheetTable(StagedTable):
                     "workbook in a spreadsheet program and save it, which calculates its formulas."
                 )
             self._load(self._rows(sheet), options, unseen)
-
-    def lost_rows(self) -> str:
-        return (
-            "Whether a row at the end of the sheet has a text, if its other cells are empty: "
-            "a sheet ends with its last value."
-        )
 
     def _check_size(self, stream: IO[bytes]) -> None:
         """zipfile never unpacks more of a part than the size that it declares."""
@@ -74,33 +87,31 @@ class SheetTable(StagedTable):
                 titles = ", ".join(f'"{sheet.title}"' for sheet in sheets)
                 raise TextveilError(f'{self.name} has no sheet "{options.sheet}". Its sheets are: {titles}.')
             return (named + numbered)[0]
-        first = None
-        for sheet in sheets:
-            if sheet.sheet_state == "visible" and (rows := _as_text(_sample(self._rows(sheet), options))):
-                top = rows[header.locate(rows, options.expect, options.header_row)]
+        visible = (sheet for sheet in sheets if sheet.sheet_state == "visible")
+        filled = [(sheet, rows) for sheet in visible if (rows := _sample(self._rows(sheet), options)[1])]
+        if not filled:
+            raise TextveilError(f"{self.name} is empty: no visible sheet has a header.")
+        for sheet, rows in filled:
+            if rows[-1].line >= (options.header_row or 0):
+                _, top = header.locate({"": rows}, options, self.name, "row")
                 if header.has_expected(top, options.expect):
                     return sheet
-                first = first or sheet
-        if first is None:
-            raise TextveilError(f"{self.name} is empty: no visible sheet has a header.")
-        return first
+        return filled[0][0]
 
     def _load(self, rows: NumberedRows, options: Options, unseen: Unseen) -> None:
-        sample = _sample(rows, options)
-        if not (texts := _as_text(sample)):
-            raise TextveilError(f"That sheet of {self.name} is empty: it has no header.")
-        index = header.locate(texts, options.expect, options.header_row)
-        names = header.column_names(texts, index, options, self.name, "row")
-        if index:
-            self.notices.append(header.title_notice(texts[index], "row"))
-        self.columns = list(names.values())
-        self._unquotable = header.unquotable(texts[index], options.expect)
+        sample, texts = _sample(rows, options)
+        _, top = header.locate({"": texts}, options, self.name, "row")
+        found = header.read_header(texts, top, options, self.name, "row")
+        names, last, keep = found.names, found.last_line, options.keep_empty_rows
+        self.columns, self.unquotable = list(names.values()), found.unquotable
+        self.notices += found.notices
         self.hidden_columns = [
             name for position, name in names.items() if any(position + 1 in span for span in unseen.columns)
         ]
-        top, keep = texts[index].line, options.keep_empty_rows
-        body = (row for row in chain(sample, rows) if row[0] > top and (keep or not _is_blank(row[1])))
-        self._stage(self._records(body, names, top, keep, unseen))
+        self.rule = [f"The header is row {top.line} of the sheet, and the data start in row {last + 1}."]
+        self._lost_rows = _EMPTY_LAST_ROW
+        body = (row for row in chain(sample, rows) if row[0] > last and (keep or not _is_blank(row[1])))
+        self._stage(self._records(body, names, last, keep, unseen))
 
     def _records(
         self, rows: NumberedRows, names: dict[int, str], last: int, keep_empty: bool, unseen: Unseen
@@ -155,18 +166,17 @@ class SheetTable(StagedTable):
             ) from None
 
 
-def _sample(rows: NumberedRows, options: Options) -> list[tuple[int, list[Cell]]]:
-    sample, wanted = [], header.SAMPLE_ROWS + (options.header_row or 0)
-    while wanted and (row := next(rows, None)):
+def _sample(rows: NumberedRows, options: Options) -> tuple[list[tuple[int, list[Cell]]], list[header.Row]]:
+    """The first rows, and those of them that are not blank as text, all of one width."""
+    sample = []
+    filled: dict[int, list[str]] = {}
+    while len(filled) < header.SAMPLE_ROWS + (options.header_row or 0) and (row := next(rows, None)):
         sample.append(row)
-        wanted -= not _is_blank(row[1])
-    return sample
+        if not _is_blank(row[1]):
+            filled[row[0]] = [cell.text or "" for cell in row[1]]
+    width = max(map(len, filled.values()), default=0)
+    return sample, [header.Row(n, n, cells + [""] * (width - len(cells))) for n, cells in filled.items()]
 
 
 def _is_blank(cells: list[Cell]) -> bool:
     return not any(cell.text and cell.text.strip() for cell in cells)
-
-
-def _as_text(rows: list[tuple[int, list[Cell]]]) -> list[header.Row]:
-    filled = (row for row in rows if not _is_blank(row[1]))
-    return [header.Row(number, number, [cell.text or "" for cell in cells]) for number, cells in filled]

@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime
+from io import BytesIO
 from tempfile import TemporaryDirectory
-from traceback import walk_tb
 from typing import IO, Any
-from zipfile import ZipFile
 
 import polars as pl
 import xlsxwriter
@@ -16,7 +15,7 @@ from textveil.errors import TextveilError
 from textveil.plumbing.limits import MAX_COLUMNS
 from textveil.tables import cells
 from textveil.tables.cells import Cell
-from textveil.tables.writing import TableWriter, refuse_binary
+from textveil.tables.writer import TableWriter, refuse_binary
 from textveil.tables.xlsx_cells import EMPTY, MAX_ROWS, read_cell
 
 MAX_CELL_LENGTH = 32_767
@@ -35,7 +34,9 @@ class SheetWriter(TableWriter):
         super().__init__(stream)
         self._folder = TemporaryDirectory(prefix="textveil-", ignore_cleanup_errors=True)
         options = {"constant_memory": True, "tmpdir": self._folder.name, "use_zip64": True}
-        self._book = xlsxwriter.Workbook(stream, options)
+        # XlsxWriter leaves its archive open when a write fails, so it packs into memory, where none does.
+        self._packed = BytesIO()
+        self._book = xlsxwriter.Workbook(self._packed, options)
         # The default is the present time. This is the date that the archive's own entries have.
         self._book.set_properties({"created": datetime(1980, 1, 1)})
         self._sheet = self._book.add_worksheet()
@@ -81,26 +82,17 @@ class SheetWriter(TableWriter):
         else:
             self._sheet.write_string(self._row, column, text)
 
-    def _finish(self) -> None:
+    def finish(self) -> None:
         try:
             self._book.close()
         except FileCreateError as error:
-            _close_archives(error.args[0])
             raise error.args[0] from None
+        self._stream.write(self._packed.getbuffer())
 
-    def _release(self) -> None:
+    def close(self) -> None:
         with suppress(OSError):
             self._sheet.row_data_fh.close()
         self._folder.cleanup()
-
-
-def _close_archives(error: OSError) -> None:
-    """XlsxWriter abandons its open ZipFile, which would print a traceback when it is collected."""
-    for frame, _ in walk_tb(error.__traceback__):
-        for value in list(frame.f_locals.values()):
-            if isinstance(value, ZipFile):
-                with suppress(OSError, ValueError):
-                    value.close()
 
 
 def _cells(column: pl.Series) -> list[Cell]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from textveil.cli import settings as flag_sets
+from textveil.cli.commands.ledger import ledger_flags
 from textveil.cli.output import json_option, print_json
 from textveil.errors import TextveilError, require_extra
 from textveil.plumbing.progress import announce
@@ -28,11 +29,14 @@ _FILE_FLAGS = (
     "format",
     "encoding",
     "delimiter",
+    "quotes",
     "sheet",
     "header_row",
     "resume",
     "ledger",
     "cap",
+    "cap_delta",
+    "renamed_from",
     "engine",
     "master",
 )
@@ -57,8 +61,7 @@ _FILE_FLAGS = (
 @click.option("--person", metavar="COLUMN", help="Report the worst total over one person's rows.")
 @click.option("--seed", metavar="S", help="Repeatable noise for experiments. It voids the guarantee.")
 @click.option("--resume", is_flag=True, help="Go on with the killed job that was writing OUT.")
-@click.option("--ledger", type=flag_sets.FILE, metavar="FILE", help="Add up ε over runs by --person or --id.")
-@click.option("--cap", type=float, metavar="E", help="Refuse a run that takes a ledger's total above E.")
+@ledger_flags
 @click.option("--engine", type=click.Choice(["local", "spark"]), help="spark reads folders. [default: local]")
 @click.option("--master", metavar="URL", help="The Spark cluster.")
 @flag_sets.reading_flags()
@@ -94,7 +97,7 @@ def command(source: str | None, text: str | None, as_json: bool, **flags: Any) -
 def _print_text(text: str, flags: dict[str, Any], as_json: bool) -> "Receipt":
     from textveil.release.texts import privatize
 
-    if any(flags[name] for name in _FILE_FLAGS):
+    if any(flags.get(name) for name in _FILE_FLAGS):
         raise TextveilError("--text prints its result. The options for files and columns do not apply to it.")
     private, receipt = privatize([text], seed=flags["seed"], **flag_sets.release_options(flags))
     if as_json:
@@ -140,7 +143,10 @@ def _release(source: str | None, output: str, flags: dict[str, Any], printing: b
         reading=flag_sets.reading_options(flags),
     )
     release = (Settings(flag_sets.release_options(flags)), layout, flags["seed"])
-    ledger, path = Spending.of(flags["ledger"], flags["cap"]), None if source == _STANDARD else source
+    ledger = Spending.of(
+        flags["ledger"], flags["cap"], cap_delta=flags["cap_delta"], renamed_from=flags["renamed_from"]
+    )
+    path = None if source == _STANDARD else source
     if flags["engine"] == "spark":
         if printing or path is None or flags["resume"]:
             raise TextveilError("--engine spark goes from one folder to another, without pipes or --resume.")
