@@ -48,7 +48,7 @@ def test_runs_add_up_to_the_cap_and_no_further(release, book, cli):
     assert (refused.status, "10 of 10 people over the cap of 480" in refused.err) == (2, True)
     assert json.loads(cli("ledger", book, "p3", "stranger", "--json").out) == {
         "by": "person",
-        "columns": [],
+        "columns": ["who"],
         "runs": 2,
         "holders": 10,
         "highest": 480,
@@ -313,6 +313,16 @@ def test_another_column_is_refused_unless_it_was_renamed(book):
     for column in ("client", "customer no"):
         pay(Spending(book), ["ann"], column=column)
     assert total(book, "ann") == 4
+
+
+def test_another_person_column_does_not_escape_the_cap(release, book, notes):
+    notes.write_text("customer,account,text\nann,a-1,One two three four\n")
+    flags = ("--epsilon", 12, "--cap", 60, "--drop", "customer", "--drop", "account", "--person")
+    assert release(*flags, "customer").status == 0
+    assert "--renamed-from customer" in release(*flags, "account").err
+    notes.write_text("customer,account,text\nx,ann,One two three four\n")
+    assert "over the cap" in release(*flags, "account", "--renamed-from", "customer").err
+    assert total(book, "ann") == 48
 
 
 def test_a_cost_with_a_delta_is_paid_once_a_person_and_has_its_own_cap(book, cli):
