@@ -41,4 +41,11 @@ def audit(saved):
         "linkage": {"success": 0, "baseline": 0.001, "low": 0, "high": 0.004},
         "membership": {"success": 0.7, "baseline": 0.5, "low": None, "high": None},
     }
-    return saved({"format": 1, "attacks": attacks, "skipped": {"contextual": "needs a model"}}, "audit.json")
+    return saved(
+        {
+            "format": 1,
+            "attacks": attacks,
+            "skipped": {"contextual": "needs a model", "authorship": "give --author"},
+        },
+        "audit.json",
+    )

@@ -4,7 +4,7 @@ import math
 import pytest
 
 from textveil import TextveilError, TextveilWarning, advise, explain
-from textveil.report.notice_text import notice_text
+from textveil.report.notice_text import advice_text, notice_text
 from textveil.study.tasks.acceptance import omega
 
 
@@ -88,7 +88,7 @@ def test_omega_is_the_one_that_participants_saw(saved, epsilon, shown):
     assert omega(epsilon, 1000) == shown
     assert f"1 out of {shown} cases" in advice.answer[1]
     if epsilon < 10:
-        told = notice_text(explain(epsilon=epsilon, people=1000), details=False)
+        told = notice_text(explain(epsilon=epsilon, people=1000), details=True)
         assert f"1 out of {shown} cases" in " ".join(told.split())
 
 
@@ -127,3 +127,30 @@ def test_the_command_runs_and_says_that_its_risk_is_too_small_to_measure(cli, tm
     assert done.status == 0
     assert "No setting qualifies" in done.out
     assert "cannot show a risk of 5.4e-05" in done.out
+
+
+@pytest.mark.parametrize(
+    ("options", "epsilon"),
+    [
+        ({"people": 100_000}, "2.18"),
+        ({"people": 300_000}, "3.05"),  # 3.058, and never rounded up
+        ({"people": 100_000, "epsilon": 1.2345}, "1.2345"),
+        ({"people": 100_000, "epsilon": 5}, "2.18"),
+        ({"epsilon": 4}, "4"),
+        ({"people": 1000, "scenario": "messages"}, None),
+    ],
+)
+def test_the_summarize_command_spends_no_more_than_was_accepted(options, epsilon):
+    advice = advise(**{"scenario": "medical"} | options)
+    assert advice.summary_command == (
+        epsilon and f"textveil summarize YOUR_FILE -o summary.json --epsilon {epsilon}"
+    )
+    assert ("study's ε was pure" in advice.summary_advice) == bool(epsilon)
+    assert (advice.summary_command or "none to pass") in " ".join(advice_text(advice).split())
+
+
+def test_a_bracketed_threshold_gives_its_accepted_end(saved):
+    document = study([(None, 1000, 7.5, 5, 10, "bracketed")])
+    document["thresholds"][0]["bracket"] = [5, 10]
+    advice = advise(people=1000, study=saved(document))
+    assert advice.epsilon == 5 and "most refused 10" in advice.answer[0]

@@ -27,7 +27,13 @@ def test_receipt_uses_the_worst_case_and_labels_each_unit(cli, receipt):
         assert found["levels"][unit]["without"] == pytest.approx(100 / (1 + math.exp(epsilon)))
     assert (found["odds"]["unit"], found["setting"]) == ("person", "may-lie")
     printed = flat(cli("explain", "--receipt", path).out)
-    for words in ("Taking part is visible", "worst case", "Per word", "Per person", "The number of words"):
+    for words in (
+        "Taking part is visible",
+        "the worst that",
+        "One word",
+        "All your texts",
+        "The number of words",
+    ):
         assert words in printed
     assert "Laplace" not in printed and "do not take part" not in printed
     assert cli("explain", "--receipt", path, "--setting", "opt-out").status == 2
@@ -66,8 +72,8 @@ def test_audit_stands_beside_the_bound(cli, receipt, audit):
     assert attacks["bayes"]["bound"] == pytest.approx(0.05 * math.exp(2))
     assert attacks["membership"]["bound"] is None
     printed = flat(cli("explain", "--receipt", receipt(), "--audit", audit).out)
-    assert "Above the formal limit: bayes." in printed
-    assert "not known to be safe: contextual" in printed
+    assert "more often than the guarantee allows: working out an original word." in printed
+    assert "not known to be safe: telling who wrote a text." in printed
 
 
 def test_target_gives_its_epsilon(cli):
@@ -205,11 +211,13 @@ def test_a_weak_local_guarantee_does_not_promise_that_the_original_stays_home():
 
 def test_the_chance_of_being_picked_out_states_its_assumptions(cli, receipt):
     printed = flat(cli("explain", "--epsilon", math.log(3), "--people", 21, "--ratio", 0.008).out)
-    assert "can reach 4.8%" in printed and "Without that, the chance can reach 13.04%" in printed
-    assert "not the chance of finding out who" in flat(cli("explain", "--receipt", receipt()).out)
+    assert "can reach 4.8%" in printed and "Without that, the chance can reach 13%" in printed
+    assert "not the chance of finding out who" in flat(
+        cli("explain", "--receipt", receipt(), "--people", 9).out
+    )
 
 
 def test_an_attacks_interval_is_shown_when_it_reaches_certainty(cli, saved):
     attacks = {"linkage": {"success": 0.8, "baseline": 0.1, "low": 0.5, "high": 1}}
     audit = saved({"format": 1, "attacks": attacks})
-    assert "80.0% (up to every try)" in cli("explain", "--epsilon", 5, "--audit", audit).out
+    assert "80% (up to 100%)" in cli("explain", "--epsilon", 5, "--audit", audit).out

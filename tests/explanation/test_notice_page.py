@@ -1,4 +1,10 @@
+import json
+import shutil
+import subprocess
+
 import pytest
+from conftest import missing
+from layout import PHONE, layout_faults
 
 from textveil.explanation.scenario import shipped_text
 
@@ -47,3 +53,47 @@ def test_words_from_files_stay_text(opened, receipt, audit, tmp_path):
     assert "very weak" in page.locator(".warning").inner_text()
     assert page.locator(".icon-array .little").count() == page.locator(".icon-array .most").count() == 1
     assert page.evaluate("document.documentElement.scrollWidth") <= 320
+
+
+@pytest.fixture
+def notice(cli, receipt, audit, saved, tmp_path):
+    stored = json.loads(receipt(bounds=(0.1, 1, 3)).read_text())
+    stored["settings"]["copied"] = ["postcode"]
+    path = tmp_path / "notice.html"
+    assert (
+        cli("explain", "--receipt", saved(stored), "--audit", audit, "--people", 900, "--report", path).status
+        == 0
+    )
+    return path
+
+
+def test_nothing_is_cut_off_and_the_first_screen_has_the_copied_columns_and_the_risk(browser, notice):
+    assert layout_faults(browser, notice.read_text("utf-8")) == []
+    page = browser.new_page(viewport=PHONE)
+    page.goto(notice.as_uri())
+    opening = page.locator("#verdict")
+    assert (
+        "postcode" in opening.locator("p").first.inner_text()
+        and "95 times out of 100" in opening.inner_text()
+    )
+    assert opening.evaluate("box => box.getBoundingClientRect().bottom") < PHONE["height"]
+    page.close()
+
+
+def test_firefox_prints_all_of_it(firefox, notice):
+    if not shutil.which("pdftotext"):
+        missing("needs pdftotext on PATH")
+    firefox.navigate(notice.as_uri())
+    printed = subprocess.run(
+        ["pdftotext", "-layout", "-", "-"], input=firefox.pdf(), capture_output=True, check=True
+    )
+    text = " ".join(printed.stdout.decode().split())
+    # The folded answers, and the last column of the widest table.
+    for words in (
+        "“postcode”",
+        "95 out of 100",
+        "average over all possible releases",
+        "7.39%",
+        "Global leak",
+    ):
+        assert words in text

@@ -35,7 +35,7 @@ def test_a_real_audit_stands_beside_its_receipt(cli, files, tmp_path):
     assert {"cosine", "anonymity"} <= stored["skipped"].keys()
     assert {"cosine", "anonymity", "contextual"} & shown["skipped"].keys() == {"contextual"}
     assert cli(*line, "--report", tmp_path / "notice.html").status == 0
-    assert "What attacks achieved" in (tmp_path / "notice.html").read_text(encoding="utf-8")
+    assert "What a test found" in (tmp_path / "notice.html").read_text(encoding="utf-8")
 
 
 def test_every_measure_of_the_audit_is_known_not_to_be_an_attack():

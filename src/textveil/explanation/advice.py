@@ -10,9 +10,10 @@ from typing import Any
 
 from textveil.errors import TextveilError, TextveilWarning
 from textveil.explanation.domain import check_people, check_strength
-from textveil.explanation.phrases import inside, number, omega
+from textveil.explanation.phrases import inside, number
 from textveil.explanation.reidentification import local_leak
 from textveil.explanation.thresholds import PUBLISHED, Study, Threshold, load_study
+from textveil.plumbing.chances import omega
 
 FORMAT = 1
 
@@ -41,6 +42,8 @@ class Advice:
     limits: list[str]
     text_advice: str
     text_command: str
+    summary_advice: str
+    summary_command: str | None
 
     def to_dict(self) -> dict[str, Any]:
         return {"format": FORMAT, **asdict(self)}
@@ -95,6 +98,9 @@ def advise(
     for problem in [*outside, *([_SYNTHETIC] if results.synthetic else [])]:
         warnings.warn(problem, TextveilWarning, stacklevel=2)
     limit = _rounded_down(leak) if leak else "RISK"
+    # The user's own ε where it is accepted, and otherwise the most that is.
+    most = asked if acceptable or (people is None and needed) else accepted and accepted.epsilon
+    spend = _rounded_down(most, 6 if most == asked else 3) if most else None
     return Advice(
         scenario=scenario,
         people=people,
@@ -113,19 +119,30 @@ def advise(
         limits=_limits(results),
         text_advice=_TEXT_ADVICE + (_TEXT_RISK if leak else _TEXT_NO_RISK),
         text_command=f"textveil compare YOUR_FILE --risk leak --max-risk {limit}",
+        summary_advice=_SUMMARY_ADVICE if spend else _SUMMARY_NONE,
+        summary_command=f"textveil summarize YOUR_FILE -o summary.json --epsilon {spend}" if spend else None,
     )
 
 
-def _rounded_down(risk: float) -> str:
+def _rounded_down(risk: float, digits: int = 2) -> str:
     """Rounding up would allow more risk than was accepted."""
-    return f"{float(Context(prec=2, rounding=ROUND_DOWN).create_decimal(f'{risk:.12g}')):g}"
+    return f"{float(Context(prec=digits, rounding=ROUND_DOWN).create_decimal(f'{risk:.12g}')):g}"
 
 
 _SYNTHETIC = "These thresholds come from simulated participants. They say nothing about real people."
 _NOT_MEASURED = "This ε is a lower bound, not a measured threshold. To find the threshold, test larger ε."
+_SUMMARY_ADVICE = (
+    "`textveil summarize` spends a central ε for each person, as the study means it. The study's ε was pure, "
+    "and a summary also has a small δ, the chance that its limit fails, which the participants were not "
+    "asked about. If a person can have several rows, name their column with --person."
+)
+_SUMMARY_NONE = (
+    "The study gives no accepted ε here, so there is none to pass to `textveil summarize`. More people, or "
+    "a smaller ε, may change that."
+)
 _TEXT_ADVICE = (
     "Do not pass this ε to `textveil privatize`. Its ε is local and per word, so the two are not comparable. "
-    "For a release of text, choose by measured risk. The command below measures the same leak: how much "
+    "For such a release, choose by measured risk. The command below measures the same leak: how much "
     "better than a blind guess someone who holds the originals picks the right one. "
 )
 _TEXT_RISK = (

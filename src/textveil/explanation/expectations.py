@@ -14,23 +14,25 @@ Model = Literal["central", "local"]
 MODELS = ("central", "local")
 
 _EVENTS = {
-    "hack": "A criminal or a foreign government that hacks {collector} could learn {data}",
-    "court-order": "The police, with a court order, could obtain {data}",
-    "collector": "The person who collects the data for {collector} could learn {data}",
-    "analyst": "An analyst who works for {collector} could learn {data}",
-    "charts": "Charts that {collector} publishes could reveal {data}",
-    "shared-data": "Data that {collector} shares with other organisations could reveal {data}",
+    "hack": ("a criminal or a foreign government that hacks {collector}", "learn"),
+    "court-order": ("the police, with a court order,", "obtain"),
+    "collector": ("the person who collects the data for {collector}", "learn"),
+    "analyst": ("an analyst who works for {collector}", "learn"),
+    "charts": ("charts that {collector} publishes", "reveal"),
+    "shared-data": ("data that {collector} shares with other organisations", "reveal"),
 }
 
 
 @dataclass(frozen=True)
 class Expectation:
-    """`answer` is whether `statement` is true: whether the event can still happen."""
+    """`answer` is whether `statement` is true: whether the event can still happen. A notice asks it as
+    `question`, since a statement beside "no" reads as a contradiction."""
 
     key: str
     statement: str
     answer: bool
     reason: str
+    question: str
 
 
 def expectations(
@@ -41,16 +43,17 @@ def expectations(
     protected = (
         "Noise is added before anything leaves your device, so they can only guess."
         if model == "local"
-        else "As long as only the protected release is used, they can only guess."
+        else "The release allows only a guess, as long as nothing but the release is used."
     )
     return tuple(
         Expectation(
             key,
-            f"{event.format(collector=scenario.collector, data=scenario.data)}{qualifier}.",
+            f"{sentence(who.format(collector=scenario.collector))} could {verb} {scenario.data}{qualifier}.",
             key in originals or unprotected is not None,
             originals.get(key) or unprotected or protected,
+            f"Could {who.format(collector=scenario.collector)} {verb} {scenario.data}?",
         )
-        for key, event in _EVENTS.items()
+        for key, (who, verb) in _EVENTS.items()
     )
 
 

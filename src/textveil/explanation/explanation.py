@@ -29,7 +29,7 @@ from textveil.explanation.reidentification import (
 from textveil.explanation.scenario import Scenario, load_scenario
 from textveil.explanation.subject import Noise, Subject
 from textveil.explanation.tradeoff import Curve
-from textveil.explanation.wording import cautions, label, process, verdict
+from textveil.explanation.wording import cautions, label, main_risk, process, unprotected, verdict
 from textveil.plumbing.checks import check_choice
 
 FORMAT = 1
@@ -57,7 +57,19 @@ class Explanation:
 
     @property
     def verdict(self) -> str:
-        return verdict(self.subject, self.scenario)
+        return verdict(self.subject, self.scenario, alarming=self.alarming)
+
+    @property
+    def alarming(self) -> bool:
+        return self.measured is not None and self.measured.alarming
+
+    @property
+    def unprotected(self) -> str:
+        return unprotected(self.subject)
+
+    @property
+    def main_risk(self) -> str:
+        return main_risk(self.subject, self.scenario)
 
     @property
     def cautions(self) -> list[str]:
@@ -78,6 +90,8 @@ class Explanation:
             "parameters": {**subject.parameters, "releases": self.releases},
             "strength": subject.strength,
             "verdict": self.verdict,
+            "main_risk": self.main_risk,
+            "copied": list(subject.copied),
             "cautions": self.cautions,
             "model": self.model,
             "setting": self.setting,
@@ -111,6 +125,7 @@ class Explanation:
             and {
                 "attacks": {attack.name: asdict(attack) for attack in self.measured.attacks},
                 "skipped": self.measured.skipped,
+                "alarming": self.measured.alarming,
             },
         }
 
@@ -174,10 +189,17 @@ def explain(
             epsilon = _solve(target_risk, target_leak, people, ratio) / releases
         subject = subjects.from_epsilon(epsilon, delta, noise, releases, local=model == "local")
 
+    if subject.is_collection and (model == "local" or setting == "may-lie"):
+        raise TextveilError(
+            "This receipt is of a summary, which is made centrally and hides whether someone took part. "
+            "Leave out --model and --setting."
+        )
     setting = _setting(setting, presence_shows=subject.is_text or model == "local")
-    words = load_scenario(scenario or ("texts" if subject.is_text else "workplace"))
+    words = load_scenario(
+        scenario or {"counts": "workplace", "texts": "texts"}.get(subject.form, "collection")
+    )
     curve = subject.curve
-    reports = "releases" if subject.is_text else "reports" if releases == 1 else "sets of reports"
+    reports = "releases" if subject.form != "counts" else "reports" if releases == 1 else "sets of reports"
     return Explanation(
         subject=subject,
         scenario=words,

@@ -35,7 +35,8 @@ class Attack:
 class Measured:
     attacks: tuple[Attack, ...]
     skipped: dict[str, str]
-    verdict: str | None
+    alarming: bool
+    """The audit found people exposed, by an attack or by something that no attack measures."""
 
 
 def load_measured(path: str | PathLike[str], subject: Subject) -> Measured:
@@ -65,10 +66,18 @@ def load_measured(path: str | PathLike[str], subject: Subject) -> Measured:
             attacks.append(
                 Attack(name=name, success=success, baseline=baseline, low=low, high=high, bound=bound)
             )
-    # It can be graver than any attack's figure, as when the originals were left in the file.
-    verdict = stored.get("verdict")
-    headline = verdict.get("headline") if isinstance(verdict, dict) else None
-    return Measured(tuple(attacks), skipped, one_line(headline) if headline else None)
+    alarming = _is_alarming(stored) or any(attack.beats_bound for attack in attacks)
+    return Measured(tuple(attacks), skipped, alarming)
+
+
+def _is_alarming(stored: dict[str, Any]) -> bool:
+    """A verdict can be graver than any attack's figure, as when the originals were left in the file."""
+    match stored:
+        case {"verdict": {"level": "exposed"}}:
+            return True
+        case {"decision": {"checks": [*checks]}} | {"decisions": {"public": {"checks": [*checks]}}}:
+            return any(isinstance(check, dict) and check.get("status") == "fail" for check in checks)
+    return False
 
 
 def _check_same_release(path: str | PathLike[str], audited: Any, subject: Subject) -> None:

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Literal
 
-from textveil.explanation.phrases import out_of_100
 from textveil.explanation.scenario import Scenario
 from textveil.explanation.tradeoff import Curve, Gaussian, Laplace
+from textveil.plumbing.chances import out_of_100
 
 Setting = Literal["opt-out", "may-lie"]
 SETTINGS = ("opt-out", "may-lie")

@@ -10,7 +10,8 @@ from textveil.explanation.phrases import one_line
 from textveil.plumbing.small_files import parse_toml, read_text
 
 FORMAT = 1
-SHIPPED = ("workplace", "medical", "messages", "texts")
+SHIPPED = ("workplace", "medical", "messages", "texts", "collection")
+NO_COST = "A cost that grows with this belief"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,7 +26,7 @@ class Scenario:
     truthful: str
     untruthful: str
     counted: str
-    cost: str = "A cost that grows with this belief"
+    cost: str = NO_COST
     stake: float = 100_000
     currency: str = "$"
     contact: str = ""

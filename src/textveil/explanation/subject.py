@@ -5,15 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from textveil.core.receipt import Receipt
+from textveil.core.loss import Loss
+from textveil.core.receipt import Promise, Receipt
 from textveil.errors import TextveilError
 from textveil.explanation.domain import check_probability, check_strength
 from textveil.explanation.phrases import number, one_line
-from textveil.explanation.tradeoff import Curve, Envelope, Gaussian, Laplace, WorstCase
+from textveil.explanation.tradeoff import Curve, Envelope, Except, Gaussian, Laplace, WorstCase
 
 Noise = Literal["laplace", "gaussian", "any"]
 NOISES = ("laplace", "gaussian", "any")
 Strength = Literal["strong", "moderate", "weak", "none"]
+Form = Literal["counts", "texts", "summary", "synthetic"]
 
 WEAK_ERROR = 0.05
 
@@ -37,18 +39,27 @@ class Subject:
     basis: str
     parameters: dict[str, object]
     parameter_text: str
+    form: Form = "counts"
     unit: str = "person"
     levels: tuple[Level, ...] = ()
     partial: bool = False
     seeded: bool = False
     output_sha256: str | None = None
-    neighbours: str = ""
     exposed: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
+    copied: tuple[str, ...] = ()
+    """Columns that are published as they are."""
+    any_length: bool = False
+    unchecked: bool = False
+    """The guarantee is the claim of a user's own mechanism."""
 
     @property
     def is_text(self) -> bool:
-        return bool(self.levels)
+        """Whether each person's own text is there, disguised."""
+        return self.form == "texts"
+
+    @property
+    def is_collection(self) -> bool:
+        return self.form in ("summary", "synthetic")
 
     @property
     def strength(self) -> Strength:
@@ -135,42 +146,58 @@ def from_divergence(
 
 
 def from_receipt(receipt: Receipt, releases: int) -> Subject:
-    promise = receipt.guarantee
+    promise, settings = receipt.guarantee, receipt.settings
     void = promise.kind == "none" or bool(receipt.output.seeded)
     stated = (promise.epsilon_per_word, promise.epsilon_per_text, promise.epsilon_per_person)
-    if any(bound is not None and bound > 1e15 for bound in stated) or not (
-        isinstance(promise.exposed, list) and isinstance(promise.notes, list)
-    ):
-        raise TextveilError("The receipt's guarantee is damaged. Use the file that privatize wrote.")
+    if any(bound is not None and bound > 1e15 for bound in (*stated, promise.rho)):
+        raise TextveilError("The receipt's guarantee is damaged. Use the file that textveil wrote.")
     bounds = {
         unit: None if void else bound for unit, bound in zip(("word", "text", "person"), stated, strict=True)
     }
     curves = {
-        unit: None if e is None else WorstCase(float(e)).repeated(releases) for unit, e in bounds.items()
+        unit: None if e is None else _curve(promise, e).repeated(releases) for unit, e in bounds.items()
     }
     # A person cares about all that they wrote, so the widest unit leads.
     unit = "person" if curves["person"] else "text"
     mechanism = one_line(receipt.mechanism.get("name", "unnamed"))
     figures = ", ".join(f"{number(bound)} per {per}" for per, bound in bounds.items() if bound is not None)
+    figures += f", δ = {promise.delta:.3g}" if figures and promise.delta else ""
+    collection: Form = "synthetic" if settings.get("synthetic") else "summary"
     return Subject(
         curve=curves[unit],
         worst_case=curves[unit],
-        basis="the worst case for any method with the receipt's ε",
+        basis="the worst case for any method with the receipt's guarantee",
         parameters={
             "mechanism": mechanism,
             "kind": promise.kind,
             **{f"epsilon_per_{per}": bound for per, bound in bounds.items()},
+            **({"delta": promise.delta, "rho": promise.rho} if promise.delta else {}),
         },
-        parameter_text=f"{f'ε = {figures}' if figures else 'No ε holds'} (method: {mechanism})",
+        parameter_text=f"{f'ε = {figures}' if figures else 'No guarantee holds'} (method: {mechanism})",
+        form=collection if promise.model == "central" else "texts",
         unit=unit,
         levels=tuple(Level(per, curve) for per, curve in curves.items()),
         partial=promise.kind == "partial",
         seeded=bool(receipt.output.seeded),
         output_sha256=receipt.output.sha256,
-        neighbours=one_line(promise.neighbours),
         exposed=tuple(map(one_line, promise.exposed)),
-        notes=tuple(map(one_line, promise.notes)),
+        copied=tuple(map(one_line, settings.get("copied", ()))),
+        # Receipts of every format say these two in the same words, and in no other way.
+        any_length="of any length" in promise.neighbours,
+        unchecked=any("user's own mechanism" in note for note in promise.notes),
     )
+
+
+def _curve(promise: Promise, epsilon: float) -> Curve:
+    """Where the receipt gives ρ too, that bounds a guess far better than its one point (ε, δ) does."""
+    point = WorstCase(float(epsilon), promise.delta or 0.0)
+    if not (promise.rho and promise.delta and epsilon == promise.epsilon):
+        return point
+    from textveil.explanation.concentrated import Concentrated
+
+    # Whatever part of ε the ρ does not account for may be a pure loss, which is (ε²/2)-zCDP.
+    pure = max(epsilon - Loss(rho=promise.rho).epsilon_at(promise.delta), 0.0)
+    return Envelope((point, Except(Concentrated(promise.rho + pure**2 / 2), promise.delta)))
 
 
 def _checked_delta(delta: float) -> float:

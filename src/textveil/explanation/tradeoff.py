@@ -105,11 +105,7 @@ class Laplace(Curve):
         return math.exp(-self.epsilon / 2) / 2
 
     def repeated(self, times: int) -> Curve:
-        if times == 1:
-            return self
-        from textveil.explanation.repeated_laplace import RepeatedLaplace
-
-        return RepeatedLaplace(self.epsilon, 0.0, times)
+        return self if times == 1 else RepeatedLaplace(self.epsilon, 0.0, times)
 
 
 @dataclass(frozen=True)
@@ -203,28 +199,63 @@ class Repeated(Curve):
 
 
 @dataclass(frozen=True)
-class Envelope(Curve):
-    """The curve of a mechanism that meets every one of some (ε, δ) pairs: from an ε-δ curve back to f."""
+class RepeatedLaplace(Repeated):
+    @cached_property
+    def _outcomes(self) -> list[tuple[float, float]]:
+        # NumPy takes longer to load than all the rest of `explain`.
+        from textveil.explanation.repeated_laplace import summed_losses
 
-    pairs: tuple[WorstCase, ...]
+        return summed_losses(self.epsilon, self.times)
+
+    def repeated(self, times: int) -> Curve:
+        return RepeatedLaplace(self.epsilon, 0.0, self.times * times)
+
+
+@dataclass(frozen=True)
+class Except(Curve):
+    """A curve that holds except with probability `delta`, as in approximate zCDP (Bun and Steinke, 2016)."""
+
+    curve: Curve
+    delta: float
+
+    def power(self, false_alarms: float) -> float:
+        return self.delta + (1 - self.delta) * self.curve.power(min(false_alarms / (1 - self.delta), 1.0))
+
+    def delta_at(self, epsilon: float) -> float:
+        return self.delta + (1 - self.delta) * self.curve.delta_at(epsilon)
+
+    def error(self) -> float:
+        return (1 - self.delta) * self.curve.error()
+
+    def repeated(self, times: int) -> Curve:
+        return Except(
+            self.curve.repeated(times), min(-math.expm1(times * math.log1p(-self.delta)), 1 - 1e-15)
+        )
+
+
+@dataclass(frozen=True)
+class Envelope(Curve):
+    """The curve of a mechanism that meets each of several guarantees, such as the points of an ε-δ curve."""
+
+    curves: tuple[Curve, ...]
 
     @property
     def pure_epsilon(self) -> float | None:
-        return min((pair.epsilon for pair in self.pairs if not pair.delta), default=None)
+        return min((e for curve in self.curves if (e := curve.pure_epsilon) is not None), default=None)
 
     def power(self, false_alarms: float) -> float:
-        return min(pair.power(false_alarms) for pair in self.pairs)
+        return min(curve.power(false_alarms) for curve in self.curves)
 
     def delta_at(self, epsilon: float) -> float:
-        return min(pair.delta_at(epsilon) for pair in self.pairs)
+        return min(curve.delta_at(epsilon) for curve in self.curves)
 
     def error(self) -> float:
-        return max(pair.error() for pair in self.pairs)
+        return max(curve.error() for curve in self.curves)
 
     def repeated(self, times: int) -> Curve:
         if times == 1:
             return self
-        return max((pair.repeated(times) for pair in self.pairs), key=lambda curve: curve.error())
+        return max((curve.repeated(times) for curve in self.curves), key=lambda curve: curve.error())
 
 
 def crossing(holds: Callable[[float], bool], low: float, high: float) -> float:

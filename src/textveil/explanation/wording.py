@@ -4,9 +4,17 @@ from dataclasses import dataclass
 
 from textveil.explanation.expectations import Model
 from textveil.explanation.odds import Setting
-from textveil.explanation.phrases import percent, sentence
+from textveil.explanation.phrases import listed, sentence
 from textveil.explanation.scenario import Scenario
 from textveil.explanation.subject import WEAK_ERROR, Subject
+from textveil.plumbing.chances import chance, count_of_100
+
+_WORDS_BECOME = {
+    "crowd": "A word may stay the same, or turn into another, even its opposite. So the shared text can say "
+    "things that you never wrote.",
+    "generalize": "A word may stay the same, or turn into a broader word or a blank. Now and then it turns "
+    "into an unrelated word.",
+}
 
 
 @dataclass(frozen=True)
@@ -18,11 +26,19 @@ class Step:
     original: bool
 
 
-def verdict(subject: Subject, scenario: Scenario) -> str:
+def unprotected(subject: Subject) -> str:
+    if not subject.copied:
+        return ""
+    names = listed([f"“{name}”" for name in subject.copied])
+    return f"Published beside your text, unchanged: {names}. That alone might identify you."
+
+
+def verdict(subject: Subject, scenario: Scenario, *, alarming: bool = False) -> str:
+    """One message, which weighs what the guarantee leaves out and what an audit found."""
     if subject.worst_case is None:
         cause = "Nothing limits what a reader could work out from it."
         if subject.seeded:
-            cause = "It was made with a fixed seed, so whoever finds the seed can check a guess at the text."
+            cause = "Its random choices came from a fixed seed, so whoever finds that can check a guess."
         elif subject.partial:
             cause = "Its method lets some words, or facts about them, through for certain."
         return f"This release has no privacy guarantee. {cause}"
@@ -34,6 +50,13 @@ def verdict(subject: Subject, scenario: Scenario) -> str:
         ) + (", and even for those it is weak." if error < WEAK_ERROR else ".")
     if error < 0.005:
         return f"The guarantee is very weak. It promises almost nothing: {guess} could be near certain."
+    if subject.strength != "weak" and alarming:
+        return (
+            "The protection has a gap. A test found that people can be given away by something that the "
+            "guarantee does not cover."
+        )
+    if subject.strength != "weak" and subject.copied:
+        return f"Only your words are protected. For those, the guarantee is {subject.strength}."
     if subject.strength == "weak" and error >= WEAK_ERROR:
         return f"The guarantee is weak. It can fail outright, and {guess} could then be certain."
     return {
@@ -41,6 +64,18 @@ def verdict(subject: Subject, scenario: Scenario) -> str:
         "moderate": f"The guarantee is moderate. The release can greatly improve {guess}. Doubt remains.",
         "weak": f"The guarantee is weak. With the release, {guess} could be right nearly every time.",
     }[subject.strength]
+
+
+def main_risk(subject: Subject, scenario: Scenario) -> str:
+    """The one figure that a reader should keep. The icon arrays show the same."""
+    if subject.curve is None:
+        return ""
+    source = "the disguised words alone" if subject.is_text else "what is shared"
+    return (
+        f"Someone who uses {source} to guess whether {scenario.secret} could be right "
+        f"{count_of_100(1 - subject.curve.error())} times out of 100. Tossing a coin, they would be right "
+        "half of the time."
+    )
 
 
 def cautions(subject: Subject, releases: int, people: int | None) -> list[str]:
@@ -54,17 +89,21 @@ def cautions(subject: Subject, releases: int, people: int | None) -> list[str]:
             "The guarantee does not cover what the privacy label lists as not protected. "
             "That alone could identify you, or give your secret away."
         )
-        if subject.unit == "text":
-            found.append("This is for one text. If you wrote several, you have less protection.")
-    failure = subject.worst_case.power(0) if subject.worst_case else 0
-    if failure:
+    if subject.curve and subject.unit == "text":
+        found.append("This is for one text. If you wrote several, you have less protection.")
+    if subject.curve and subject.unchecked:
+        found.append("The guarantee is the claim of the method's makers. We have not checked it.")
+    if failure := subject.worst_case.power(0) if subject.worst_case else 0:
+        odds = chance(failure) if failure > 1e-15 else "next to none"
         found.append(
-            f"The guarantee allows a chance of {percent(failure)} that your data is revealed outright."
+            f"The guarantee can fail, and reveal your data outright. The chance of that is {odds} at worst."
         )
         if people and failure * people >= 1:
             found.append(f"Among {people:,} people, that could happen to about {round(failure * people):,}.")
     if releases > 1:
         found.append(f"The figures cover all {releases:,} releases together. Each further one adds risk.")
+    else:
+        found.append("Each further release of the same data adds risk.")
     return found
 
 
@@ -77,9 +116,18 @@ def process(subject: Subject, scenario: Scenario, model: Model) -> str:
             "version, and can see that you took part."
         )
     if subject.is_text:
+        outcome = _WORDS_BECOME.get(str(subject.parameters["mechanism"]), _WORDS_BECOME["crowd"])
+        return f"{collector} keeps {data}. Before sharing it, a program replaces words at random. {outcome}"
+    if subject.is_collection:
+        shared = (
+            "A program then makes up new texts from those counts alone, and these are shared. Nobody wrote "
+            "them, and any likeness to your own comes from what many people have in common."
+            if subject.form == "synthetic"
+            else "Only those counts are shared. They come out much the same whether or not you took part."
+        )
         return (
-            f"{collector} keeps {data}. Before sharing it, a program replaces words at random. "
-            "A word may stay the same, or turn into another, often with a similar meaning."
+            f"{collector} keeps {data}. A program counts the topics, words and phrases of everyone together, "
+            f"and blurs each count with random noise. {shared}"
         )
     return (
         f"{collector} collects and keeps {data}. Before it publishes a result, it adds random noise. "
@@ -90,7 +138,8 @@ def process(subject: Subject, scenario: Scenario, model: Model) -> str:
 def flow(subject: Subject, scenario: Scenario, model: Model) -> tuple[Step, ...]:
     you = Step("You", "Original", True)
     noise = "Words are replaced" if subject.is_text else "Noise is added"
-    readers = Step("Readers", "Changed version", False)
+    seen = {"summary": "Blurred counts", "synthetic": "Made-up texts"}.get(subject.form, "Changed version")
+    readers = Step("Readers", seen, False)
     collector = sentence(scenario.collector)
     if model == "local":
         return you, Step(noise, "On your device", False), Step(collector, "Changed version", False), readers
@@ -102,17 +151,21 @@ def label(
 ) -> dict[str, str]:
     if subject.is_text:
         unit = "All the texts of one person." if subject.unit == "person" else "One text."
-        if subject.neighbours and subject.curve:
-            each = " in each text" if subject.unit == "person" else ""
-            unit += f" The change that is disguised{each}: {_closed(subject.neighbours)}"
+        if subject.curve:
+            unit += (
+                f" The words are disguised, {'and so is' if subject.any_length else 'but not'} their number."
+            )
         exposed = " ".join(map(_closed, subject.exposed)) or "That your text is there."
     else:
         hides_presence = setting == "opt-out"
         unit = (
             "One person: whether they took part." if hides_presence else "One person: what their data says."
         )
+        if subject.unit == "text":
+            unit = "One text: whether it was in the collection."
         exposed = "" if hides_presence else "That you took part. "
         exposed += "Facts about the group as a whole, which may also apply to you."
+        exposed = " ".join([exposed, *map(_closed, subject.exposed)])
     times = f", for each of {releases:,} releases" if releases > 1 else ""
     if model == "central":
         trust = f"Central: you must trust {scenario.collector} with the original."

@@ -5,15 +5,22 @@ from markupsafe import Markup
 from textveil.explanation.arms import ArmContent
 from textveil.explanation.explanation import Explanation
 from textveil.explanation.odds import Odds
-from textveil.explanation.phrases import out_of_100
 from textveil.explanation.tradeoff import Curve
-from textveil.report.notice_sections import Block, Samples, detail_sections, main_sections
+from textveil.plumbing.chances import out_of_100
+from textveil.report.notice_blocks import Block, Samples
+from textveil.report.notice_details import INTRODUCTION, detail_sections
+from textveil.report.notice_sections import main_sections
 from textveil.report.page import render
 
 
 def render_notice(told: Explanation) -> str:
     return render(
-        "notice.html", told=told, sections=main_sections(told), details=detail_sections(told), show=_block
+        "notice.html",
+        told=told,
+        sections=main_sections(told),
+        details=detail_sections(told),
+        introduction=INTRODUCTION,
+        show=_block,
     )
 
 

@@ -1,28 +1,27 @@
 """Explanations, reviews and advice as terminal text."""
 
 import shutil
+import textwrap
 
 from textveil.explanation.advice import Advice
 from textveil.explanation.explanation import Explanation
 from textveil.explanation.odds import Odds
 from textveil.explanation.review import CAVEAT, THEMES, Review
-from textveil.report.notice_sections import (
-    Answers,
-    Block,
-    Facts,
-    Flow,
-    Samples,
-    Table,
-    detail_sections,
-    main_sections,
-)
-from textveil.report.terminal import wrap
+from textveil.report.notice_blocks import Answers, Block, Facts, Figures, Flow, Samples, Section
+from textveil.report.notice_details import INTRODUCTION, detail_sections
+from textveil.report.notice_sections import main_sections, opening
+from textveil.report.terminal import grid, wrap
 
 
 def notice_text(told: Explanation, *, details: bool = False) -> str:
     parts = [_wrap(f"The target is met up to {told.label['parameters']}.")] if told.solved else []
-    parts += [_heading(told.scenario.title, "="), *map(_wrap, [told.verdict, *told.cautions])]
-    for section in main_sections(told) + detail_sections(told, tables=details):
+    parts += [_heading(told.scenario.title, "="), *map(_wrap, opening(told))]
+    others = detail_sections(told, tables=details)
+    for section in [
+        *main_sections(told),
+        *[Section("Other questions", [INTRODUCTION])] * bool(others),
+        *others,
+    ]:
         parts += [_heading(section.title), *map(_block, section.blocks)]
     return _joined([*parts, _wrap(told.scenario.contact)])
 
@@ -58,7 +57,10 @@ def advice_text(advice: Advice) -> str:
             _wrap(" ".join(advice.answer)),
             _heading("Limits"),
             _bullets(advice.limits),
-            _heading("If you release text"),
+            _heading("If you release what a collection of texts says"),
+            _wrap(advice.summary_advice),
+            f"  {advice.summary_command}" if advice.summary_command else "",
+            _heading("If you release each person's text"),
             _wrap(advice.text_advice),
             f"  {advice.text_command}",
         ]
@@ -76,17 +78,14 @@ def _block(block: Block) -> str:
             return _joined([_wrap(odds.sample_caption), _bullets(rows)])
         case Flow(steps):
             return _wrap(" → ".join(f"[{step.name}: {step.holds.lower()}]" for step in steps))
+        case list():
+            return _bullets(block)
         case Answers(expectations):
-            return "\n".join(
-                _wrap(f"{item.statement} {item.reason}", "Possible   " if item.answer else "Protected  ")
-                for item in expectations
-            )
+            return _bullets([f"{item.question} {block.word(item)} {item.reason}" for item in expectations])
         case Facts(facts):
-            return "\n".join(_wrap(value, f"{name:17}") for name, value in facts.items())
-        case Table(caption, header, body):
-            widths = [max(map(len, column)) for column in zip(header, *body, strict=True)]
-            lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in (header, *body))
-            return "\n".join([_wrap(f"{caption}:"), *(f"  {line}" for line in lines)])
+            return "\n".join(_wrap(value, f"{name:19}") for name, value in facts.items())
+        case Figures(caption, table):
+            return f"{_wrap(f'{caption}:')}\n{textwrap.indent(grid(table), '  ')}"
     return ""
 
 

@@ -28,7 +28,8 @@ def command(
 ) -> None:
     """Give the ε that most lay people accepted.
 
-    It is a central, pure ε for each person. It is not comparable with the per-word ε of `textveil privatize`.
+    It is a central, pure ε for each person, and comes with the `textveil summarize` command that spends it.
+    It is not comparable with the per-word ε of `textveil privatize`.
 
     \b
     textveil advise --scenario medical --people 100000

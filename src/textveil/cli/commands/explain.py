@@ -32,7 +32,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
     metavar="E D",
     help="A point of its ε-δ curve. Repeat it.",
 )
-@click.option("--receipt", type=_FILE, help="The receipt that `textveil privatize` wrote.")
+@click.option("--receipt", type=_FILE, help="The receipt of privatize, summarize or synthesize.")
 @click.option("--target-risk", type=PROPORTION, metavar="P", help="Find the ε for this risk among --people.")
 @click.option("--target-leak", type=PROPORTION, metavar="P", help="Find the ε for this leak, such as 1/1000.")
 @click.option("--noise", type=click.Choice(NOISES), help="The noise, if known. `any` is the worst case.")
@@ -87,7 +87,7 @@ def _explain(as_json: bool, report: Path | None = None, details: bool = False, *
         print_json(told.to_dict())
     else:
         click.echo(notice_text(told, details=details))
-    if "receipt" in options and "model" not in options and not as_json:
+    if told.subject.is_text and "model" not in options and not as_json:
         announce(
             "This assumes that whoever ran privatize held everyone's originals. "
             "If it ran on each person's own device, add --model local."

@@ -1,0 +1,135 @@
+"""A notice as its readers meet it: people who have never heard of ε."""
+
+import json
+import math
+import re
+from pathlib import Path
+from statistics import NormalDist
+
+import pytest
+
+import textveil
+from textveil.core.accountant import promise
+from textveil.core.loss import Loss, largest_rho
+from textveil.core.neighbours import Neighbours
+from textveil.core.receipt import Output, Receipt
+from textveil.core.stages import Stage
+from textveil.report.notice_text import notice_text
+
+RELEASED = Path(__file__).parents[1] / "released" / "2a61659"
+
+
+def read(**options):
+    return " ".join(notice_text(textveil.explain(**options), details=True).split())
+
+
+def central(*losses, neighbours=Neighbours.PERSON_ADDED, synthetic=False):
+    return Receipt(
+        mechanism={"name": "gaussian-sums"},
+        settings={"synthetic": synthetic},
+        output=Output(sha256="0" * 64, rows=0, copies=1, seeded=False),
+        guarantee=promise([Stage("sum", loss) for loss in losses], neighbours, delta=1e-6),
+    )
+
+
+SPENT = (Loss(rho=largest_rho(4, 5e-7)), Loss(delta=5e-7))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"receipt": RELEASED / "private.csv.receipt.json", "audit": RELEASED / "audit.json"},
+        {"receipt": central(*SPENT, synthetic=True)},
+        {"epsilon": 2, "people": 100_000, "scenario": "medical"},
+        {"rho": 0.1, "delta": 1e-6},
+        {"mu": 1},
+    ],
+)
+def test_no_jargon_and_one_figure_before_any_other(options):
+    text = read(**options)
+    assert not re.search(
+        r"bayes|nearest|linkage|membership|AUC|EXPOSED|(?<!-)--[a-z]|k times|Formal limit", text
+    )
+    assert re.search(r"\d+.{0,17}", text)[0].split(" ", 1)[1] == "times out of 100"
+    for symbol in re.findall("[εδμρ]", text):
+        assert f"{symbol} (" in text[: text.index(symbol) + 400]
+
+
+def test_every_other_figure_comes_later_under_its_own_question():
+    main, others = read(epsilon=2, people=100_000, scenario="medical").split("Other questions")
+    assert set(re.findall(r"(\d+) (?:times )?out of 100", main)) == {"82", "18"} and "%" not in main
+    assert re.search(r"move a suspicion\? .* 98\.2%.* many people\? .* 0\.0074%", others)
+    assert "e^(2ε), since" in others
+
+
+def test_no_answer_stands_beside_a_sentence_that_says_the_opposite():
+    text = read(epsilon=0.5, scenario="medical")
+    assert "publishes reveal your medical record? Not for certain." in text
+    assert "court order, obtain your medical record? Yes." in text and "could reveal" not in text
+
+
+def test_no_made_up_cost_without_a_story_for_it(receipt):
+    assert "$" not in read(receipt=receipt())
+
+
+def test_copied_columns_come_first(receipt, saved):
+    stored = json.loads(receipt(bounds=(0.1, 1, None)).read_text())
+    stored["settings"]["copied"] = ["postcode", "age"]
+    told = textveil.explain(receipt=saved(stored))
+    assert (
+        notice_text(told).split("\n\n")[1].startswith("Published beside your text, unchanged: “postcode” and")
+    )
+    assert told.verdict.startswith("Only your words are protected.")
+
+
+@pytest.mark.parametrize(
+    "finding",
+    [
+        {"verdict": {"level": "exposed", "headline": "EXPOSED."}},
+        {"decision": {"checks": [{"status": "pass"}, {"status": "fail"}]}},
+    ],
+)
+def test_a_notice_never_says_strong_beside_a_test_that_found_people_exposed(finding, receipt, saved):
+    attacks = {"linkage": {"success": 0.89, "baseline": 0.78, "low": 0.56, "high": 0.98}}
+    options = {"receipt": receipt(bounds=(0.1, 1, None))}
+    assert "strong" in read(**options, audit=saved({"format": 1, "attacks": attacks}))
+    text = read(**options, audit=saved({"format": 1, "attacks": attacks} | finding))
+    assert "has a gap" in text and "by its length alone" in text and "strong" not in text
+
+
+@pytest.mark.parametrize("synthetic", [False, True])
+def test_a_summary_is_explained_as_hiding_whether_you_took_part(synthetic, cli, saved):
+    path = saved(central(*SPENT, synthetic=synthetic).to_dict())
+    done = cli("explain", "--receipt", path)
+    text = " ".join(done.out.split())
+    for words in (
+        "whether you took part",
+        "If you do not take part",
+        "Central",
+        "ε = 4 per person, δ = 1e-06",
+    ):
+        assert words in text
+    assert ("makes up new texts" in text) == synthetic
+    assert "visible" not in text and "several" not in text and not done.err
+    assert cli("explain", "--receipt", path, "--model", "local").status == 2
+
+
+def test_a_summary_of_rows_says_that_several_rows_have_less_protection():
+    text = read(receipt=central(*SPENT, neighbours=Neighbours.ROW_ADDED))
+    assert "If you wrote several" in text and "One text: whether it was in" in text
+
+
+@pytest.mark.parametrize("pure", [0, 3])
+def test_a_summarys_odds_are_tighter_than_its_epsilon_alone_and_never_below_a_real_mechanism(pure):
+    receipt = central(*SPENT, Loss(pure))
+    found = textveil.explain(receipt=receipt).to_dict()
+    gaussian = NormalDist().cdf(math.sqrt(2 * SPENT[0].rho) / 2)
+    randomised_response = 1 / (1 + math.exp(-pure))
+    assert (
+        max(gaussian, randomised_response)
+        < found["odds"]["with"] / 100
+        <= 1 / (1 + math.exp(-4 - pure)) + 1e-6
+    )
+    assert pure or found["odds"]["with"] < 72
+    stated = next(point["epsilon"] for point in found["epsilon_delta"] if point["delta"] == 1e-6)
+    assert stated == pytest.approx(receipt.guarantee.epsilon, rel=1e-6)
