@@ -19,6 +19,7 @@ class TextveilWarning(UserWarning):
 _EXTRA_MODULES = {
     "neural": ("torch", "transformers"),
     "corpus": ("onnxruntime", "opendp", "httpx"),
+    "documents": ("pypdf", "docx", "bs4"),
     "web": ("fastapi", "uvicorn"),
     "search": ("ir_measures",),
     "spark": ("pyspark", "pandas"),

@@ -85,23 +85,30 @@ def mechanism_flags() -> Callable[[F], F]:
     )
 
 
-def reading_flags() -> Callable[[F], F]:
+def reading_flags(*, sheet: bool = True) -> Callable[[F], F]:
     return _together(
         click.option(
             "--format",
-            type=click.Choice(["csv", "tsv", "jsonl", "parquet", "xlsx", "txt"]),
+            type=click.Choice(["csv", "tsv", "jsonl", "parquet", "xlsx", "txt", "document"]),
             help="The input's format, if its name does not tell.",
         ),
         click.option("--encoding", metavar="NAME", help="The input's encoding, such as cp1250."),
         click.option("--delimiter", metavar="CHAR", help="What separates the cells of a CSV file."),
-        click.option("--sheet", metavar="NAME", help="The sheet of an xlsx file."),
+        click.option(
+            "--quotes",
+            type=click.Choice(["cells", "text"]),
+            help="Whether the quotes in a CSV or TSV file enclose cells or are text.",
+        ),
+        *[click.option("--sheet", metavar="NAME", help="The sheet of an xlsx file.")] * sheet,
         click.option("--header-row", type=int, metavar="N", help="The row that holds the column names."),
     )
 
 
 def reading_options(flags: dict[str, Any]) -> dict[str, Any]:
     """The keyword arguments of `open_table`."""
-    return {name: flags[name] for name in ("format", "encoding", "delimiter", "sheet", "header_row")}
+    return {
+        name: flags[name] for name in ("format", "encoding", "delimiter", "quotes", "sheet", "header_row")
+    }
 
 
 def release_options(flags: dict[str, Any]) -> "Options":
