@@ -14,16 +14,19 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 from safetensors.numpy import save_file
+from small import tiny_lexicon
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 import textveil
 from textveil.auditing import channel
-from textveil.mechanisms import Crowd
+from textveil.mechanisms import Crowd, Noise
 from textveil.mechanisms.registry import MECHANISMS, by_name
 from textveil.plumbing import cache, hub
-from textveil.text.lexicon import languages, store, unknown_words, word_lists
+from textveil.text.lexicon import languages, relations, store, unknown_words, word_lists
+from textveil.text.lexicon.lexicon import relations_of
 
 WORDS = [".", "someone", "the", *(a + b + c for a in "bcdhm" for b in "aeiou" for c in "gt")]
 TEXT = "The cat bit John, the dog dug."
@@ -36,17 +39,16 @@ def shrink(patch):
         ["names", "capitalised_names", "places", "capitalised_places", "proper_nouns"], "john"
     )
     patch(languages, "word_frequencies", lambda language: frequencies)
-    patch(unknown_words, "word_frequencies", lambda language: frequencies)
+    related = {"word": ["cats"], "frequency": [0.1], "spelled": [None], "lemma": ["cat"]}
+    patch(relations, "_derive", lambda _: pl.DataFrame(related | dict.fromkeys(relations.BROADER)))
     patch(word_lists, "_derive", lambda language: lists | {"stopwords": "the"})
-    sys.modules.setdefault("textblob.en", type(sys)("textblob.en"))
-    patch(sys.modules["textblob.en"], "lexicon", {"cat": "NN"})
 
 
 def forget():
     store.forget_lexicons()
+    relations.forget_relations()
     for remembered in (
         word_lists.word_lists,
-        word_lists.english_tags,
         cache._files_sha256,
         channel._built_in,
     ):
@@ -60,7 +62,8 @@ def work(model):
     releases = [textveil.privatize(TEXT, mechanism=name, **options) for name in MECHANISMS]
     releases.append(textveil.privatize(TEXT, allocate="protect", **options))
     lexicon = textveil.Lexicon.load(model)
-    rare = unknown_words.prepare_rare_words(lexicon)[1].tolist()
+    rare = unknown_words.stand_ins(lexicon, pl.Series(["cats", "cots"])).tolist()
+    rare += relations_of(lexicon).table["lemma"].to_list()
     guesses = [
         channel.channel_of(by_name(name), lexicon, 5).excess.sum().item() for name in ("custext", "cmp")
     ]
@@ -74,6 +77,7 @@ def tables(folder):
 def start(model, folder, *steps, prefix=()):
     command = [*prefix, sys.executable, __file__, str(model), *steps]
     settings = os.environ | {"TEXTVEIL_CACHE": str(folder), "HF_HUB_CACHE": str(folder / "models")}
+    settings["PYTHONPATH"] = os.pathsep.join(sys.path)
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     return subprocess.Popen(command, env=settings, text=True, **pipes)
 
@@ -88,13 +92,12 @@ def model(tmp_path, monkeypatch):
     table = np.random.default_rng(0).normal(size=(len(WORDS) + 1, 5)).astype(np.float32)
     save_file({"word_embeddings.weight": table}, folder / "model.safetensors")
     monkeypatch.setenv("TEXTVEIL_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setitem(sys.modules, "textblob.en", type(sys)("textblob.en"))
     shrink(lambda *change: monkeypatch.setattr(*change, raising=False))
     yield folder
     forget()
 
 
-def test_each_file_in_turn_is_cut_short_emptied_or_lost(model, tmp_path):
+def test_each_file_in_turn_is_cut_short_or_has_a_bit_flipped(model, tmp_path):
     expected, files = work(model), tables(tmp_path / "cache")
     kinds = {file.relative_to(cache.cache_path()).parts[0] for file in files}
     assert kinds >= {"sources", "weights", "lists", "lexicons", "channels", "estimates"}
@@ -102,8 +105,9 @@ def test_each_file_in_turn_is_cut_short_emptied_or_lost(model, tmp_path):
         whole = file.read_bytes()
         # A new file, since this process may have the old one mapped.
         file.unlink()
-        if place % 3:
-            file.write_bytes(whole[: -1 if place % 3 == 1 else 0])
+        middle = len(whole) * 3 // 4
+        flipped = whole[:middle] + bytes([whole[middle] ^ 1]) + whole[middle + 1 :]
+        file.write_bytes(whole[:-1] if place % 3 == 0 else flipped)
         assert work(model) == expected
         assert file.read_bytes() == whole
 
@@ -117,6 +121,36 @@ def test_all_files_are_cut_short_at_once(model, tmp_path, kept):
         file.write_bytes(whole[:-1][: kept if kept >= 0 else None])
     assert work(model) == expected
     assert {file: file.read_bytes() for file in tables(tmp_path / "cache")} == contents
+
+
+def test_tables_that_are_zeroed_or_swapped_are_built_again(model, tmp_path):
+    expected = work(model)
+    contents = {file: file.read_bytes() for file in tables(tmp_path / "cache")}
+    zeroed = {file: whole[:130].ljust(len(whole), b"\0")[:-1] + b"\0" for file, whole in contents.items()}
+    swapped = dict(zip(contents, [*list(contents.values())[1:], b""], strict=True))
+    for damaged in (zeroed, swapped):
+        for file, content in damaged.items():
+            file.unlink()
+            file.write_bytes(content)
+        assert work(model) == expected
+        assert {file: file.read_bytes() for file in contents} == contents
+
+
+def test_files_outside_the_cache_have_no_checksum(tmp_path):
+    cache.write_json(tmp_path / "a.json", [1])
+    assert (json.loads((tmp_path / "a.json").read_text()), cache.read_json(tmp_path / "a.json")) == ([1], [1])
+
+
+def test_a_small_first_run_finds_only_its_own_neighbours_and_keeps_none(monkeypatch):
+    monkeypatch.setattr("textveil.mechanisms.crowd_members._ROWS_BEFORE_TABLE", 500)
+    lexicon, words = tiny_lexicon(700, 20), np.random.default_rng(0).integers(0, 700, 60).repeat(50)
+
+    def sample():
+        return Crowd().sample(lexicon, words, np.linspace(1, 12, len(words)), Noise.fresh(len(words), 1))
+
+    first = sample()
+    assert not any(isinstance(table, np.ndarray) for table in lexicon.derived.held.values())
+    assert np.array_equal(sample(), first) and "neighbours-0" in lexicon.derived.held
 
 
 def test_neighbours_in_another_order_never_meet_the_old_running_weights(model):
@@ -143,7 +177,7 @@ def test_racing_processes_build_once_and_agree(model, tmp_path):
     assert len(tables(tmp_path / "raced")) == len(tables(tmp_path / "cache"))
 
 
-@pytest.mark.parametrize("victim", ["pieces", "crowds"])
+@pytest.mark.parametrize("victim", ["vectors", "crowds"])
 def test_a_build_that_is_killed_while_writing_leaves_no_lock_and_no_litter(
     model, tmp_path, monkeypatch, victim
 ):

@@ -39,9 +39,8 @@ def test_the_default_lexicon_is_clean_and_meaningful():
         ("London in 1999 on Monday", None, "london in 1999 on monday"),
         ("London, France, Texas in 1999", "places,numbers", "somewhere , somewhere , somewhere in number"),
         ("John jo@example.com", "places", "john email"),
-        ("john_smith JohnSmith Johnn Sarah2", None, "someone someone someone someone"),
         ("Will John", "none", "will john"),
-        ("carcinomatosis 😀 don’t “DON'T”", None, "carcinoma something don't \" don't \""),
+        ("carcinomatosis 😀 don’t “DON'T”", None, "something something don't \" don't \""),
     ],
 )
 def test_tokens_map_into_the_lexicon(text, mask, expected):

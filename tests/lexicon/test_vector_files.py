@@ -7,6 +7,8 @@ import pytest
 import textveil
 from textveil import Lexicon, TextveilError
 from textveil.text.lexicon.languages import marks
+from textveil.text.lexicon.store import forget_lexicons
+from textveil.text.lexicon.vector_files import read_vectors
 
 ENTRIES = {
     "the": [0.5, -1, 2],
@@ -28,9 +30,9 @@ FORMS = {
     "tabs.txt": TEXT.replace(b" ", b"\t"),
     "unfinished line.txt": b"\n" + TEXT.rstrip(),
     "spaced key first.txt": b"at name@domain.com 1 1 1\n\xc2\xa0 2 2 2\n" + TEXT,
-    "glove.txt.gz": gzip.compress(TEXT),
+    "glove.txt.gz": gzip.compress(TEXT, mtime=0),
     "word2vec.bin": b"5 3\n" + b"\n".join(BINARY) + b"\n",
-    "google.bin.gz": gzip.compress(b"5 3\n" + b"".join(BINARY)),
+    "google.bin.gz": gzip.compress(b"5 3\n" + b"".join(BINARY), mtime=0),
 }
 
 
@@ -77,6 +79,32 @@ def test_a_broken_file_gets_its_cause(tmp_path, content, cause):
         Lexicon.load(saved(tmp_path, "vectors.txt", content))
 
 
+@pytest.mark.parametrize("ending", [b"", b"\n"])
+@pytest.mark.parametrize("width", [3, 50])
+@pytest.mark.parametrize(
+    "key", ["New York", "New Age", "a b c", "São Paulo FC", "at name@domain.com", "end "]
+)
+def test_a_binary_key_with_a_space_costs_no_other_entry(tmp_path, key, width, ending):
+    vectors = np.random.default_rng(0).normal(size=(3, width)).astype("<f4")
+    entries = [
+        f"{word} ".encode() + row.tobytes() for word, row in zip(["the", key, "cat"], vectors, strict=True)
+    ]
+    path = saved(tmp_path, "v.bin", f"3 {width}\n".encode() + ending.join(entries) + ending)
+    found = dict(read_vectors(path, lambda word: " " not in word))
+    assert {word: row.tolist() for word, row in found.items()} == {
+        "the": vectors[0].tolist(),
+        "cat": vectors[2].tolist(),
+    }
+
+
+def test_ordinary_binary_vectors_are_never_taken_for_a_key(tmp_path):
+    vectors = np.random.default_rng(1).normal(size=(5000, 4)).astype("<f4")
+    assert sum(row.tobytes()[:1] == b" " for row in vectors) > 5
+    entries = b"".join(b"w%d " % place + row.tobytes() for place, row in enumerate(vectors))
+    found = [row for _, row in read_vectors(saved(tmp_path, "v.bin", b"5000 4\n" + entries), bool)]
+    assert np.array_equal(found, vectors)
+
+
 def test_obscenities_and_addresses_stay_out_and_lower_case_wins(tmp_path):
     content = b"Paris 1 1\nparis 2 2\nthe 3 3\nThe 4 4\nfuck 5 5\njo@example.com 6 6\nexample.com 7 7\n"
     lexicon = Lexicon.load(saved(tmp_path, "v.txt", content))
@@ -93,7 +121,7 @@ def test_a_changed_file_is_read_again_and_a_cut_cache_is_rebuilt(tmp_path):
         head = cached.read_bytes()[:-3]
         cached.unlink()
         cached.write_bytes(head)
-    textveil.text.lexicon.store._load.cache_clear()
+    forget_lexicons()
     assert textveil.privatize("the cat", epsilon=3, vectors=path, seed=1) == first
     path.write_bytes(TEXT.replace(b"cat", b"dog"))
     os.utime(path, ns=(1, 1))

@@ -10,7 +10,7 @@ from small import counts, distances, fits, losses, tiny_lexicon
 from textveil import Lexicon, TextveilError
 from textveil.mechanisms import TEM, Crowd, CusText, Diffractor, Noise, SanText, SanTextPlus
 from textveil.mechanisms.base import perturb
-from textveil.mechanisms.crowd import _Crowds
+from textveil.mechanisms.crowd_members import Crowds
 from textveil.mechanisms.prior import Prior
 from textveil.mechanisms.registry import by_name
 from textveil.text.lexicon import geometry
@@ -198,7 +198,8 @@ def test_bad_parameters_are_refused_by_name(name, parameters):
 
 
 def test_crowds_search_finds_the_neighbour_on_both_sides_of_every_boundary():
-    crowds = _Crowds.of(tiny_lexicon(400), 0.8)
+    lexicon = tiny_lexicon(400)
+    crowds = Crowds.of(lexicon, Prior.of(lexicon, 0.8))
     for word in (0, 17, 399):
         ends, members = crowds.cumulative[word].astype(np.int64), crowds.members[word]
         points = np.concatenate([ends - 1, [0], ends[:-1]])

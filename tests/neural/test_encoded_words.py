@@ -1,22 +1,17 @@
 import numpy as np
-import polars as pl
 import pytest
 
 from textveil import Lexicon, TextveilError, privatize
 from textveil.plumbing import models
 from textveil.text.lexicon import encoded
-from textveil.text.lexicon.unknown_words import nearest_by_subwords
 
 
 def test_words_get_the_whole_models_vectors_once(tiny, small_world, monkeypatch):
-    monkeypatch.setattr(encoded, "word_frequencies", lambda language: {"dog": 2, "cating": 1})
     lexicon = Lexicon.load(tiny["encoder"], encode_words=True)
-    raw = models.sentence_vectors([*lexicon.words, "cating"], tiny["encoder"])
-    centred = raw - raw[:-1].mean(axis=0)
+    raw = models.sentence_vectors(lexicon.spellings, tiny["encoder"])
+    centred = raw - raw.mean(axis=0)
     centred /= np.linalg.norm(centred, axis=1, keepdims=True)
-    assert lexicon.vectors == pytest.approx(centred[:-1], abs=1e-3)
-    nearest = nearest_by_subwords(lexicon, pl.Series(["cating", "cliniczq"]))
-    assert nearest[0] == (centred[:-1] @ centred[-1]).argmax() and nearest[1] >= 0
+    assert lexicon.vectors == pytest.approx(centred, abs=1e-3)
 
     monkeypatch.setattr(encoded, "from_encoder", None)
     named = privatize("the dog", epsilon=9, vectors=tiny["encoder"], encode_words=True).receipt.mechanism[

@@ -12,26 +12,23 @@ may be split by reading the text. Rounding only ever raises p or μ, which narro
 It is a staircase mechanism (Kairouz, Oh and Viswanath 2014) over a word prior.
 """
 
-import hashlib
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from textveil.core.guarantee import Guarantee
 from textveil.core.noise import Noise
 from textveil.mechanisms.base import Mechanism
+from textveil.mechanisms.crowd_members import Crowds
 from textveil.mechanisms.prior import Prior
 from textveil.plumbing.arrays import Floats, Ints
 from textveil.plumbing.checks import check_number
-from textveil.text.lexicon.geometry import neighbours
 from textveil.text.lexicon.lexicon import Lexicon
 
 # Larger than the floating-point error of any quantity that it multiplies.
 _ROUND_UP = 1 + 2.0**-40
 _COIN_BITS = 62
-_NEAREST = 16
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +39,10 @@ class Crowd(Mechanism):
     name: ClassVar[str] = "crowd"
     batch_words: ClassVar[int] = 600_000
     threaded: ClassVar[bool] = True
+    caution: ClassVar[str] = (
+        'crowd can reverse a fact, since "positive" is a neighbour of "negative". For text that people will '
+        "read, use --mechanism generalize."
+    )
     # `preserve` sends only informative words, which are rare, so it needs smaller crowds.
     preserving_defaults: ClassVar[dict[str, float]] = {"alpha": 0.7, "lambda": 0.2}
     alpha: float = 0.8
@@ -58,7 +59,8 @@ class Crowd(Mechanism):
         return Guarantee("pure", total)
 
     def sample(self, lexicon: Lexicon, words: Ints, epsilon: Floats, noise: Noise) -> Ints:
-        crowds = _Crowds.of(lexicon, self.alpha)
+        prior = Prior.of(lexicon, self.alpha)
+        crowds = Crowds.for_words(lexicon, prior, words, self._mass(prior, epsilon.min(keepdims=True))[0])
         blind_sides, mass = self._plan(crowds, words, epsilon)
         blind = (noise.bits(1)[:, 0] >> np.uint64(64 - _COIN_BITS)).view(np.int64) < blind_sides
         outputs, from_prior = words.copy(), np.flatnonzero(blind)
@@ -73,7 +75,7 @@ class Crowd(Mechanism):
 
     def mixture(self, lexicon: Lexicon, words: Ints, epsilon: float) -> tuple[Floats, Floats, Ints, Floats]:
         """The channel in short: P(y|x) = level[x]·background[y], plus chances[x, i] at y = outputs[x, i]."""
-        crowds = _Crowds.of(lexicon, self.alpha)
+        crowds = Crowds.of(lexicon, Prior.of(lexicon, self.alpha))
         blind_sides, mass = self._plan(crowds, words, np.full(len(words), epsilon))
         level = blind_sides / 2**_COIN_BITS
         taken = np.diff(np.minimum(crowds.cumulative[words], mass[:, None]), axis=1, prepend=0)
@@ -86,16 +88,14 @@ class Crowd(Mechanism):
         rows[np.arange(len(words))[:, None], outputs] += chances
         return rows
 
-    def _plan(self, crowds: "_Crowds", words: Ints, epsilon: Floats) -> tuple[Ints, Ints]:
+    def _plan(self, crowds: Crowds, words: Ints, epsilon: Floats) -> tuple[Ints, Ints]:
         """For each word, its chance of a draw from q (in sides of the coin), and its crowd's weight."""
         if len(words) > len(crowds.listed) and epsilon.min() == epsilon.max():
             every_word = np.arange(len(crowds.listed))
             sides, mass = self._plan(crowds, every_word, epsilon[: len(every_word)])
             return sides.take(words), mass.take(words)
 
-        epsilon, total = np.maximum(epsilon, 1e-100), crowds.prior.total
-        mu = np.exp((self.lambda_ - 1) * epsilon) * np.expm1(-self.lambda_ * epsilon) / np.expm1(-epsilon)
-        mass = np.clip(np.ceil(mu * total * _ROUND_UP), 1, total).astype(np.int64)
+        mass, total = self._mass(crowds.prior, epsilon), crowds.prior.total
         p = np.exp(-self.lambda_ * epsilon)
         # Where the listed neighbours weigh less than μ, every word of the lexicon gives the crowd the
         # same share of its own weight. Drawing from that part of the crowd is drawing from q.
@@ -105,41 +105,15 @@ class Crowd(Mechanism):
         sides = np.clip(np.ceil(blind * _ROUND_UP * 2**_COIN_BITS), 1, 2**_COIN_BITS).astype(np.int64)
         return sides, np.minimum(mass, listed)
 
+    def _mass(self, prior: Prior, epsilon: Floats) -> Ints:
+        """μ, as a weight of the prior."""
+        epsilon = np.maximum(epsilon, 1e-100)
+        mu = np.exp((self.lambda_ - 1) * epsilon) * np.expm1(-self.lambda_ * epsilon) / np.expm1(-epsilon)
+        mass: Ints = np.clip(np.ceil(mu * prior.total * _ROUND_UP), 1, prior.total).astype(np.int64)
+        return mass
+
 
 class _Crowds:
-    """Each word's listed neighbours, their running weight, and their total weight."""
-
-    def __init__(self, lexicon: Lexicon, alpha: float) -> None:
-        self.prior = Prior.of(lexicon, alpha)
-        self.members = neighbours(lexicon)
-        # The name holds the weights' hash: sums of other weights would break the proof.
-        name = f"crowds-{hashlib.sha256(self.prior.weights.data).hexdigest()[:16]}"
-        self.cumulative = lexicon.derived.table(
-            name,
-            lambda: self.prior.weights.astype(np.int32)[self.members].cumsum(axis=1, dtype=np.int32),
-            self.members,
-        )
-        self.listed: Ints = self.cumulative[:, -1].astype(np.int64)
-        self._nearest = np.stack([self.cumulative[:, :_NEAREST], self.members[:, :_NEAREST]])
-
-    @classmethod
-    def of(cls, lexicon: Lexicon, alpha: float) -> "_Crowds":
-        return lexicon.derived.remember(("crowds", alpha), lambda: cls(lexicon, alpha))
-
-    def word_at(self, words: Ints, points: Ints) -> Ints:
-        """The neighbour that covers each point of the running weight."""
-        # Most points lie among the nearest few, whose table fits in the processor's cache.
-        found, far = _search(self._nearest[0], self._nearest[1], words, points)
-        found[far] = _search(self.cumulative, self.members, words.take(far), points.take(far))[0]
-        return found
-
-
-def _search(cumulative: NDArray[Any], members: NDArray[Any], words: Ints, points: Ints) -> tuple[Ints, Ints]:
-    """A binary search in each word's row. Also gives the places of the points beyond their row's end."""
-    flat, span = cumulative.reshape(-1), members.shape[1]
-    cell, narrow = words * span, points.astype(np.int32)
-    while span > 1:
-        half = span // 2
-        cell += half * (flat[half - 1 :].take(cell) <= narrow)
-        span -= half
-    return members.reshape(-1).take(cell).astype(np.int64), np.flatnonzero(flat.take(cell) <= narrow)
+    @staticmethod
+    def of(lexicon: Lexicon, alpha: float) -> Crowds:
+        return Crowds.of(lexicon, Prior.of(lexicon, alpha))

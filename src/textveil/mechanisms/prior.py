@@ -4,25 +4,36 @@ import numpy as np
 
 from textveil.core.noise import Noise
 from textveil.plumbing.arrays import Floats, Ints
-from textveil.text.lexicon.lexicon import Lexicon
+from textveil.text.lexicon.lexicon import Lexicon, domain_of
+from textveil.text.lexicon.parts import shares
 
 # Running sums of the weights must fit in 32 bits.
 _RESOLUTION = 2.0**30
+# The vocabulary's commonest words count by this power of their use, and those after them by their use itself.
+_FULL_WORDS, _DOMAIN_POWER = 200, 0.3
 
 
 class Prior:
-    """q(y) in proportion to frequency^alpha. Every word has a weight of at least 1."""
+    """q(y) in proportion to frequency^alpha. Every word has a weight of at least 1.
 
-    def __init__(self, frequencies: Floats, alpha: float) -> None:
-        shares = (frequencies / frequencies.max()) ** alpha
-        self.weights: Ints = np.maximum(shares / shares.sum() * _RESOLUTION, 1).astype(np.int64)
+    A domain's vocabulary takes its share of q, which it divides more evenly, so that more words survive.
+    """
+
+    def __init__(self, lexicon: Lexicon, alpha: float) -> None:
+        general, counts, share = domain_of(lexicon) or (lexicon.frequencies, None, 0.0)
+        q = shares((general / general.max()) ** alpha)
+        if counts is not None:
+            commonest = np.sort(counts)[::-1][:_FULL_WORDS][-1] or counts[counts > 0].min()
+            flattened = np.minimum(counts / commonest, (counts / commonest) ** _DOMAIN_POWER)
+            q = (1 - share) * q + share * shares(flattened)
+        self.weights: Ints = np.maximum(q * _RESOLUTION, 1).astype(np.int64)
         self._cumulative: Ints = self.weights.cumsum()
         self.total = int(self._cumulative[-1])
         self.probabilities: Floats = self.weights / self.total
 
     @classmethod
     def of(cls, lexicon: Lexicon, alpha: float) -> "Prior":
-        return lexicon.derived.remember(("prior", alpha), lambda: cls(lexicon.frequencies, alpha))
+        return lexicon.derived.remember(("prior", alpha), lambda: cls(lexicon, alpha))
 
     def sample(self, noise: Noise) -> Ints:
         return self._cumulative.searchsorted(noise.below(self.total), side="right")

@@ -1,11 +1,13 @@
 """Tables derived from public data, kept on disk without pickle. Nothing private is ever stored here.
 
-Every file is written atomically, and one that cannot be read is built again. Processes that want the
-same table take turns, so one builds it and the others read it. A cache that cannot be written still serves.
+Every file is written atomically and ends with a checksum, and one that fails it is built again. Processes
+that want the same table take turns, so one builds it and the others read it. A cache that cannot be written
+still serves. The readers and writers also serve other folders, whose files have no checksum.
 """
 
 import hashlib
 import json
+import mmap
 import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -17,14 +19,16 @@ from typing import IO, Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 from platformdirs import user_cache_path, user_state_path
+from xxhash import xxh3_64
 
 from textveil.errors import TextveilError, TextveilWarning
-from textveil.plumbing.atomic import atomic_path, write_text
+from textveil.plumbing.atomic import atomic_path
 
 T = TypeVar("T")
 
 # Raise this whenever a cached table would be built differently.
-_LAYOUT = "v1"
+_LAYOUT = "v2"
+_CHECKSUM_BYTES = 8
 # A builder that takes longer has probably been suspended. Building beside it is only wasteful.
 _PATIENCE_SECONDS = 1800
 _supplied: dict[Path, Any] = {}
@@ -50,6 +54,7 @@ def digest(*values: object) -> str:
 
 def read_array(path: Path) -> NDArray[Any] | None:
     try:
+        _content(path)
         return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
     except (OSError, ValueError, EOFError):
         return None
@@ -57,20 +62,17 @@ def read_array(path: Path) -> NDArray[Any] | None:
 
 def read_json(path: Path) -> Any:
     try:
-        return json.loads(path.read_bytes())
+        return json.loads(bytes(_content(path)))
     except (OSError, ValueError):
         return None
 
 
 def write_array(path: Path, array: NDArray[Any]) -> None:
-    _make_folder(path)
-    with atomic_path(path) as scratch, scratch.open("wb") as file:
-        _save_array(file, array)
+    _write(path, _save_array, array)
 
 
 def write_json(path: Path, value: Any) -> None:
-    _make_folder(path)
-    write_text(path, json.dumps(value))
+    _write(path, save_json, value)
 
 
 def cached_array(path: Path, build: Callable[[], NDArray[Any]]) -> NDArray[Any]:
@@ -94,7 +96,7 @@ def cached(
     *,
     warn: bool = True,
 ) -> T:
-    """`read` gives None for a file that is missing or cut short."""
+    """`read` gives None for a file that is missing or damaged."""
     if (value := read(path)) is not None:
         return value
     with _turn(path) as alone:
@@ -102,12 +104,7 @@ def cached(
             return value
         value = build()
         try:
-            _make_folder(path)
-            with (
-                atomic_path(path, token="building" if alone else None) as scratch,
-                scratch.open("wb") as file,
-            ):
-                save(file, value)
+            _write(path, save, value, token="building" if alone else None)
         except TextveilError:
             if warn:
                 message = (
@@ -162,8 +159,35 @@ def _save_array(file: IO[bytes], array: NDArray[Any]) -> None:
     np.save(file, array, allow_pickle=False)
 
 
-def _make_folder(path: Path) -> None:
+def _write(path: Path, save: Callable[[IO[bytes], T], object], value: T, token: str | None = None) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise TextveilError(f"Cannot create the folder {path.parent}: {error.strerror}.") from None
+    with atomic_path(path, token=token) as scratch, scratch.open("wb") as file:
+        save(file, value)
+        if path.is_relative_to(cache_path()):
+            file.flush()
+            file.write(_checksum(path, _mapped(scratch)))
+
+
+def _content(path: Path) -> memoryview:
+    """A file without its checksum. Raises ValueError if that is wrong."""
+    whole = _mapped(path)
+    if not path.is_relative_to(cache_path()):
+        return whole
+    if _checksum(path, whole[:-_CHECKSUM_BYTES]) != whole[-_CHECKSUM_BYTES:]:
+        raise ValueError
+    return whole[:-_CHECKSUM_BYTES]
+
+
+def _checksum(path: Path, content: memoryview) -> bytes:
+    """It covers the file's place in the cache, so that a whole table under another's name fails too."""
+    state = xxh3_64(os.fsencode(path.relative_to(cache_path()).as_posix()))
+    state.update(content)
+    return state.digest()
+
+
+def _mapped(path: Path) -> memoryview:
+    with path.open("rb") as file:
+        return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))

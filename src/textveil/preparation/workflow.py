@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import Unpack
 
 from textveil.errors import TextveilError, TextveilWarning, has_extra, require_extra
-from textveil.mechanisms.wordnet import WordNet
 from textveil.plumbing import cache, models
 from textveil.release.offer import SAMPLE, Offer
 from textveil.release.settings import Options, Settings
 from textveil.release.texts import privatize
 from textveil.text.lexicon import word_lists
+from textveil.text.lexicon.relations import forget_relations
 from textveil.text.lexicon.store import forget_lexicons
 from textveil.text.lexicon.unknown_words import prepare_rare_words
-from textveil.text.wordnet import find_wordnet
+from textveil.text.wordnet import find_wordnet, installed_wordnet
 
 # No table of a release depends on its budget. This one is enough for every split to pay for some word.
 _EPSILON = 12
@@ -43,13 +43,15 @@ def prepare(
     # What this process remembers may be missing from the folder.
     forget_lexicons()
     word_lists.word_lists.cache_clear()
-    word_lists.english_tags.cache_clear()
+    forget_relations()
     try:
         with warnings.catch_warnings():
             # The others would be about the sample.
             warnings.simplefilter("ignore", TextveilWarning)
             warnings.simplefilter("error", cache.UnwritableCacheWarning)
             settings = Settings(options)
+            if settings.mechanism.needs_wordnet or {"audit", "compare", "search"} & set(commands):
+                find_wordnet()
             _prepare_release(settings, options)
             for name in commands:
                 _COMMANDS[name](settings, options)
@@ -60,8 +62,9 @@ def prepare(
         models.weights_sha256(os.fspath(further))
 
     folders = [cache.cache_path().parent.resolve(), Path(HF_HUB_CACHE).resolve()]
-    if isinstance(settings.mechanism, WordNet) or {"audit", "compare", "search"} & set(commands):
-        folders.append(find_wordnet())
+    # Where it is installed it shapes the stand-ins, so the other machine needs it to find the same tables.
+    if settings.language == "en" and (wordnet := installed_wordnet()):
+        folders.append(wordnet)
     return [
         folder
         for folder in dict.fromkeys(folders)
@@ -72,9 +75,7 @@ def prepare(
 def _prepare_release(settings: Settings, options: Options) -> None:
     # The sample might not reach these.
     word_lists.word_lists(settings.language)
-    if settings.language == "en":
-        word_lists.english_tags()
-    if not settings.in_context or settings.allocate != "even":
+    if settings.mechanism.reads == "word" or settings.allocate != "even":
         prepare_rare_words(settings.load_lexicon())
     short = Options(epsilon=_EPSILON, text_epsilon=None, copies=1, keep=(), length=settings.length and 20)
     privatize(SAMPLE, **(options | short))
@@ -86,7 +87,6 @@ def _prepare_audit(settings: Settings, options: Options) -> None:
     from textveil.auditing.workflow import audit
 
     # An audit skips the parts that lack these.
-    find_wordnet()
     if has_extra("neural"):
         masked = context.ENGLISH_MODEL if settings.language == "en" else context.MULTILINGUAL_MODEL
         for name in (models.SENTENCE_MODEL, BERTSCORE_MODEL, masked):
@@ -101,8 +101,7 @@ def _prepare_scan(settings: Settings, options: Options) -> None:
     scan([SAMPLE])
 
 
-def _fetch_wordnet_and_encoder(settings: Settings, options: Options) -> None:
-    find_wordnet()
+def _fetch_encoder(settings: Settings, options: Options) -> None:
     if has_extra("neural"):
         models.weights_sha256(models.SENTENCE_MODEL)
 
@@ -117,8 +116,8 @@ def _prepare_serve(settings: Settings, options: Options) -> None:
 
 _COMMANDS: dict[str, Callable[[Settings, Options], None]] = {
     "audit": _prepare_audit,
-    "compare": _fetch_wordnet_and_encoder,
+    "compare": _fetch_encoder,
     "scan": _prepare_scan,
-    "search": _fetch_wordnet_and_encoder,
+    "search": _fetch_encoder,
     "serve": _prepare_serve,
 }

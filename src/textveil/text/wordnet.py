@@ -3,23 +3,23 @@
 import io
 import os
 import sys
-import urllib.request
 import warnings
 import zipfile
 from functools import lru_cache
-from http.client import HTTPException
 from pathlib import Path
 from typing import Any
 
+from xxhash import xxh3_64_hexdigest
+
 from textveil.errors import TextveilError
 from textveil.plumbing.atomic import atomic_path
-from textveil.plumbing.cache import cache_path, read_json, write_json
+from textveil.plumbing.cache import cache_path, files_sha256, read_json, write_json
 from textveil.plumbing.progress import announce
 
 _URL = "https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/wordnet.zip"
 _MAX_BYTES = 50_000_000
-# Written last, so that a download or a copy of it that was cut short is noticed.
-_SIZES = "sizes.json"
+# Written last, so that a download that was cut short or damaged since is noticed.
+_CHECKSUMS = "checksums.json"
 _PARTS = ("noun", "verb", "adj", "adv")
 _FILES = tuple(name for part in _PARTS for name in (f"data.{part}", f"index.{part}", f"{part}.exc"))
 # Where the files lie under a folder that a user might name: as they are, Princeton's, NLTK's and conda's.
@@ -52,21 +52,39 @@ def load_wordnet(folder: str | os.PathLike[str] | None = None) -> Any:
 
 
 def find_wordnet(folder: str | os.PathLike[str] | None = None) -> Path:
-    """The named folder, else that of TEXTVEIL_WORDNET, else the system's, else a download that is kept."""
+    """An installed WordNet, else a download that is kept."""
+    if found := installed_wordnet(folder):
+        return found
+    if _is_declined():
+        raise TextveilError("This needs WordNet, and TEXTVEIL_WORDNET is none.")
+    _download(cache_path("wordnet"))
+    return cache_path("wordnet").resolve()
+
+
+def installed_wordnet(folder: str | os.PathLike[str] | None = None) -> Path | None:
+    """The named folder, else that of TEXTVEIL_WORDNET, else the system's, else an earlier download."""
+    if not folder and _is_declined():
+        return None
     if named := folder or os.environ.get("TEXTVEIL_WORDNET"):
         if found := _within(Path(named)):
             return found
         raise TextveilError(
             f"{named} is not a WordNet folder: it should hold data.noun, index.noun and so on."
         )
-    own = cache_path("wordnet")
     listed = filter(None, os.environ.get("NLTK_DATA", "").split(os.pathsep))
     for place in map(Path, (*_SYSTEM_FOLDERS, *listed)):
         if found := _within(place):
             return found
-    if not _within(own) or read_json(own / _SIZES) != _sizes(own):
-        _download(own)
-    return own.resolve()
+    own = cache_path("wordnet")
+    return own.resolve() if _within(own) and read_json(own / _CHECKSUMS) == _checksums(own) else None
+
+
+def wordnet_sha256(folder: Path) -> str:
+    return files_sha256([folder / name for name in _FILES])
+
+
+def _is_declined() -> bool:
+    return os.environ.get("TEXTVEIL_WORDNET", "").lower() == "none"
 
 
 def _within(folder: Path) -> Path | None:
@@ -74,14 +92,21 @@ def _within(folder: Path) -> Path | None:
     return next((place.resolve() for place in places if all((place / n).is_file() for n in _FILES)), None)
 
 
-def _sizes(folder: Path) -> list[int]:
-    return [(folder / name).stat().st_size for name in _FILES]
+def _checksums(folder: Path) -> list[str]:
+    return [xxh3_64_hexdigest((folder / name).read_bytes()) for name in _FILES]
 
 
 def _download(target: Path) -> None:
-    announce(f"Downloading WordNet (11 MB) from {_URL}, once.")
+    import urllib.request
+    from http.client import HTTPException
+
+    from huggingface_hub.constants import HF_HUB_OFFLINE
+
     try:
-        with urllib.request.urlopen(_URL, timeout=30) as response:
+        if HF_HUB_OFFLINE:
+            raise ConnectionError
+        announce(f"Downloading WordNet (11 MB) from {_URL}, once.")
+        with urllib.request.urlopen(_URL, timeout=15) as response:
             archive = zipfile.ZipFile(io.BytesIO(response.read(_MAX_BYTES)))
         # Only names of our own choosing are written, so the archive cannot place a file elsewhere.
         files = {name: archive.open(f"wordnet/{name}").read(_MAX_BYTES) for name in ("LICENSE", *_FILES)}
@@ -89,12 +114,12 @@ def _download(target: Path) -> None:
     except (OSError, HTTPException, KeyError, zipfile.BadZipFile) as error:
         raise TextveilError(
             f"WordNet could not be downloaded ({type(error).__name__}). Install it (Debian's wordnet-base), "
-            "or name its folder with --wordnet."
+            "or name its folder in TEXTVEIL_WORDNET."
         ) from None
     for name, content in files.items():
         with atomic_path(target / name) as scratch:
             scratch.write_bytes(content)
-    write_json(target / _SIZES, _sizes(target))
+    write_json(target / _CHECKSUMS, _checksums(target))
 
 
 @lru_cache(maxsize=1)

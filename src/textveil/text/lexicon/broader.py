@@ -3,6 +3,7 @@
 It reads WordNet's own files (wndb(5WN)), which is many times faster than NLTK's reader.
 """
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -17,24 +18,26 @@ _KINDS = """
 person relative doctor scientist musician artist writer athlete performer worker official soldier=serviceman
 criminal lawyer teacher=educator politician=politician.2 cleric=clergyman,spiritual_leader
 animal mammal bird fish insect reptile dog microbe=microorganism plant=plant.2 tree flower fungus
-food=food,food.2 meat vegetable fruit=edible_fruit cheese dessert bread dish=dish.2 drink=beverage
-alcoholic-drink=alcohol seasoning=flavorer
+food=food,food.2 meat vegetable fruit=edible_fruit cheese dessert bread drink=beverage alcohol
 body-part organ bone muscle blood-vessel nerve cell=cell.2
-health-condition=ill_health,disorder,symptom,mental_illness,mental_disorder disease tumor cancer injury
-infection symptom medical-procedure=medical_procedure,medical_care surgery=operation.6 therapy
+health-condition=ill_health,disorder,symptom,mental_illness,mental_disorder disease tumor cancer infection
+medical-procedure=medical_procedure,medical_care surgery=operation.6 therapy
 drug medication antibiotic painkiller=analgesic hormone vitamin protein enzyme
-substance=substance,substance.7 chemical metal=metallic_element,alloy mineral fuel gas=gas.2 fabric
-vehicle car aircraft vessel=vessel.2 weapon firearm tool device machine equipment appliance=home_appliance
-instrument=musical_instrument container furniture clothing footwear hat jewelry toy=plaything
+substance=substance,substance.7 chemical metal=metallic_element,alloy mineral fuel fabric
+vehicle car aircraft boat=vessel.2 weapon firearm tool device machine appliance=home_appliance
+instrument=musical_instrument container furniture clothing hat jewelry
 building house restaurant shop school=educational_institution room road
-organization company military-unit team
-document=document,legal_document book publication story=story.2,fiction poem film=movie music
-language=natural_language software
-payment tax currency=monetary_unit unit=unit_of_measurement period=time_period
-crime sport game dance=dancing ceremony competition=contest
-field-of-study=discipline science religion=religion doctrine feeling
-weather storm landform=geological_formation body-of-water celestial-body color=chromatic_color
+book story=story.2,fiction poem film=movie software payment unit=unit_of_measurement period=time_period
+crime sport game ceremony science feeling storm landform=geological_formation body-of-water
 """
+# Nothing above these senses is taken: a cigarette is no "drug" to most readers, nor mankind a "mammal".
+_CEILINGS = "alcohol tobacco food food.2 alga homo.2 fetus person"
+# WordNet lacks the sense in which these are mostly used today, or files them oddly.
+_MISFILED = re.compile(
+    "anime|soundtrack|trolling|doorstep|seatbelt|tracker|temp|scrubs|downer|landfill|vigilante|unionist|atom"
+    "|frenzy|clubbing|cupping|grammar|sens|magnum|crucible|veggie|nominee|campaigner|afterlife|downtime"
+    "|spelt|cocktail|simulator|jigsaw|rhapsody|liking|boxers|blazer|mater|diva|maestro|jester|dynamo"
+)
 # Lexicographer files, from lexnames(5WN), in which a capital marks a trade name or an abbreviation.
 _ARTIFACTS, _STATES = "06", "26"
 
@@ -45,7 +48,8 @@ class Nouns:
     def __init__(self, folder: Path) -> None:
         try:
             self.senses = {
-                fields[0]: fields[-int(fields[2]) :] for fields in map(str.split, _lines(folder / "index.noun"))
+                fields[0]: fields[-int(fields[2]) :]
+                for fields in map(str.split, _lines(folder / "index.noun"))
             }
             self._data = {line[:8]: line for line in _lines(folder / "data.noun")}
             self.verbs, self.adjectives, self.adverbs = (
@@ -67,30 +71,32 @@ class Nouns:
 
 def broader_words(nouns: Nouns) -> dict[str, list[str]]:
     """For each word that is only ever a common noun, up to DEPTH broader words, nearest first."""
-    kinds = dict(_kinds(nouns))
+    kinds, ceilings = dict(_senses(nouns, _KINDS)), dict(_senses(nouns, _CEILINGS))
 
     @cache
     def above(sense: str) -> tuple[str, ...]:
-        higher = [kind for parent in nouns.parents(sense) for kind in above(parent)]
+        parents = [] if sense in ceilings else nouns.parents(sense)
+        higher = [kind for parent in parents for kind in above(parent)]
         # The last of equal entries stays, so that a kind follows all that are narrower.
         return tuple(dict.fromkeys(reversed([kinds[sense], *higher] if sense in kinds else higher)))[::-1]
 
     found = {}
     others = nouns.verbs | nouns.adjectives | nouns.adverbs
     for word, senses in nouns.senses.items():
-        if word.isalpha() and len(word) > 3 and word not in others:
+        if word.isalpha() and len(word) > 3 and word not in others and not _MISFILED.fullmatch(word):
             shared = [kind for kind in above(senses[0]) if all(kind in above(other) for other in senses[1:])]
             if shared and not any(nouns.is_name(word, sense) for sense in senses):
                 found[word] = shared if len(shared) <= DEPTH else [*shared[: DEPTH - 1], shared[-1]]
     return found
 
 
-def _kinds(nouns: Nouns) -> Iterator[tuple[str, str]]:
-    """Each sense that has a broader word of ours. A later entry overrules an earlier one."""
-    for entry in _KINDS.split():
+def _senses(nouns: Nouns, entries: str) -> Iterator[tuple[str, str]]:
+    """Each sense that the entries name, with its entry's word."""
+    for entry in entries.split():
         kind, _, meant = entry.partition("=")
-        for name, _, number in (sense.partition(".") for sense in (meant or kind.replace("-", "_")).split(",")):
-            yield from ((sense, kind) for sense in nouns.senses.get(name, [])[int(number or 1) - 1 :][:1])
+        for sense in (meant or kind.replace("-", "_")).split(","):
+            name, _, number = sense.partition(".")
+            yield from ((key, kind) for key in nouns.senses.get(name, [])[int(number or 1) - 1 :][:1])
 
 
 def _lines(file: Path) -> Iterator[str]:

@@ -1,9 +1,7 @@
 """Chooses a vocabulary from public sources and gives each word a vector."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,33 +10,22 @@ from numpy.typing import NDArray
 from textveil.errors import TextveilError
 from textveil.plumbing.arrays import Vectors
 from textveil.text.lexicon import languages
-from textveil.text.lexicon.lexicon import Lexicon
-from textveil.text.lexicon.subwords import Subwords, candidate_table, unit
+from textveil.text.lexicon.parts import Parts, shares
+from textveil.text.lexicon.subwords import Subwords, unit
+from textveil.text.lexicon.swearing import obscene, warn_if_unlisted
 from textveil.text.lexicon.vector_files import read_vectors
 from textveil.text.lexicon.word_lists import word_lists
 from textveil.text.tokens import ADDRESS, URL, fold, matches, tokenize
 
 MODEL_WORDS = 30_000
 MAX_FILE_WORDS = 50_000
-# Pieces that none of this many common words uses are not worth indexing.
-_INDEXED_WORDS = 150_000
 
 
-@dataclass(frozen=True)
-class Built:
-    lexicon: Lexicon
-    spellings: list[str]
-    subwords: Subwords | None = None
-    candidates: NDArray[np.int32] | None = None
-    tables: dict[str, NDArray[Any]] = field(default_factory=dict)
-
-
-def from_model(model: str, language: str, size: int = MODEL_WORDS) -> Built:
+def from_model(model: str, language: str, size: int = MODEL_WORDS) -> Parts:
     """The commonest public words. A word's vector is the mean of its pieces, centred and normalised."""
     subwords = Subwords.of_model(model)
     frequencies = languages.word_frequencies(language)
-    ranked = sorted(frequencies, key=lambda word: -frequencies[word])[:_INDEXED_WORDS]
-    words = _usable(ranked, language)[:size]
+    words = _commonest(frequencies, language, size)
     if language == "de":
         words, frequencies = _restore_sharp_s(words, frequencies, subwords)
     spellings = _english_spellings(words) if language == "en" else _shortest_spellings(words, subwords)
@@ -51,20 +38,16 @@ def from_model(model: str, language: str, size: int = MODEL_WORDS) -> Built:
     vectors = subwords.embed(pieces, lengths)
     centre = vectors[lengths > 0].mean(axis=0)
     kept = np.flatnonzero(lengths > 0).tolist()
-    lexicon = Lexicon(
+    return Parts(
+        language,
         [words[i] for i in kept],
+        [spellings[i] for i in kept],
         unit(vectors[kept] - centre),
-        [frequencies[words[i]] for i in kept],
-        language=language,
-    )
-    centred = Subwords(subwords.definition, (subwords.table - centre).astype(np.float32))
-    used = np.unique(np.concatenate([pieces, subwords.split(ranked)[0]]))
-    return Built(
-        lexicon, [spellings[i] for i in kept], centred, candidate_table(centred, used, lexicon.vectors)
+        shares([frequencies[words[i]] for i in kept]),
     )
 
 
-def from_file(path: Path, language: str) -> Built:
+def from_file(path: Path, language: str) -> Parts:
     """The file's own vectors, unchanged, for its commonest words."""
     frequencies = languages.word_frequencies(language)
     found: dict[str, Vectors] = {}
@@ -76,31 +59,39 @@ def from_file(path: Path, language: str) -> Built:
 
     for key, vector in read_vectors(path, wanted):
         found[fold(key)] = vector
-    if len(_usable(found, language)) < 2:
+    if len(usable(found, language)) < 2:
         raise TextveilError(f"The vector file {path} holds fewer than two usable words.")
     _add_missing_marks(found, language)
 
     rarest = min(frequencies.values())
     frequency = {word: frequencies.get(word.replace("ß", "ss"), rarest) for word in found}
-    words = sorted(_usable(found, language), key=lambda word: -frequency[word])[:MAX_FILE_WORDS]
-    lexicon = Lexicon(
-        words, [found[word] for word in words], [frequency[word] for word in words], language=language
+    words = sorted(usable(found, language), key=lambda word: -frequency[word])[:MAX_FILE_WORDS]
+    return Parts(
+        language,
+        words,
+        _english_spellings(words) if language == "en" else words,
+        np.array([found[word] for word in words], np.float32),
+        shares([frequency[word] for word in words]),
     )
-    return Built(lexicon, _english_spellings(words) if language == "en" else words)
 
 
 def common_words(language: str, size: int) -> tuple[list[str], list[str], list[float]]:
     """The commonest public words that may be output, with their spellings and frequencies."""
     frequencies = languages.word_frequencies(language)
-    words = _usable(sorted(frequencies, key=lambda word: -frequencies[word])[: 2 * size], language)[:size]
+    words = _commonest(frequencies, language, size)
     spellings = _english_spellings(words) if language == "en" else words
     return words, spellings, [frequencies[word] for word in words]
 
 
-def _usable(words: Iterable[str], language: str) -> list[str]:
+def _commonest(frequencies: dict[str, float], language: str, size: int) -> list[str]:
+    return usable(sorted(frequencies, key=lambda word: -frequencies[word])[: 2 * size], language)[:size]
+
+
+def usable(words: Iterable[str], language: str) -> list[str]:
     """Those that are one token, and neither obscene nor somebody's address."""
-    banned, marks = languages.obscenities(language), languages.marks(language)
-    series = pl.Series([word for word in words if word not in banned and fold(word) == word], dtype=pl.String)
+    warn_if_unlisted(language)
+    banned, marks = obscene(language).fullmatch, languages.marks(language)
+    series = pl.Series([word for word in words if not banned(word) and fold(word) == word], dtype=pl.String)
     tokens = tokenize(series)
     whole = series.filter(tokens.lengths == 1)
     spelled = whole.str.contains(r"^[\p{L}\p{N}][\p{L}\p{N}\p{M}'.,]*$") | whole.is_in(list(marks))

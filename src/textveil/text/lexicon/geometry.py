@@ -1,16 +1,17 @@
 """Distances between a lexicon's words, and the tables that spare mechanisms from computing them."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from textveil.plumbing.arrays import Bools, Floats, Ints, Vectors, blocks
+from textveil.plumbing.arrays import Bools, Floats, Ints, Vectors, blocks, positions
 from textveil.plumbing.progress import progress
 from textveil.text.lexicon.lexicon import Lexicon
 
 NEIGHBOURS = 256
-_BLOCK = 512
+_BLOCK, _ROWS = 512, 128
 
 
 def distances(lexicon: Lexicon, words: Ints, others: Ints) -> Floats:
@@ -85,18 +86,34 @@ def neighbours(lexicon: Lexicon, first: int = 0) -> NDArray[np.int32]:
     """Each word's nearest words among the ids from `first` on, nearest first, itself included."""
 
     def build() -> NDArray[np.int32]:
-        nearness = Nearness(lexicon.vectors[first:])
-        table = np.empty((len(lexicon), min(NEIGHBOURS, len(lexicon) - first)), np.int32)
         with progress("Finding each word's neighbours, once", len(lexicon)) as report:
-            for block in blocks(len(lexicon), _BLOCK):
-                scores = nearness.scores(lexicon.vectors[block])
-                own = np.arange(max(block.start, first), block.stop)
-                scores[own - block.start, own - first] = np.inf
-                table[block] = top_columns(scores, table.shape[1]) + first
-                report(block.stop)
-        return table
+            return nearest_rows(lexicon, np.arange(len(lexicon)), first, report)
 
     return lexicon.derived.table(f"neighbours-{first}", build)
+
+
+def nearest_rows(
+    lexicon: Lexicon, words: Ints, first: int = 0, report: Callable[[float], None] = lambda done: None
+) -> NDArray[np.int32]:
+    """Some different words' rows of `neighbours`.
+
+    A word always has the same row in a product of the same shape, so not even the rounding of its scores
+    depends on which other words are asked for.
+    """
+    nearness = Nearness(lexicon.vectors[first:]) if first else Nearness.of(lexicon)
+    table = np.empty((len(words), min(NEIGHBOURS, len(lexicon) - first)), np.int32)
+    rows = words % _ROWS
+    turns = np.empty(len(words), np.int64)
+    turns[rows.argsort(kind="stable")] = positions(np.bincount(rows))
+    for turn in range(turns.max(initial=-1) + 1):
+        places, block = np.flatnonzero(turns == turn), np.zeros(_ROWS, np.int64)
+        block[rows[places]] = words[places]
+        scores = nearness.scores(lexicon.vectors[block])
+        own = np.flatnonzero(block >= first)
+        scores[own, block[own] - first] = np.inf
+        table[places] = top_columns(scores, table.shape[1])[rows[places]] + first
+        report(places[-1] + 1)
+    return table
 
 
 def diameter(vectors: NDArray[np.floating]) -> float:

@@ -1,12 +1,10 @@
 """The languages that we can split into words, and the public word list of each."""
 
 import re
-import warnings
 from functools import lru_cache
-from importlib.util import find_spec
-from pathlib import Path
 
-from textveil.errors import TextveilError, TextveilWarning
+from textveil.errors import TextveilError
+from textveil.text.lexicon.swearing import obscene
 
 # Those of wordfreq whose words are separated by spaces.
 LANGUAGES = (
@@ -27,16 +25,7 @@ _SUFFIXES = {1: "st", 2: "nd", 3: "rd"}
 _NUMBERS = [*range(10, 101), *range(200, 1001, 100), *range(1900, 2041)]
 _ORDINALS = [f"{day}{_SUFFIXES.get(day if day < 20 else day % 10, 'th')}" for day in range(1, 32)]
 
-# The obscenity list also holds these, which medical and social texts need.
-_NOT_OBSCENE = {
-    *("abortion", "anal", "anus", "bloody", "breasts", "domination", "escort", "faecal", "fecal", "flange"),
-    *("genitals", "intercourse", "nipple", "nipples", "penis", "rectum", "scrotum", "semen", "sex"),
-    *("sexual", "sexuality", "sexually", "testicle", "vagina", "vulva"),
-}
-# Slurs that it lacks.
-_ALSO_OBSCENE = {"gook", "gooks", "gyp", "homos", "japs", "kikes", "chinks", "coons", "trannies", "pakis"}
-
-_SPELLED_WORD = re.compile(r"[^\W\d_]\S*")
+_SPELLED_WORD = re.compile(r"[^\W\d_][^\s\d]*")
 
 
 def checked_language(language: str) -> str:
@@ -63,7 +52,7 @@ def word_frequencies(language: str) -> dict[str, float]:
     words = {
         word: frequency
         for word, frequency in listed.items()
-        if (_SPELLED_WORD.fullmatch(word) and not re.search(r"\d", word)) or word in "0123456789"
+        if word.isalpha() or _SPELLED_WORD.fullmatch(word) or word in "0123456789"
     }
     if language == "el":
         words = {re.sub("(?<=.)σ$", "ς", word): frequency for word, frequency in words.items()}
@@ -74,17 +63,5 @@ def word_frequencies(language: str) -> dict[str, float]:
 
 
 def obscenities(language: str) -> set[str]:
-    """Slurs and obscenities in English and in `language`, from the lists of badwords-py."""
-    spec = find_spec("badwords")
-    assert spec and spec.origin
-    folder = Path(spec.origin).parent / "resource" / "words"
-    own = folder / f"{'no' if language == 'nb' else language}.txt"
-    if not own.exists():
-        warnings.warn(
-            f"There is no list of obscenities for '{language}', so its vocabulary may hold some.",
-            TextveilWarning,
-            stacklevel=2,
-        )
-    files = [file for file in (folder / "en.txt", own) if file.exists()]
-    listed = {line.lower() for file in files for line in file.read_text(encoding="utf-8").splitlines()}
-    return (listed | _ALSO_OBSCENE) - _NOT_OBSCENE
+    """The public words of a language that are slurs or obscenities."""
+    return set(filter(obscene(language).fullmatch, word_frequencies(language)))

@@ -1,18 +1,25 @@
 """The vocabulary that mechanisms draw from."""
 
-import hashlib
+import json
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from os import PathLike
+from pathlib import Path
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from textveil.errors import TextveilError
 from textveil.plumbing.arrays import Floats, Vectors
 from textveil.text.lexicon.derived import Derived
 from textveil.text.lexicon.languages import checked_language
+from textveil.text.lexicon.parts import Parts, fingerprint, shares
+from textveil.text.lexicon.relations import Relations
+from textveil.text.lexicon.sources import Source
+from textveil.text.wordnet import installed_wordnet
 
+DOMAIN_COUNTS, DOMAIN_SHARE = "domain-counts", "domain-share"
 # Squared distances must fit in 32-bit floats.
 _MAX_COORDINATE = 1e12
 
@@ -42,7 +49,7 @@ class Lexicon:
         self.spellings = self.words
         self.derived = Derived()
         self._check(counts)
-        self.frequencies: Floats = counts / counts.sum()
+        self.frequencies: Floats = shares(counts)
 
     @staticmethod
     def load(
@@ -56,9 +63,7 @@ class Lexicon:
 
         `encode_words` runs every word through the whole model, on `device`, which suits rare words better.
         """
-        from textveil.text.lexicon.store import load_lexicon
-
-        return load_lexicon(vectors, language, bool(encode_words), device)
+        return loaded(Source.of(vectors, language, bool(encode_words)), device)
 
     def __deepcopy__(self, copied: object) -> "Lexicon":
         """It never changes, so the clones of an estimator can share it."""
@@ -76,10 +81,13 @@ class Lexicon:
 
     @cached_property
     def sha256(self) -> str:
-        state = hashlib.sha256("\n".join([self.language, *self.words]).encode())
-        state.update(np.ascontiguousarray(self.vectors).data)
-        state.update(self.frequencies.data)
-        return state.hexdigest()
+        return fingerprint(self.language, self.words, [self.vectors, self.frequencies])
+
+    def describe(self) -> dict[str, Any]:
+        """For the receipt: the lexicon, and the public lists that map other words into it."""
+        about = self.derived.remember("about", lambda: as_table({"lists": relations_of(self).identity}))
+        named = {"source": self.source, "language": self.language, "words": len(self), "sha256": self.sha256}
+        return named | dict(json.loads(about.tobytes()))
 
     def _check(self, counts: Floats) -> None:
         if len(self.words) < 2 or len(self.ids) != len(self.words):
@@ -94,3 +102,47 @@ class Lexicon:
             raise TextveilError("A lexicon needs one positive frequency for each word.")
         if np.any(np.diff(counts) > 0):
             raise TextveilError("A lexicon's words go from the most frequent to the least.")
+
+
+def assembled(parts: Parts, source: str, folder: Path | None) -> Lexicon:
+    lexicon = Lexicon(parts.words, parts.vectors, parts.frequencies, language=parts.language)
+    lexicon.source, lexicon.sha256, lexicon.frequencies = source, parts.sha256, parts.frequencies
+    lexicon.derived.folder, lexicon.spellings = folder, parts.spellings
+    lexicon.derived.held.update(parts.tables.items())
+    return lexicon
+
+
+@lru_cache(maxsize=4)
+def loaded(source: Source, device: str | None) -> Lexicon:
+    parts = source.parts(device)
+    lexicon = assembled(parts, source.public_name, parts.folder)
+    lexicon.model = None if Path(source.place).is_file() else source.place
+    if source.place.endswith("all-MiniLM-L6-v2"):
+        from textveil.plumbing.hub import model_file
+
+        lexicon.derived.held.update(
+            {"tokenizer": model_file(source.place, "tokenizer.json").read_text("utf-8")}
+        )
+        lexicon.derived.held["pieces"] = None
+    return lexicon
+
+
+def relations_of(lexicon: Lexicon) -> Relations:
+    """With WordNet if it is installed when this is first asked. It is never downloaded for this."""
+    return lexicon.derived.remember(
+        "relations",
+        lambda: Relations(lexicon.language, installed_wordnet() if lexicon.language == "en" else None),
+    )
+
+
+def domain_of(lexicon: Lexicon) -> tuple[Floats, Floats, float] | None:
+    """The general frequencies, a vocabulary's counts and its share of the text, if the lexicon has one."""
+    held = lexicon.derived.held
+    if DOMAIN_COUNTS not in held:
+        return None
+    return held[DOMAIN_COUNTS][0], held[DOMAIN_COUNTS][1], float(held[DOMAIN_SHARE][0])
+
+
+def as_table(value: object) -> NDArray[np.uint8]:
+    """JSON as an array, which travels with the lexicon's other tables."""
+    return np.frombuffer(json.dumps(value).encode(), np.uint8)

@@ -9,13 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textveil.errors import TextveilError
-from textveil.plumbing.arrays import Ints, Vectors, blocks, positions, row_counts, starts
-from textveil.plumbing.hub import model_file
-from textveil.plumbing.progress import progress
-from textveil.text.lexicon.geometry import Nearness, top_columns
+from textveil.plumbing.arrays import Ints, Vectors, positions, row_counts
+from textveil.plumbing.hub import model_file, weights_file
 
 _TABLE_NAMES = ("word_embeddings.weight", "embed_tokens.weight", "wte.weight", "shared.weight", "embeddings")
-_CANDIDATES = 4
 # No word is longer, and splitting a very long token would be slow.
 _MAX_CHARACTERS = 40
 
@@ -26,7 +23,6 @@ class Subwords:
     def __init__(self, definition: str, table: NDArray[Any]) -> None:
         from tokenizers import Tokenizer
 
-        self.definition = definition
         self.table = table
         self._tokenizer = Tokenizer.from_str(definition)
         self._tokenizer.no_padding()
@@ -37,7 +33,7 @@ class Subwords:
 
     @classmethod
     def of_model(cls, model: str) -> "Subwords":
-        tokenizer, weights = model_file(model, "tokenizer.json"), model_file(model, "model.safetensors")
+        tokenizer, weights = model_file(model, "tokenizer.json"), weights_file(model, _TABLE_NAMES)
         try:
             return cls(tokenizer.read_text(encoding="utf-8"), _input_table(weights))
         except TextveilError:
@@ -70,43 +66,6 @@ def unit(vectors: NDArray[np.floating]) -> Vectors:
         np.float32
     )
     return scaled
-
-
-def candidate_table(subwords: Subwords, used: Ints, vectors: Vectors) -> NDArray[np.int32]:
-    """For each piece in `used`, the words nearest to it. The other pieces get -1."""
-    count = min(_CANDIDATES, len(vectors))
-    table = np.full((len(subwords.table), count), -1, np.int32)
-    nearness = Nearness(vectors)
-    with progress("Indexing parts of words, once", len(used)) as report:
-        for block in blocks(len(used), 512):
-            table[used[block]] = top_columns(nearness.scores(unit(subwords.table[used[block]])), count)
-            report(block.stop)
-    return table
-
-
-def nearest_words(
-    subwords: Subwords, candidates: NDArray[np.int32], vectors: Vectors, tokens: Sequence[str]
-) -> Ints:
-    """The word nearest to each token, or -1.
-
-    Only the words near one of the token's pieces are compared, which is a hundred times faster
-    than comparing all.
-    """
-    nearest = np.full(len(tokens), -1)
-    pieces, lengths = subwords.split(tokens)
-    firsts = starts(lengths)
-    for length in np.unique(lengths[lengths > 0]).tolist():
-        alike = np.flatnonzero(lengths == length)
-        own_pieces = pieces[firsts[alike, None] + np.arange(length)]
-        options = candidates[own_pieces].reshape(len(alike), -1)
-        similarity = np.empty((*options.shape, 1), np.float32)
-        # Small blocks stay in the processor's cache.
-        for block in blocks(len(alike), 1 + 128 // length):
-            sums = subwords.table.take(own_pieces[block], axis=0).sum(axis=1)
-            np.matmul(vectors.take(options[block], axis=0), sums[:, :, None], out=similarity[block])
-        best = np.where(options < 0, -np.inf, similarity[:, :, 0]).argmax(axis=1)
-        nearest[alike] = options[np.arange(len(alike)), best]
-    return nearest
 
 
 def _input_table(weights: Path) -> Vectors:

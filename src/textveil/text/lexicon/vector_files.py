@@ -20,6 +20,7 @@ _MAX_LINE_BYTES = 1_000_000
 _TOO_LONG = "is longer than the limit of 1 MB"
 _HEADER = re.compile(rb"\s*(\d{1,12})\s+(\d{1,12})\s*")
 _TEXT_NUMBERS = re.compile(rb"[-+.,0-9eE \t\r\n]*")
+_REST_OF_KEY = re.compile(rb"[!-~\x80-\xff]{0,100}(?: |\Z)")
 _BOM = b"\xef\xbb\xbf"
 _OTHER_FORMATS = {
     b"PK\x03\x04": "is a zip archive. Unpack it, and name the file inside",
@@ -154,13 +155,23 @@ def _binary_entries(file: BufferedReader, dimensions: int) -> _Entries:
             return
         number += 1
         data = file.read(4 * dimensions)
+        # The format has no way to tell a space inside a key. Text does not read as ordinary numbers.
+        while (rest := _REST_OF_KEY.match(data)) and len(data) == 4 * dimensions and not _is_ordinary(data):
+            key += b" " + rest[0].removesuffix(b" ")
+            data = data[rest.end() :] + file.read(rest.end())
         if len(data) < 4 * dimensions:
             raise _BrokenError(f"ends in the middle of entry {number}")
 
         def parse(data: bytes = data, number: int = number) -> Vectors:
             return _finite(np.frombuffer(data, "<f4"), f"in entry {number}")
 
-        yield bytes(key.strip()), parse
+        yield bytes(key.lstrip()), parse
+
+
+def _is_ordinary(data: bytes) -> bool:
+    sizes = np.abs(np.frombuffer(data, "<f4"))
+    with np.errstate(invalid="ignore"):
+        return bool(np.all((sizes == 0) | ((sizes > 1e-15) & (sizes < 1e5))))
 
 
 def _finite(vector: np.typing.NDArray[np.floating], where: str) -> Vectors:

@@ -9,6 +9,8 @@ import re
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property
 from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
 
 import polars as pl
 
@@ -81,14 +83,13 @@ def word_lists(language: str) -> WordLists:
 @cache
 def english_tags() -> dict[str, str]:
     """The commonest Penn Treebank tag of each English word, by its exact spelling."""
-
-    def build() -> dict[str, str]:
-        from textblob.en import lexicon
-
-        return dict(lexicon.items())
-
-    tags: dict[str, str] = cached_json(cache_path("lists", "en-tags.json"), build)
-    return tags
+    # Importing TextBlob would take a second or two, as it imports NLTK.
+    spec = find_spec("textblob")
+    assert spec and spec.origin
+    lines = (Path(spec.origin).parent / "en" / "en-lexicon.txt").read_text("utf-8").splitlines()
+    return {
+        fields[0]: fields[1] for fields in map(str.split, lines) if len(fields) > 1 and fields[0] != ";;;"
+    }
 
 
 def _derive(language: str) -> dict[str, str]:

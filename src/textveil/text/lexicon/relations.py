@@ -1,0 +1,138 @@
+"""What may stand for each public word of a language: its right spelling, its lemma, or a broader word."""
+
+import io
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from textveil.plumbing import cache
+from textveil.plumbing.progress import announce
+from textveil.text.lexicon.broader import DEPTH, Nouns, broader_words
+from textveil.text.lexicon.lemmas import dictionary, lemmas
+from textveil.text.lexicon.swearing import obscene
+from textveil.text.lexicon.typos import typos
+from textveil.text.lexicon.word_lists import english_tags
+from textveil.text.wordnet import wordnet_sha256
+
+BROADER = tuple(f"broader-{step}" for step in range(DEPTH))
+# Raise this whenever a rule changes which word stands for which.
+_RULES = 1
+_CORRECTED_WORDS, _LEMMATISED_WORDS = 20_000, 200_000
+_SCHEMA = {"word": pl.String, "frequency": pl.Float64} | dict.fromkeys(
+    ["spelled", "lemma", *BROADER], pl.String
+)
+
+
+@dataclass(frozen=True)
+class Relations:
+    language: str
+    wordnet: Path | None
+
+    @cached_property
+    def identity(self) -> dict[str, str | int | None]:
+        """All that shapes the table."""
+        wordnet = wordnet_sha256(self.wordnet) if self.wordnet else None
+        return {"rules": _RULES, **_versions(), "wordnet": wordnet}
+
+    @property
+    def table(self) -> pl.DataFrame:
+        """A row for each `word` with its `frequency`, then `spelled`, `lemma` and BROADER, which may be null.
+
+        A lemma is as it is usually written. The rest is in lower case.
+        """
+        return _table(self)
+
+
+@lru_cache(maxsize=1)
+def _versions() -> dict[str, str]:
+    return {name: version(name) for name in ("simplemma", "textblob", "wordfreq")}
+
+
+@lru_cache(maxsize=2)
+def _table(relations: Relations) -> pl.DataFrame:
+    def build() -> NDArray[np.uint8]:
+        announce("Listing lemmas and broader words, once.")
+        return np.frombuffer(_derive(relations).write_csv().encode(), np.uint8)
+
+    name = f"{relations.language}-{cache.digest(relations.identity)}.npy"
+    stored = cache.cached_array(cache.cache_path("relations", name), build)
+    return pl.read_csv(io.BytesIO(stored.data), schema=_SCHEMA)
+
+
+def forget_relations() -> None:
+    _table.cache_clear()
+
+
+def _derive(relations: Relations) -> pl.DataFrame:
+    import wordfreq
+
+    language = relations.language
+    frequencies, known = wordfreq.get_frequency_dict(language), dictionary(language)
+    public = list(frequencies)[:_LEMMATISED_WORDS]
+    if language == "en":
+        spelled, lemma_of, broader = _english(public, frequencies, dict(known.items()), relations.wordnet)
+    else:
+        if language == "de":
+            # wordfreq writes ß as ss.
+            public += [word.replace("ss", "ß", 1) for word in public if "ss" in word]
+        spelled, lemma_of, broader = {}, lemmas(public, known, language), {}
+    banned = obscene(language).fullmatch
+    lemma_of = {word: lemma for word, lemma in lemma_of.items() if not banned(lemma.lower())}
+    words = [word for word in spelled | lemma_of | broader if word not in broader or not banned(word)]
+    meant = [spelled.get(word, word) for word in words]
+    kinds = [broader.get(word, []) for word in meant]
+    columns = [words, [frequencies.get(word, 0.0) for word in words], list(map(spelled.get, words))]
+    columns.append(list(map(lemma_of.get, meant)))
+    columns += [[each[step] if step < len(each) else None for each in kinds] for step in range(DEPTH)]
+    return pl.DataFrame(dict(zip(_SCHEMA, columns, strict=True)), schema=_SCHEMA)
+
+
+def _english(
+    public: list[str], frequencies: dict[str, float], known: dict[str, str], wordnet: Path | None
+) -> tuple[dict[str, str], dict[str, str], dict[str, list[str]]]:
+    tags, nouns = english_tags(), Nouns(wordnet) if wordnet else None
+
+    def is_name(word: str) -> bool:
+        """A stand-in comes after the masks, so it must not bring out a name that they missed."""
+        return word not in tags and (word.title() in known or tags.get(word.title(), "").startswith("NNP"))
+
+    def is_word(word: str) -> bool:
+        return (
+            word in known or word.title() in known or word in tags or (nouns and word in nouns.senses) is True
+        )
+
+    plain = [word for word in public[:_CORRECTED_WORDS] if word in known and word.isalpha()]
+    banned = obscene("en").fullmatch
+    spelled = {
+        slip: word
+        for slip, word in typos(plain, frequencies, is_word).items()
+        if word in tags and not banned(word)
+    }
+    lemma_of = {
+        word: lemma
+        for word, lemma in lemmas(public, known, "en").items()
+        if lemma.islower() and not is_name(word) and not is_name(lemma)
+        if frequencies.get(lemma, 0) > frequencies[word] / 20
+    }
+    if not nouns:
+        return spelled, lemma_of, {}
+    # "Shingles" and "aids" are no mere plurals.
+    lemma_of = {
+        word: lemma for word, lemma in lemma_of.items() if word[-1] != "s" or word not in nouns.senses
+    }
+    broader = {
+        word: kinds
+        for word, kinds in broader_words(nouns).items()
+        # The others are mostly a verb's form or a name: "shook", "baker".
+        if tags.get(word, "NN") in ("NN", "NNS") and known.get(word, word) in (word, word.removesuffix("s"))
+        if not is_name(word) and (word.title() not in known or kinds[-1] != "person")
+    }
+    plurals = {
+        word: broader[lemma] for word, lemma in lemma_of.items() if word[-1] == "s" and lemma in broader
+    }
+    return spelled, lemma_of, broader | plurals
