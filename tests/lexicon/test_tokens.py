@@ -8,7 +8,7 @@ from textveil import Lexicon
 from textveil.text import chunk_memory, tokens
 from textveil.text.lexicon.languages import marks
 from textveil.text.mapping import Mapper
-from textveil.text.masks import DEFAULT_MASKS, capitalised
+from textveil.text.masks import DEFAULT_MASKS
 from textveil.text.spelling import Speller
 from textveil.text.tokens import fold, fold_all, tokenize
 
@@ -73,8 +73,8 @@ def test_no_letter_or_digit_is_lost_and_rows_are_independent(texts):
     ]
     for text, row in zip(texts, alone, strict=True):
         assert list(filter(str.isalnum, "".join(row))) == list(filter(str.isalnum, text or ""))
-    few = tokens.tokenize_few(texts)
-    assert (few.flat.to_list(), few.lengths.tolist()) == (together.flat.to_list(), together.lengths.tolist())
+    crowd = tokenize(pl.Series([*texts, *(f"word{number} 1 2" for number in range(tokens.FEW_TOKENS))]))
+    assert crowd.flat[: len(together.flat)].to_list() == together.flat.to_list()
     many = pl.concat([together.flat, pl.Series(["a"] * tokens.FEW_TOKENS)])
     assert fold_all(many).to_list() == list(map(fold, many))
 
@@ -84,26 +84,25 @@ def test_no_letter_or_digit_is_lost_and_rows_are_independent(texts):
     st.lists(st.sampled_from([piece for piece in PIECES if piece.isascii()]) | st.characters(codec="ascii"))
 )
 def test_the_ascii_shortcut_splits_like_the_full_pattern(pieces):
-    for chunk in "".join(pieces).split(" "):
-        assert tokens.chunk_tokens(pl.Series([chunk])).flat.to_list() == tokens._splitter(tokens._TOKEN)(
-            chunk
-        )
+    chunks = "".join(pieces).split(" ")
+    many = tokens.chunk_pieces(pl.Series([*chunks, *[""] * tokens.FEW_TOKENS])).flat.to_list()
+    assert many == tokens.chunk_pieces(pl.Series(chunks)).flat.to_list()
+    assert "".join(many) == "".join(chunks)
 
 
 def test_remembered_chunks_map_like_fresh_tokens_even_when_memory_overflows(monkeypatch):
     monkeypatch.setattr(chunk_memory, "_SLOTS", 256)
     monkeypatch.setattr(chunk_memory, "_SMALL_BATCH", 10)
-    monkeypatch.setattr(chunk_memory, "_MAX_CODES", 3000)
+    monkeypatch.setattr(chunk_memory, "_MAX_RECORDS", 3000)
     random, lexicon = np.random.default_rng(0), Lexicon.load()
     pieces = [*PIECES, *[" "] * 15, "the", "Will", "will", "melanomas", "n't"]
     remembering = Mapper(lexicon, DEFAULT_MASKS, ["a"], keep_stopwords=True)
     for _ in range(6):
         texts = pl.Series([None, "", *("".join(random.choice(pieces, 30)) for _ in range(150))])
         mapped, lengths = remembering.map_texts(texts)
-        split_up = tokenize(texts)
-        codes, _ = Mapper(lexicon, DEFAULT_MASKS, ["a"], keep_stopwords=True)._resolve_tokens(split_up.flat)
-        assert (lengths == split_up.lengths).all()
-        assert (mapped.words == codes >> 3).all()
+        fresh, fresh_lengths = Mapper(lexicon, DEFAULT_MASKS, ["a"], keep_stopwords=True).map_texts(texts)
+        assert (lengths == fresh_lengths).all()
+        assert (mapped.words == fresh.words).all()
     # Texts that come one at a time take the shortcuts for few tokens.
     alone = [remembering.map_texts(texts[row : row + 1])[0].words for row in range(len(texts))]
     assert (np.concatenate(alone) == mapped.words).all()
@@ -131,15 +130,3 @@ def test_spelled_text_splits_back_into_its_words_and_is_never_a_formula(rows, sp
         assert not text.startswith(("=", "+", "-", "@"))
         assert [text] == spell(row, spaced=spaced)
         assert not spaced or len(text.split()) == len(row)
-
-
-def test_few_and_many_tokens_agree_on_every_capital():
-    letters = pl.Series([chr(code) for code in range(33, 0x1F000) if not 0xD800 <= code < 0xE000])
-    assert capitalised(letters).tolist() == [letter != letter.lower() for letter in letters]
-    assert capitalised(pl.Series(["Éva", "éva", "Eva", "", "1"])).tolist() == [
-        True,
-        False,
-        True,
-        False,
-        False,
-    ]

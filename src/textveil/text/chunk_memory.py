@@ -1,7 +1,8 @@
-"""Remembers what each chunk of text maps to, so that only new chunks are split and looked up."""
+"""Remembers what each chunk of text resolves to, so that only new chunks are split and looked up."""
 
 import threading
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -9,10 +10,11 @@ from numpy.typing import NDArray
 
 from textveil.plumbing.arrays import Ints, spans, starts
 
-Codes = NDArray[np.int32]
+# Records, as one array for each field.
+Columns = dict[str, NDArray[Any]]
 
 _SLOTS = 2**20
-_MAX_CODES = 4_000_000
+_MAX_RECORDS = 2_000_000
 # Below this, filling the table costs more than it saves.
 _SMALL_BATCH = 3000
 
@@ -21,49 +23,82 @@ class ChunkMemory:
     """A table with one slot for each hash, where a newcomer replaces the occupant. Memory stays bounded.
 
     It compares 64-bit hashes, not strings: two chunks of a run collide about once in 10^12 new chunks.
+    Records are only ever appended, so threads read them without a lock. The `reserved` ones come first.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, resolve: Callable[[pl.Series], tuple[Columns, Ints]], reserved: Columns) -> None:
+        """`resolve` gives the records of new chunks end to end, and how many each has."""
+        self._resolve, self._reserved = resolve, reserved
         self._lock = threading.Lock()
         self._table = np.empty((0, 2), np.int64)
-        self._codes: Codes = np.empty(0, np.int32)
+        self._records, self._used = reserved, _MAX_RECORDS
 
-    def look_up(
-        self, chunks: pl.Series, resolve: Callable[[pl.Series], tuple[Codes, Ints]]
-    ) -> tuple[Codes, Ints]:
-        """The codes of all the chunks end to end, and how many each has. `resolve` handles new ones."""
+    def look_up(self, chunks: pl.Series) -> tuple[Columns, Ints, Ints]:
+        """Some records, the places among them of all the chunks' own, and how many each chunk has."""
         if len(chunks) < _SMALL_BATCH:
-            return resolve(chunks)
+            fresh, counts = self._resolve(chunks)
+            first = _count(self._reserved)
+            return _joined(self._reserved, first, fresh), np.arange(first, first + _count(fresh)), counts
         hashes = chunks.hash().to_numpy().view(np.int64)
         slots = hashes & (_SLOTS - 1)
         with self._lock:
-            if not len(self._table) or len(self._codes) > _MAX_CODES:
+            if self._used >= _MAX_RECORDS:
                 self._start_afresh()
-            entries, codes, table = self._table.take(slots, axis=0), self._codes, self._table
+            entries, records, table, used = (
+                self._table.take(slots, axis=0),
+                self._records,
+                self._table,
+                self._used,
+            )
         places = entries[:, 1]
         missing = np.flatnonzero(entries[:, 0] != hashes)
         if missing.size:
             chosen, kinds = _mostly_distinct(hashes.take(missing))
             newcomers = missing.take(chosen)
-            fresh, counts = resolve(chunks.gather(newcomers))
+            fresh, counts = self._resolve(chunks.gather(newcomers))
             fresh_places = starts(counts) << 32 | counts
             with self._lock:
-                if table is self._table:
-                    rows = np.column_stack([hashes.take(newcomers), fresh_places + (len(self._codes) << 32)])
+                first = self._append(fresh) if table is self._table else None
+                if first is not None:
+                    rows = np.column_stack([hashes.take(newcomers), fresh_places + (first << 32)])
                     # Whole rows, so that two newcomers to one slot cannot mix.
                     table.view("V16")[slots.take(newcomers), 0] = rows.view("V16")[:, 0]
-                    self._codes = np.concatenate([self._codes, fresh])
-            places[missing] = (fresh_places + (len(codes) << 32)).take(kinds)
-            codes = np.concatenate([codes, fresh])
+            if first is None:
+                records, first = _joined(records, used, fresh), used
+            places[missing] = (fresh_places + (first << 32)).take(kinds)
         counts = places & 0xFFFFFFFF
-        return codes.take(spans(places >> 32, counts)), counts
+        return records, spans(places >> 32, counts), counts
+
+    def _append(self, fresh: Columns) -> int | None:
+        """Where the records went, or None if the memory is full."""
+        first, self._used = self._used, min(self._used + _count(fresh), _MAX_RECORDS)
+        if self._used == _MAX_RECORDS:
+            return None
+        for name, column in self._records.items():
+            column[first : self._used] = fresh[name]
+        return first
 
     def _start_afresh(self) -> None:
-        # A row holds a hash, then where its codes start (upper half) and how many there are.
+        # A row holds a hash, then where its records start (upper half) and how many there are.
         self._table = np.zeros((_SLOTS, 2), np.int64)
         # No hash of slot 0 is 1, and no hash of another slot is 0.
         self._table[0, 0] = 1
-        self._codes = np.empty(0, np.int32)
+        self._records = {
+            name: np.empty(_MAX_RECORDS, column.dtype) for name, column in self._reserved.items()
+        }
+        self._used = 0
+        self._append(self._reserved)
+
+
+def _count(records: Columns) -> int:
+    return len(next(iter(records.values())))
+
+
+def _joined(records: Columns, used: int, fresh: Columns) -> Columns:
+    return {
+        name: np.concatenate([column[:used], fresh[name]], dtype=column.dtype, casting="unsafe")
+        for name, column in records.items()
+    }
 
 
 def _mostly_distinct(hashes: Ints) -> tuple[Ints, Ints]:

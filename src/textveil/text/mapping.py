@@ -1,25 +1,40 @@
-"""Maps every token to a word of the lexicon, so that every token can go through the mechanism."""
+"""Prepares texts for a mechanism: masks their identifiers, and maps every token to a word of the lexicon.
 
-from collections.abc import Collection, Sequence
+Preparation reads context, but only that of its own text. A span takes one position of the prepared text.
+"""
+
+import re
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from textveil.plumbing.arrays import Bools, Ints, row_counts
-from textveil.text.chunk_memory import ChunkMemory, Codes
+from textveil.plumbing.arrays import Bools, Ints, spans
+from textveil.text.identifiers import Detector
+from textveil.text.identifiers import traits as t
+from textveil.text.identifiers.stream import KIND, Stream
+from textveil.text.identifiers.tags import MOST, tag_numbers
+from textveil.text.kept_words import KeptWords
 from textveil.text.lexicon.lexicon import Lexicon
-from textveil.text.lexicon.unknown_words import nearest_by_subwords
+from textveil.text.lexicon.symbols import BLANK
+from textveil.text.lexicon.unknown_words import stand_ins
 from textveil.text.lexicon.word_index import WordIndex
-from textveil.text.lexicon.word_lists import word_lists
-from textveil.text.masks import MASKS, capitalised, listed_masks, mask_numbers, placeholders
-from textveil.text.tokens import chunk_tokens, contain, fold_all, split_chunks, tokenize_few
+from textveil.text.masks import KINDS, TAG_OF, placeholders, tag_word
+from textveil.text.tokens import LINE_BREAK, Tokens, contain
 
-_UNKNOWN, _MASKED, _KEPT = 1, 2, 4
-_FLAG_BITS = 3
-_FEW_BYTES = 8000
+# A word's id, and below it these flags.
+Codes = NDArray[np.int32]
+_UNKNOWN, _MASKED, _KEPT, _BREAK = 1, 2, 4, 8
+_FLAG_BITS = 4
 _ALIASES = {"n't": "not", "[": "(", "]": ")", "{": "(", "}": ")"}
-_MAY_HAVE_ALIAS = r"^n't$|^[\[\]{}]$|[ßς]"
+_MAY_HAVE_ALIAS = r"^n't$|^[\[\]{}]$|[ßς]|'"
+# Catalan joins pronouns to the end of a word.
+_ENCLITIC = re.compile(r"'(?:[lmnst]|[ln]s|hi|ho)$")
+# Without tags, these keep one placeholder for each word.
+_WORD_BY_WORD = np.isin(np.arange(len(KINDS) + 1), [KIND["names"], KIND["places"]])
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,81 +47,170 @@ class Mapped:
     kept: Bools
 
 
+@dataclass(frozen=True, repr=False)
+class Prepared:
+    """The positions of some texts, end to end. The main path needs no strings, so they are made on demand."""
+
+    mapped: Mapped
+    lengths: Ints
+    _texts: pl.Series
+    _words: Sequence[str]
+    _find_bounds: Callable[[], tuple[Ints, Ints]]
+
+    @cached_property
+    def bounds(self) -> tuple[Ints, Ints]:
+        """The characters at which each position starts and ends in its text."""
+        return self._find_bounds()
+
+    @cached_property
+    def originals(self) -> Tokens:
+        """Each position as it was typed, identifiers included."""
+        texts, rows = self._texts.to_list(), np.arange(len(self.lengths)).repeat(self.lengths)
+        places = zip(rows.tolist(), *(side.tolist() for side in self.bounds), strict=True)
+        return Tokens(
+            pl.Series([texts[row][start:end] for row, start, end in places], dtype=pl.String), self.lengths
+        )
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        """The same with the masks' words in place: all that a model or a scorer may see."""
+        masked, flat = np.flatnonzero(self.mapped.masked), self.originals.flat.clone()
+        if masked.size:
+            flat.scatter(masked, [self._words[word] for word in self.mapped.words[masked].tolist()])
+        return Tokens(flat, self.lengths)
+
+
 class Mapper:
-    """Remembers the tokens that it has seen, so it must not outlive one run."""
+    """Remembers the tokens that it has seen, so it must not outlive one run.
+
+    Where the lexicon has tags and a line break, spans become numbered tags and line breaks are words.
+    """
 
     def __init__(
-        self, lexicon: Lexicon, masks: Sequence[str], keep: Collection[str] = (), keep_stopwords: bool = False
+        self,
+        lexicon: Lexicon,
+        masks: Sequence[str] | Detector,
+        keep: Collection[str] = (),
+        keep_stopwords: bool = False,
     ) -> None:
         self.lexicon = lexicon
-        self._masks = masks
+        self._detector = masks if isinstance(masks, Detector) else Detector(masks, language=lexicon.language)
         self._index = lexicon.derived.remember("index", lambda: WordIndex.of(lexicon.words))
-        self.kept_words = sorted({*keep, *(word_lists(lexicon.language).stopwords if keep_stopwords else ())})
-        self._kept_index = WordIndex.of(self.kept_words)
-        self._listed_by_user = np.array([word in keep for word in self.kept_words])
+        self._kept = KeptWords(keep, lexicon.language if keep_stopwords else None)
+        self.kept_words = self._kept.words
+        self._line_break = int(self._index.find(pl.Series([LINE_BREAK]))[0])
+        # A row for each kind, and a column for each number of its tag. Row 0 is the filler's.
         self._placeholders = lexicon.derived.remember("placeholders", self._find_placeholders)
-        self.filler = int(self._placeholders[-1])
-        self._chunks, self._tokens = ChunkMemory(), ChunkMemory()
+        self.filler = int(self._placeholders[0, 0])
+        self._reader = self._detector.reader(self._codes)
+
+    @property
+    def kept_spellings(self) -> list[str]:
+        """Each of `kept_words` as the user wrote it, or else as the lexicon does."""
+        return self._kept.spellings(self.lexicon)
 
     def __call__(self, tokens: pl.Series) -> Mapped:
-        return _unpack(self._tokens.look_up(tokens, self._resolve_tokens)[0])
-
-    def map_texts(self, texts: pl.Series) -> tuple[Mapped, Ints]:
-        """The same as mapping `tokenize(texts)`, several times faster. Also gives each text's length."""
-        if len(texts) + texts.estimated_size() < _FEW_BYTES:
-            tokens = tokenize_few(texts.to_list())
-            return self(tokens.flat), tokens.lengths
-        chunks = split_chunks(texts)
-        codes, counts = self._chunks.look_up(chunks.flat, self._resolve_chunks)
-        return _unpack(codes), row_counts(counts, chunks.lengths)
-
-    def _resolve_chunks(self, chunks: pl.Series) -> tuple[Codes, Ints]:
-        tokens = chunk_tokens(chunks)
-        return self._tokens.look_up(tokens.flat, self._resolve_tokens)[0], tokens.lengths
-
-    def _resolve_tokens(self, tokens: pl.Series) -> tuple[Codes, Ints]:
-        folded = fold_all(tokens)
-        known = self._index.find(folded)
-        for place in np.flatnonzero((known < 0) & contain(folded, _MAY_HAVE_ALIAS)).tolist():
-            known[place] = self.lexicon.ids.get(_ALIASES.get(folded[place]) or folded[place].casefold(), -1)
-        codes = np.where(known < 0, -1, known << _FLAG_BITS)
-        masks = mask_numbers(tokens, folded, self._masks, self.lexicon.language)
-        codes = np.where(masks < 0, codes, self._placeholders[masks] << _FLAG_BITS | _MASKED)
+        """Maps tokens that stand alone, one position each. Without context, only lists can mask them."""
+        records = self._reader.alone(tokens)
+        codes, kinds = (
+            records["code"],
+            self._detector.kinds_alone(tokens, records["traits"], records["digits"]),
+        )
+        codes = np.where(kinds > 0, self._placeholders[kinds, 0] << _FLAG_BITS | _MASKED, codes)
         if self.kept_words:
-            # A word that the user listed is kept even if it is a name. A stop word is not: "Will" is masked.
-            kept = self._kept_index.find(folded)
-            stays = (kept >= 0) & ((masks < 0) | self._listed_by_user[kept])
-            codes = np.where(stays, (len(self.lexicon) + kept) << _FLAG_BITS | _KEPT, codes)
+            kept = self._kept.alone(records["key"], kinds > 0)
+            codes = np.where(kept < 0, codes, (len(self.lexicon) + kept) << _FLAG_BITS | _KEPT)
+        return _unpack(codes)
 
-        if codes.min(initial=0) >= 0:
-            return codes.astype(np.int32), np.ones(len(codes), np.int64)
+    def map_texts(self, texts: pl.Series, hidden: Sequence[pl.Series] = ()) -> tuple[Mapped, Ints]:
+        prepared = self.prepare(texts, hidden)
+        return prepared.mapped, prepared.lengths
 
-        # A number's subwords say nothing about its size.
-        unlisted_numbers = (codes < 0) & contain(tokens, r"^[0-9][0-9.,:/-]*$")
-        codes[unlisted_numbers] = self._placeholders[MASKS.index("numbers")] << _FLAG_BITS | _UNKNOWN
-        unknown = np.flatnonzero(codes < 0)
-        # A cased model reads the token as typed better than its folded form.
-        forms = folded if self.lexicon.language == "en" else tokens
-        nearest = nearest_by_subwords(self.lexicon, forms[unknown])
-        nearest[nearest < 0] = self.filler
-        # "JohnSmith" and "john_smith" are on no list, but their nearest word is.
-        found = pl.Series([self.lexicon.words[word] for word in nearest.tolist()], dtype=pl.String)
-        masks = listed_masks(found, capitalised(tokens[unknown]), self._masks, self.lexicon.language)
-        nearest = np.where(masks < 0, nearest, self._placeholders[masks])
-        codes[unknown] = nearest << _FLAG_BITS | _UNKNOWN | (masks >= 0) * _MASKED
-        return codes.astype(np.int32), np.ones(len(codes), np.int64)
+    def prepare(self, texts: pl.Series, hidden: Sequence[pl.Series] = ()) -> Prepared:
+        """`hidden` holds columns of values, each to be masked in the text of its own row."""
+        stream = self._reader(texts)
+        self._detector.mark(stream, texts, hidden)
+        codes = stream.field("code")
+        breaks = np.flatnonzero(codes & _BREAK)
+        present = stream.inside.copy()
+        present[breaks if self._line_break < 0 else _needless_breaks(stream, breaks)] = False
+        # The positions that are several tokens long.
+        wide = []
+        if self.kept_words:
+            firsts, lasts, kept = self._kept.release(stream)
+            codes[firsts] = (len(self.lexicon) + kept) << _FLAG_BITS | _KEPT
+            wide.append((firsts, lasts))
+        firsts, lasts, numbers = self._spans(stream)
+        codes[firsts] = self._placeholders[stream.kinds[firsts], numbers] << _FLAG_BITS | _MASKED
+        wide.append((firsts, lasts))
+        for firsts, lasts in wide:
+            present[firsts] = True
+            present[spans(firsts + 1, lasts - firsts)] = False
+
+        def bounds() -> tuple[Ints, Ints]:
+            begins, ends = stream.bounds[0], stream.bounds[1].copy()
+            for firsts, lasts in wide:
+                ends[firsts] = ends[lasts]
+            return begins[present], ends[present]
+
+        dropped = np.flatnonzero(present != stream.inside)
+        lengths = stream.lengths - np.bincount(stream.rows(dropped), minlength=len(texts))
+        return Prepared(_unpack(codes[present]), lengths, texts, self.lexicon.words, bounds)
+
+    def _spans(self, stream: Stream) -> tuple[Ints, Ints, Ints]:
+        """The first and last token of each masked position, and the number of its tag."""
+        if self._line_break >= 0:
+            firsts, lasts = stream.spans()
+            return firsts, lasts, tag_numbers(stream, firsts, lasts)
+        inner = np.flatnonzero(stream.joined)
+        inner = inner[_WORD_BY_WORD[stream.kinds[inner]]]
+        if inner.size:
+            stream.joined[inner] = False
+            stream.unmark(inner[stream.traits[inner] & (t.MARK | t.BREAK) != 0])
+        firsts, lasts = stream.spans()
+        return firsts, lasts, np.zeros_like(firsts)
+
+    def _codes(self, folded: pl.Series) -> Codes:
+        words = self._index.find(folded)
+        unknown = np.flatnonzero(words < 0)
+        for place in unknown[contain(folded.gather(unknown), _MAY_HAVE_ALIAS)].tolist():
+            word = _ENCLITIC.sub("", folded[place]) if self.lexicon.language == "ca" else folded[place]
+            words[place] = self.lexicon.ids.get(_ALIASES.get(word) or word.casefold(), -1)
+        codes = words << _FLAG_BITS
+        if (unknown := np.flatnonzero(words < 0)).size:
+            others = folded.gather(unknown)
+            nearest = stand_ins(self.lexicon, others)
+            nearest[contain(others, r"^[0-9][0-9 .,:/-]*$")] = self._placeholders[KIND["numbers"], 0]
+            codes[unknown] = np.where(nearest < 0, self.filler, nearest) << _FLAG_BITS | _UNKNOWN
+        line_break = self._line_break if self._line_break >= 0 else self.filler
+        codes[contain(folded, f"^{re.escape(LINE_BREAK)}$")] = line_break << _FLAG_BITS | _BREAK
+        return codes.astype(np.int32)
 
     def _find_placeholders(self) -> Ints:
-        """The word for each of MASKS, then the filler. Failing that its nearest word, or the commonest."""
-        wanted = placeholders(self.lexicon.language)
-        words = pl.Series([wanted[name] for name in (*MASKS, "unknown")])
-        ids = self._index.find(words)
-        ids[ids < 0] = nearest_by_subwords(self.lexicon, words.filter(ids < 0))
-        ids[ids < 0] = next((place for place, word in enumerate(self.lexicon.words) if word.isalpha()), 0)
-        return ids
+        """Where the lexicon lacks a placeholder, the filler stands in, and for that its commonest word."""
+        plain = placeholders(self.lexicon.language)
+        if self._line_break >= 0:
+            wanted = [[BLANK] * (MOST + 1)]
+            wanted += [[tag_word(TAG_OF[kind], number) for number in range(MOST + 1)] for kind in KINDS]
+        else:
+            wanted = [[plain[kind]] for kind in ("unknown", *KINDS)]
+        ids = self._index.find(pl.Series(wanted).explode()).reshape(len(wanted), -1)
+        commonest = next((place for place, word in enumerate(self.lexicon.words) if word.isalpha()), 0)
+        return np.where(ids >= 0, ids, ids[0, 0] if ids[0, 0] >= 0 else commonest)
 
 
-def _unpack(codes: Codes) -> Mapped:
+def _needless_breaks(stream: Stream, breaks: Ints) -> Ints:
+    """Those at either end of a text, and those past one blank line."""
+    if not breaks.size:
+        return breaks
+    opens = np.append(True, np.diff(breaks) > 1)
+    run, firsts, lasts = opens.cumsum() - 1, breaks[opens], breaks[np.roll(opens, -1)]
+    outer = ~stream.inside[firsts - 1] | ~stream.inside[lasts + 1]
+    needless: Ints = breaks[outer[run] | (breaks - firsts[run] >= 2)]
+    return needless
+
+
+def _unpack(codes: Codes | Ints) -> Mapped:
     flags = codes.astype(np.uint8)
     words = (codes >> _FLAG_BITS).astype(np.int64)
     return Mapped(words, flags & _UNKNOWN > 0, flags & _MASKED > 0, flags & _KEPT > 0)

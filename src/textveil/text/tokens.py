@@ -6,9 +6,10 @@ only once for each different one.
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, reduce
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -31,16 +32,51 @@ _NUMBER = r"\d+(?:[.,:/-]\d+)+\w*"
 # A final 's is a token of its own, so that "Smith's" is masked like "Smith".
 _WORD = r"\w+(?:\p{Cf}+\w+|['’](?:[^\P{L}sS]\w*|[sS]\w+))*"
 _CLITIC = r"['’][sS]\b"
+# The words that lose their vowel to the next one. "l'avocat" is two tokens, in a text of any language.
+ELIDED = {
+    "ca": ("d", "l", "m", "n", "s", "t"),
+    "fr": ("c", "d", "j", "l", "m", "n", "s", "t", "qu", "jusqu", "lorsqu", "puisqu", "quoiqu", "quelqu"),
+    "it": (
+        "c",
+        "d",
+        "l",
+        "m",
+        "s",
+        "t",
+        "v",
+        "all",
+        "anch",
+        "dall",
+        "dell",
+        "nell",
+        "quell",
+        "quest",
+        "sull",
+    ),
+}
+_ALSO_ELIDED = ("un", "bell", "coll", "com", "cos", "dov", "mezz", "nessun", "quand", "sant", "senz", "tutt")
+_VOWEL = "[aeiouyhàáâæèéêëìíîïòóôœùúûAEIOUYHÀÁÂÆÈÉÊËÌÍÎÏÒÓÔŒÙÚÛ]"
+OPENS_WITH_VOWEL = f"^{_VOWEL}"
+_ELIDED = "|".join(sorted({*_ALSO_ELIDED, *(word for words in ELIDED.values() for word in words)}))
+_ELISION = rf"(?i:{_ELIDED})['’](?={_VOWEL})"
+# What `generalize` writes: a tag such as [NAME 1], a broader word in braces, and a line break.
+_TAG = rf"\[[A-Z]+(?:{_GAP}[0-9])?\]"
+_SYMBOL = rf"{_TAG}|\{{[^\s{{}}]{{1,80}}\}}|\n"
+LINE_BREAK = "[line]"
 _EMOJI = r"\p{Extended_Pictographic}(?:[\ufe0f\p{Emoji_Modifier}]|\u200d\p{Extended_Pictographic})*"
 # An unbroken run this long is data, not words. Taking it whole also keeps the search linear.
-_BLOB_LENGTH = 256
+BLOB_LENGTH = 256
 # Python reads fewer tokens than this in less than the fixed cost of a Polars call.
 FEW_TOKENS = 600
+_FEW_BYTES = 3000
 
-_PLAIN = "|".join([_NUMBER, _WORD, _CLITIC, r"\.{2,}|-{2,}", _EMOJI, r"[^\s\p{C}]"])
+_PLAIN = "|".join([_NUMBER, _ELISION, _WORD, _CLITIC, r"\.{2,}|-{2,}", _EMOJI, r"[^\s\p{C}]"])
+_RELEASED = f"{_SYMBOL}|{_PLAIN}"
 _TOKEN = "|".join([ADDRESS, URL, _GROUPED_NUMBER, _PLAIN])
+_PIECE = rf"{_TOKEN}|\r\n|[\s\p{{C}}]"
 # Polars is slow with Unicode classes. On ASCII text these mean the same, and are ten times faster.
 _ASCII_CLASSES = {
+    **{f"|{_ELISION}": "", r"[\s\p{C}]": r"[\t\n\r]"},
     **{f"|{_EMOJI}": "", r"[^\s\p{C}]": "[!-~]", r"[^\P{L}sS]": "[A-RT-Za-rt-z]", r"\p{Cf}": r"\x00"},
     **{
         r"\w": "[0-9A-Za-z_]",
@@ -51,6 +87,8 @@ _ASCII_CLASSES = {
         "(?i:": "(?i-u:",
     },
 }
+# Polars cannot look ahead, so a chunk with an elision is left to Python too.
+_NOT_SIMPLE = r"[^!-~\t\n\r]|'[aeiouyhAEIOUYH]"
 _BETWEEN_DIGITS = r"([0-9)]) ([0-9(])"
 # The same, written so that the regex engine looks for literal pairs, five times as fast.
 _HAS_GAP = "|".join(f"[{before}] [0-9(]" for before in "0123456789)")
@@ -66,30 +104,23 @@ class Tokens:
 
 
 def tokenize(texts: pl.Series, *, released: bool = False) -> Tokens:
-    """A missing text has no tokens. In text that we `released`, neighbouring numbers are separate words."""
+    """A missing text has no tokens. In text that we `released`, neighbouring numbers are separate words,
+    and a tag or a line break is a word.
+    """
+    if released:
+        texts = texts.str.replace_all(r"(\[[A-Z]+) ([0-9]\])", "${1}" + _GAP + "${2}")
     chunks = split_chunks(texts)
     distinct, kinds = _dictionary(chunks.flat)
-    known = chunk_tokens(distinct, released=released)
+    known = _split(distinct, _RELEASED if released else _TOKEN)
     sizes = known.lengths[kinds]
     flat = known.flat.gather(spans(starts(known.lengths)[kinds], sizes))
     return Tokens(flat, row_counts(sizes, chunks.lengths))
 
 
-def tokenize_few(texts: list[str | None]) -> Tokens:
-    """The same as `tokenize`, and faster for a page or two, since each Polars call has a fixed cost."""
-    split, flat, lengths = _splitter(_TOKEN), list[str](), []
-    for text in texts:
-        text, before = text or "", len(flat)
-        for _ in range(2):
-            text = re.sub(_BETWEEN_DIGITS, rf"\1{_GAP}\2", text)
-        for chunk in text.split(" "):
-            flat += [chunk] if chunk.isalpha() else split(chunk)
-        lengths.append(len(flat) - before)
-    return Tokens(pl.Series(flat, dtype=pl.String), np.array(lengths, np.int64))
-
-
 def split_chunks(texts: pl.Series) -> Tokens:
     """Cuts at the spaces that no token crosses."""
+    if len(texts) + texts.estimated_size() < _FEW_BYTES:
+        return _gathered([] if text is None else _join_digits(text).split(" ") for text in texts.to_list())
     spaced = texts.str.contains(_HAS_GAP)
     if spaced.any():
         rows = spaced.arg_true()
@@ -99,28 +130,45 @@ def split_chunks(texts: pl.Series) -> Tokens:
     return _flatten(texts.str.split(" "))
 
 
-def chunk_tokens(chunks: pl.Series, *, released: bool = False) -> Tokens:
-    pattern = _PLAIN if released else _TOKEN
-    simple = ~chunks.str.contains(r"[^!-~\t\n\r]").to_numpy() & (
-        chunks.str.len_bytes().to_numpy() < _BLOB_LENGTH
-    )
+def chunk_pieces(chunks: pl.Series) -> Tokens:
+    """The tokens, and each space or unseen character between them, so that the pieces add up to the chunk."""
+    return _split(chunks, _PIECE)
+
+
+def _join_digits(text: str) -> str:
+    return re.sub("(?<=[0-9)]) (?=[0-9(])", _GAP, text)
+
+
+def _split(chunks: pl.Series, pattern: str) -> Tokens:
+    if len(chunks) < FEW_TOKENS:
+        return _split_in_python(chunks, pattern)
+    simple = ~chunks.str.contains(_NOT_SIMPLE).to_numpy() & (chunks.str.len_bytes().to_numpy() < BLOB_LENGTH)
     ascii_pattern = reduce(lambda text, change: text.replace(*change), _ASCII_CLASSES.items(), pattern)
     if simple.all():
         return _flatten(chunks.str.extract_all(ascii_pattern))
     fast = _flatten(chunks.filter(simple).str.extract_all(ascii_pattern))
-    split = _splitter(pattern)
-    slow = [[chunk] if chunk.isalpha() else split(chunk) for chunk in chunks.filter(~simple).to_list()]
-    flat = pl.concat([fast.flat, pl.Series([token for tokens in slow for token in tokens], dtype=pl.String)])
-    lengths = np.concatenate([fast.lengths, np.fromiter(map(len, slow), np.int64, len(slow))])
+    slow = _split_in_python(chunks.filter(~simple), pattern)
+    flat, lengths = pl.concat([fast.flat, slow.flat]), np.concatenate([fast.lengths, slow.lengths])
     moved_to = np.where(simple, simple.cumsum(), simple.sum() + (~simple).cumsum()) - 1
     return Tokens(flat.gather(spans(starts(lengths)[moved_to], lengths[moved_to])), lengths[moved_to])
+
+
+def _split_in_python(chunks: pl.Series, pattern: str) -> Tokens:
+    split = _splitter(pattern)
+    return _gathered([chunk] if chunk.isalpha() else split(chunk) for chunk in chunks.to_list())
+
+
+def _gathered(rows: Iterable[list[str]]) -> Tokens:
+    lists = list(rows)
+    flat = pl.Series(list(chain.from_iterable(lists)), dtype=pl.String)
+    return Tokens(flat, np.fromiter(map(len, lists), np.int64, len(lists)))
 
 
 @cache
 def _splitter(pattern: str) -> Callable[[str], list[str]]:
     import regex
 
-    compiled = regex.compile(rf"\S{{{_BLOB_LENGTH},}}|{pattern}")
+    compiled = regex.compile(rf"\S{{{BLOB_LENGTH},}}|{pattern}")
     # Keeping the interpreter lock is much faster than passing it on for each short search.
     return lambda chunk: compiled.findall(chunk, concurrent=False)
 
@@ -139,7 +187,13 @@ def fold(token: str) -> str:
         token = token.replace("İ", "i").replace("–", "--").replace("—", "--")
     if token.startswith(("..", "--")):
         return "..." if token[0] == "." else "—"
-    return token.lower()
+    if token.endswith(("'", "]")) and len(token) > 1:
+        return token.removesuffix("'").replace(" ", "_").lower()
+    return LINE_BREAK if token == "\n" else token.lower()
+
+
+def without_accents(word: str) -> str:
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", word))
 
 
 def contain(tokens: pl.Series, pattern: str) -> Bools:
@@ -153,7 +207,7 @@ def contain(tokens: pl.Series, pattern: str) -> Bools:
 def fold_all(tokens: pl.Series) -> pl.Series:
     if len(tokens) < FEW_TOKENS:
         return pl.Series(list(map(fold, tokens.to_list())), dtype=pl.String)
-    unusual = np.flatnonzero(tokens.str.contains(r"[^!-~]|^[.-].").to_numpy())
+    unusual = np.flatnonzero(tokens.str.contains(r"[^!-~]|^[.-].|.'$").to_numpy())
     folded = tokens.str.to_lowercase()
     return folded.scatter(unusual, list(map(fold, tokens[unusual].to_list()))) if len(unusual) else folded
 

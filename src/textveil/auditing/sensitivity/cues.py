@@ -11,6 +11,7 @@ import numpy as np
 
 from textveil.plumbing.arrays import Floats
 from textveil.plumbing.cache import digest
+from textveil.text.identifiers.lists import clinical_terms
 from textveil.text.lexicon.lexicon import Lexicon
 from textveil.text.lexicon.subwords import Subwords
 
@@ -61,7 +62,7 @@ def load_cues() -> Cues:
         if len(term) > 2 and not row[PERSONAL]:
             listed.setdefault(_plural(term), row)
     lexicon = Lexicon.load()
-    name = f"sensitivity-{digest(source, _UNRELATED, _SYNONYMOUS)}"
+    name = f"sensitivity-{digest(source, clinical_terms(), _UNRELATED, _SYNONYMOUS)}"
     related = lexicon.derived.table(name, lambda: _related(lexicon, listed))
     return Cues(listed, [term for term in listed if " " in term], lexicon, related)
 
@@ -69,6 +70,7 @@ def load_cues() -> Cues:
 def _lists(source: str) -> Iterator[str]:
     """The lists in the order of the columns."""
     tables = tomllib.loads(source)
+    tables["health"]["clear"] = clinical_terms()
     for kind in ("clear", "ambiguous"):
         yield from (tables[category][kind] for category in CATEGORIES)
     yield from (tables["context"][kind] for kind in ("personal", "everyday", "harmless"))
@@ -82,8 +84,8 @@ def _plural(term: str) -> str:
 
 def _related(lexicon: Lexicon, listed: dict[str, Floats]) -> Floats:
     # A word of several pieces lies near its spelling, not its meaning: "allergy" would pass for "all".
-    held = lexicon.derived.held
-    pieces = Subwords(held["tokenizer"], held["pieces"]).split(lexicon.words)[1]
+    assert lexicon.model
+    pieces = Subwords.of_model(lexicon.model).split(lexicon.words)[1]
     whole = (pieces == 1) & np.array([len(word) > 3 and word.isalpha() for word in lexicon.words])
     anchors = [word for word in np.flatnonzero(whole).tolist() if lexicon.words[word] in listed]
     rows = np.array([listed[lexicon.words[word]] for word in anchors])

@@ -1,0 +1,74 @@
+"""Finds any of many phrases in a sequence of words, by their hashes."""
+
+import numpy as np
+import polars as pl
+
+from textveil.plumbing.arrays import Bools, Ints, starts
+from textveil.text.tokens import contain, without_accents
+
+_MULTIPLIER = np.int64(0x5851F42D4C957F2D)
+_NONE = np.empty(0, np.int64)
+
+
+def keys_of(folded: pl.Series) -> Ints:
+    return folded.hash().to_numpy().view(np.int64)
+
+
+def loose_keys_of(folded: pl.Series) -> Ints:
+    """Equal for words that differ only in their accents."""
+    if (accented := np.flatnonzero(contain(folded, "[^ -~]"))).size:
+        plain = [without_accents(word.casefold()) for word in folded.gather(accented).to_list()]
+        folded = folded.clone().scatter(accented, plain)
+    return keys_of(folded)
+
+
+def mix(first: Ints, second: Ints) -> Ints:
+    """A key for a pair."""
+    return (first ^ first >> 29) * _MULTIPLIER + second
+
+
+def places_in(ordered: Ints, keys: Ints) -> Ints:
+    """Each key's place among some that are in order, or -1."""
+    if not len(ordered):
+        return np.full(len(keys), -1)
+    nearest = np.minimum(ordered.searchsorted(keys), len(ordered) - 1)
+    return np.where(ordered[nearest] == keys, nearest, -1)
+
+
+def among(keys: Ints, others: Ints) -> Bools:
+    return places_in(np.sort(others), keys) >= 0
+
+
+class Phrases:
+    """The time is that of one look-up for each word that goes on with some phrase."""
+
+    def __init__(self, keys: Ints, lengths: Ints) -> None:
+        firsts, wholes, beginnings = starts(lengths), np.zeros(len(lengths), np.int64), [_NONE]
+        going = np.flatnonzero(lengths)
+        while going.size:
+            place = len(beginnings) - 1
+            wholes[going] = mix(wholes[going], keys[firsts[going] + place])
+            going = going[lengths[going] > place + 1]
+            beginnings.append(wholes[going])
+        self._beginnings = np.unique(np.concatenate(beginnings))
+        self._order = wholes.argsort(kind="stable")
+        self._wholes = wholes[self._order]
+
+    @classmethod
+    def of_words(cls, lists: pl.Series) -> "Phrases":
+        return cls(keys_of(lists.explode()), lists.list.len().to_numpy().astype(np.int64))
+
+    def find(self, keys: Ints, firsts: Ints) -> tuple[Ints, Ints, Ints]:
+        """The first and last place, and the phrase, of every match that begins at one of `firsts`.
+
+        Longer matches come later. The last key must belong to no phrase.
+        """
+        found, lasts, sofar = [(_NONE, _NONE, _NONE)], firsts, np.zeros(len(firsts), np.int64)
+        while firsts.size:
+            sofar = mix(sofar, keys[lasts])
+            whole = places_in(self._wholes, sofar)
+            found.append((firsts[whole >= 0], lasts[whole >= 0], self._order[whole[whole >= 0]]))
+            going = places_in(self._beginnings, sofar) >= 0
+            firsts, lasts, sofar = firsts[going], lasts[going] + 1, sofar[going]
+        first, last, phrase = map(np.concatenate, zip(*found, strict=True))
+        return first, last, phrase
