@@ -9,8 +9,8 @@ import polars as pl
 from thesis_cells import Data, Setting, Store, columns, fingerprint, privatised
 
 from textveil import Lexicon
-from textveil.comparison.learning.learners import Predictor, learner
-from textveil.comparison.learning.task import Targets, Task
+from textveil.comparison.learning.learners import learner
+from textveil.comparison.learning.task import Predictor, Targets, Task
 from textveil.plumbing import models
 
 FOLDS = 4

@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable
 from decimal import ROUND_DOWN, Context
 from functools import cache as memoised
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import brentq
@@ -17,8 +17,7 @@ from textveil.auditing.exponential import Exponential
 from textveil.core.guarantee import MAX_EPSILON, MIN_EPSILON
 from textveil.core.noise import Noise
 from textveil.mechanisms.base import Mechanism, perturb
-from textveil.mechanisms.diffractor import Diffractor
-from textveil.mechanisms.registry import MECHANISMS
+from textveil.mechanisms.registry import is_built_in
 from textveil.plumbing import cache
 from textveil.plumbing.arrays import Floats, Ints, blocks
 from textveil.plumbing.progress import progress
@@ -42,8 +41,8 @@ def true_epsilon(mechanism: Mechanism, lexicon: Lexicon, native: float) -> Loss 
     bound = mechanism.guarantee(lexicon, native).epsilon
     if bound is None:
         return None
-    if _has_tight_bound(mechanism) or not _has_channel(mechanism, lexicon):
-        return Loss(bound, _has_tight_bound(mechanism))
+    if mechanism.bound_is_tight or not _has_channel(mechanism, lexicon):
+        return Loss(bound, mechanism.bound_is_tight)
 
     def measure() -> float:
         words = _probes(lexicon)
@@ -62,9 +61,9 @@ def native_for(mechanism: Mechanism, lexicon: Lexicon, target: float) -> tuple[f
     def bound(native: float) -> float:
         return mechanism.guarantee(lexicon, native).epsilon or 0
 
-    if _has_tight_bound(mechanism) or not _has_channel(mechanism, lexicon):
+    if mechanism.bound_is_tight or not _has_channel(mechanism, lexicon):
         native = solve(bound, target)
-        return None if native is None else (native, _has_tight_bound(mechanism))
+        return None if native is None else (native, mechanism.bound_is_tight)
 
     def search() -> float:
         """Solve on a few rows, then look through the whole channel for a worse pair, until there is none."""
@@ -131,11 +130,6 @@ def solve(
     return float(Context(prec=6, rounding=ROUND_DOWN).create_decimal(f"{found:.9g}"))
 
 
-def _has_tight_bound(mechanism: Mechanism) -> bool:
-    """The two ends of a single list reach the bound, but their chances are too small to compute with."""
-    return type(mechanism) is Diffractor and (mechanism.variant, mechanism.lists) == ("geometric", 1)
-
-
 def _has_channel(mechanism: Mechanism, lexicon: Lexicon) -> bool:
     return mechanism.channel(lexicon, np.zeros(1, np.int64), 1.0) is not None
 
@@ -179,10 +173,10 @@ def _worst_pair(mechanism: Mechanism, lexicon: Lexicon, native: float) -> Ints:
 
 
 def _remembered(
-    measure: Callable[[], float], kind: str, mechanism: Any, lexicon: Lexicon, at: float
+    measure: Callable[[], float], kind: str, mechanism: Mechanism, lexicon: Lexicon, at: float
 ) -> float:
     """A user's own mechanism may be edited between runs, so nothing is kept of it."""
-    if lexicon.derived.folder is None or type(mechanism) not in MECHANISMS.values():
+    if lexicon.derived.folder is None or not is_built_in(mechanism):
         return measure()
     name = cache.digest(__version__, kind, lexicon.sha256, mechanism, float(at))
     return float(cache.cached_json(cache.cache_path("calibration", name), measure))

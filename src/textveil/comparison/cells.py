@@ -13,8 +13,7 @@ from pathlib import Path
 from textveil.comparison.grid import Setting
 from textveil.comparison.trial import Cell
 from textveil.errors import TextveilError, TextveilWarning
-from textveil.mechanisms.context import ContextMechanism
-from textveil.mechanisms.registry import BUILT_IN
+from textveil.mechanisms.registry import is_built_in
 from textveil.plumbing import cache
 from textveil.plumbing.atomic import write_text
 from textveil.plumbing.models import weights_sha256
@@ -76,9 +75,9 @@ class Cells:
         if setting:
             mechanism = setting.entrant.mechanism
             # The code of a user's own mechanism can change while its name and parameters do not.
-            if type(mechanism) not in BUILT_IN.values():
+            if not is_built_in(mechanism):
                 return None
-            weights = isinstance(mechanism, ContextMechanism) and weights_sha256(str(mechanism.model))
+            weights = mechanism.language_model and weights_sha256(mechanism.language_model)
             identity = (mechanism, weights, setting.entrant.allocate, setting.native)
         return self._folder and self._folder / f"{cache.digest(self._context, identity, repeat)}.cell.json"
 

@@ -2,16 +2,15 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
 from textveil.comparison import calibration
 from textveil.errors import TextveilError
 from textveil.mechanisms.base import Mechanism
-from textveil.mechanisms.context import ContextMechanism
-from textveil.mechanisms.registry import BUILT_IN, MECHANISMS, by_name
-from textveil.mechanisms.wordnet import WordNet
+from textveil.mechanisms.registry import BUILT_IN, MECHANISMS, by_name, is_built_in
 from textveil.plumbing.checks import typed_value
 from textveil.plumbing.progress import progress
 from textveil.text.lexicon.lexicon import Lexicon
@@ -28,16 +27,19 @@ _NEAR_IN_LOG_ODDS = 0.9
 _MODEL_LADDER = (0.5, 0.8, 2.0)
 
 Origin = Literal["equal", "native", "sweep"]
+Named = str | Mechanism | Callable[..., Any]
 
 
 @dataclass(frozen=True)
 class Entrant:
-    """A mechanism under one allocation. `given` holds the parameters that the user set."""
+    """A mechanism under one allocation. `given` holds the parameters that the user set, and
+    `reference` is what `privatize --mechanism` takes, if a command line can name it."""
 
     name: str
     mechanism: Mechanism
     given: dict[str, Any]
     allocate: str
+    reference: str | None
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,12 @@ class Setting:
     @property
     def reads_text(self) -> bool:
         """Then ε a word is only a mean, as changing one word can cost the whole text's total."""
-        return self.entrant.allocate != "even" or isinstance(self.entrant.mechanism, ContextMechanism)
+        return self.entrant.allocate != "even" or self.entrant.mechanism.reads == "text"
+
+    @property
+    def claimed(self) -> bool:
+        """Whether its ε rests on the word of the user's own mechanism."""
+        return self.loss is not None and not is_built_in(self.entrant.mechanism)
 
     def __str__(self) -> str:
         allocate = self.entrant.allocate
@@ -61,12 +68,10 @@ class Setting:
         return f"{self.entrant.name}{f', {allocate}' * (allocate != 'even')}{epsilon}"
 
 
-def entrants(mechanisms: Iterable[str | Mechanism], allocations: Sequence[str]) -> list[Entrant]:
-    """A name may carry parameters, as in crowd:alpha=0.5:lambda=0.2."""
+def entrants(mechanisms: Iterable[Named], allocations: Sequence[str]) -> list[Entrant]:
+    """A name may carry parameters, as in crowd:alpha=0.5:lambda=0.2 or mine.py:Mine:p=0.3."""
     found: dict[tuple[str, str], Entrant] = {}
     for item in mechanisms:
-        if not isinstance(item, str | Mechanism):
-            raise TextveilError("A mechanism is a name, or an instance of textveil.mechanisms.Mechanism.")
         for one in _GROUPS.get(item.lower(), [item]) if isinstance(item, str) else [item]:
             for allocate in allocations:
                 entrant = _entrant(one, allocate)
@@ -75,21 +80,30 @@ def entrants(mechanisms: Iterable[str | Mechanism], allocations: Sequence[str]) 
     return list(found.values())
 
 
-def _entrant(item: str | Mechanism, allocate: str) -> Entrant:
-    if isinstance(item, str):
-        name, *assigned = re.split(r":(?=\s*\w+\s*=)", item)
-        given = {
-            key.strip(): typed_value(value.strip()) for key, _, value in (a.partition("=") for a in assigned)
-        }
-        mechanism = by_name(name, given, allocate)
+def _entrant(item: Named, allocate: str) -> Entrant:
+    named, given = _parsed(item) if isinstance(item, str) else (item, {})
+    mechanism = by_name(named, given, allocate)
+    parameters, name, reference = mechanism.parameters(), mechanism.name, None
+    if is_built_in(mechanism):
+        usual, reference = by_name(name, None, allocate).parameters(), name
+        given = given or {key: value for key, value in parameters.items() if value != usual[key]}
+    elif isinstance(named, str):
+        name, reference = Path(named).name, named
+    elif "function" in parameters:
+        name = parameters["function"]
     else:
-        usual = by_name(item.name, None, allocate).parameters() if type(item) in BUILT_IN.values() else {}
-        mechanism, given = item, {k: value for k, value in item.parameters().items() if value != usual.get(k)}
+        given = parameters
     # A receipt's wording names a local model by its folder alone.
-    shown = [f"{key}={mechanism.parameters()[key]}" for key in given]
-    if isinstance(mechanism, ContextMechanism) and "model" in given:
-        given["model"] = str(mechanism.model)
-    return Entrant(":".join([mechanism.name, *shown]), mechanism, given, allocate)
+    shown = [f"{key}={parameters.get(key, given[key])}" for key in given]
+    if mechanism.language_model and "model" in given:
+        given["model"] = mechanism.language_model
+    return Entrant(":".join([name, *shown]), mechanism, given, allocate, reference)
+
+
+def _parsed(item: str) -> tuple[str, dict[str, Any]]:
+    name, *assigned = re.split(r":(?=\s*\w+\s*=)", item)
+    pairs = (assignment.partition("=") for assignment in assigned)
+    return name, {key.strip(): typed_value(value.strip()) for key, _, value in pairs}
 
 
 class Grid:
@@ -111,10 +125,10 @@ class Grid:
 
     def _of(self, entrant: Entrant, epsilons: Sequence[float]) -> list[Setting]:
         mechanism = entrant.mechanism
-        if entrant.allocate != "even" and (isinstance(mechanism, WordNet) or _cap(mechanism)):
+        if entrant.allocate != "even" and (not mechanism.takes_epsilon or mechanism.draws_per_text):
             self.notes.append(f"{entrant.name} has no budget for each word, so it cannot {entrant.allocate}.")
             return []
-        if isinstance(mechanism, WordNet):
+        if not mechanism.takes_epsilon:
             return [Setting(entrant, "native", None, None, None)]
         if self._native:
             chosen = [self._at(entrant, "native", epsilon) for epsilon in epsilons]
@@ -153,20 +167,21 @@ class Grid:
         return Setting(entrant, origin, native, loss, bound)
 
     def _word_by_word(self, entrant: Entrant) -> bool:
-        return entrant.allocate == "even" and not isinstance(entrant.mechanism, ContextMechanism)
+        return entrant.allocate == "even" and entrant.mechanism.reads == "word"
 
     def _bound(self, entrant: Entrant, native: float) -> float | None:
         mechanism = entrant.mechanism
         if entrant.allocate != "even":
             total = mechanism.split_guarantee(self._lexicon, native * self._words).epsilon
             return None if total is None else total / self._words
-        bound, cap = mechanism.guarantee(self._lexicon, native).epsilon, _cap(mechanism)
+        bound, cap = mechanism.guarantee(self._lexicon, native).epsilon, mechanism.draws_per_text
         return bound * cap / self._words if bound is not None and cap else bound
 
     def _swept(self, mechanism: Mechanism, taken: list[float]) -> list[float]:
         """Further parameters, so that the mechanism's runs span the range of risk."""
-        if isinstance(mechanism, ContextMechanism):
-            return sorted({mechanism.epsilon_worth_spending * step for step in _MODEL_LADDER} - set(taken))
+        if mechanism.reads == "text":
+            ladder = _MODEL_LADDER if mechanism.language_model else ()
+            return sorted({mechanism.epsilon_worth_spending * step for step in ladder} - set(taken))
         covered = [_log_odds(calibration.survival(mechanism, self._lexicon, native)) for native in taken]
         wanted = [
             share
@@ -175,10 +190,6 @@ class Grid:
         ]
         natives = {calibration.native_for_survival(mechanism, self._lexicon, share) for share in wanted}
         return sorted(native for native in natives if native and native not in taken)
-
-
-def _cap(mechanism: Mechanism) -> int | None:
-    return mechanism._cap if isinstance(mechanism, ContextMechanism) else None
 
 
 def _log_odds(share: float) -> float:

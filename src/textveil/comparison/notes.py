@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from textveil.auditing.outcome import Summary
 from textveil.comparison.grid import Setting
 from textveil.comparison.sample import Sample
-from textveil.mechanisms.context import ContextMechanism
-from textveil.mechanisms.wordnet import WordNet
+from textveil.comparison.summary import Run
 
 _FEW_ROWS = 100
 
@@ -34,5 +33,16 @@ def notes_on(
     if keeps_words:
         yield "Kept words are exposed. Each ε covers only the other words."
     mechanisms = {setting.entrant.name: setting.entrant.mechanism for setting in settings}
-    if names := [name for name, one in mechanisms.items() if isinstance(one, ContextMechanism | WordNet)]:
+    if names := [name for name, one in mechanisms.items() if one.reads == "text" or not one.takes_epsilon]:
         yield f"The attacks know no channel for {' or '.join(names)}, so the risk there is understated more."
+    if names := list(dict.fromkeys(setting.entrant.name for setting in settings if setting.claimed)):
+        yield f"The ε of {' and '.join(names)} rests on its own code's claim. `textveil verify` tests that."
+
+
+def notes_on_runs(runs: Sequence[Run]) -> Iterator[str]:
+    if unsure := sum(run["beats_guessing"] is False for run in runs):
+        yield (
+            f"For {unsure} of the {len(runs)} settings, the utility or its interval reaches down to always "
+            "guessing the commonest label, so they are not shown to be of any use. More rows or more "
+            "--repeats narrow the intervals."
+        )

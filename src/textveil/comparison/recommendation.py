@@ -1,75 +1,15 @@
 """The best setting within the user's limits, as a command that runs, or the reason why there is none."""
 
 import math
-import shlex
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Sequence
 
 from textveil.auditing.outcome import Summary, wilson
+from textveil.comparison.commands import Commands
 from textveil.comparison.grid import Setting
 from textveil.comparison.sample import Source
 from textveil.comparison.summary import Run
 from textveil.explanation.reidentification import epsilon_for_leak
-from textveil.mechanisms.context import ContextMechanism
-from textveil.mechanisms.registry import BUILT_IN
-
-
-@dataclass(frozen=True, repr=False)
-class WordFile:
-    """Words to keep, with the file that a command can name for them."""
-
-    path: Path
-    words: list[str]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.words)
-
-
-@dataclass(frozen=True)
-class Commands:
-    """`flags` are those of the comparison that `privatize` needs too. A lexicon in memory is not `usable`."""
-
-    source: Source
-    flags: dict[str, object]
-    usable: bool
-
-    def privatize(self, setting: Setting) -> str | None:
-        """None for the user's own mechanism, which no command line can name."""
-        entrant, flags = setting.entrant, dict(self.flags)
-        if type(entrant.mechanism) not in BUILT_IN.values() or not self.usable:
-            return None
-        if isinstance(entrant.mechanism, ContextMechanism) and entrant.allocate == "even":
-            flags |= {"vectors": None, "encode_words": None}
-        chosen: dict[str, object] = {
-            "mechanism": entrant.mechanism.name,
-            "param": [f"{name}={value}" for name, value in entrant.given.items()],
-            "epsilon": setting.native and f"{setting.native:.12g}",
-            "allocate": entrant.allocate != "even" and entrant.allocate,
-        }
-        return self.line(chosen, flags)
-
-    def line(self, chosen: dict[str, object], flags: dict[str, object]) -> str:
-        source, names = self.source, [column.name for column in self.source.texts]
-        path = source.path or Path("YOUR_FILE.csv")
-        suffix = path.suffix if path.suffix[1:].lower() == source.format else f".{source.format}"
-        words = [
-            "textveil",
-            "privatize",
-            _safe(path),
-            "-o",
-            _safe(path.with_name(f"{path.stem}.private{suffix}")),
-        ]
-        # A lone column may have no header, and its name would then be a private text.
-        columns = {"column": [] if names == ["text"] or source.lone else names}
-        for flag, given in (columns | chosen | {"drop": source.dropped} | flags).items():
-            for value in given if isinstance(given, list) else [given] if given else []:
-                words += [f"--{flag.replace('_', '-')}", *([] if value is True else [str(value)])]
-        return shlex.join(words)
-
-
-def _safe(path: Path) -> str:
-    return f"./{path}" if str(path).startswith("-") else str(path)
+from textveil.plumbing.chances import percent
 
 
 def recommend(
@@ -106,12 +46,12 @@ def recommend(
     notes = _cautions(settings[best], runs[best], risks, commands.source)
     if merit(overall) > merit(best):
         other, loss = runs[overall], settings[overall].loss
-        figures = f"utility {other['utility']:.3f}, risk {other['risk']:.1%}"
+        figures = f"utility {other['utility']:.3f}, risk {percent(other['risk'])}"
         notes.append(
             f"{settings[overall]} measured better ({figures}), "
             + (f"but its true ε a word is {loss.epsilon:,.0f}." if loss else "but it has no pure guarantee.")
         )
-    return found | {"run": best, "command": commands.privatize(settings[best]), "notes": notes}
+    return found | {"run": best, "command": runs[best]["command"], "notes": notes}
 
 
 def _cautions(setting: Setting, run: Run, risks: Sequence[str], source: Source) -> list[str]:
@@ -126,7 +66,7 @@ def _cautions(setting: Setting, run: Run, risks: Sequence[str], source: Source) 
             f"bound, {setting.bound:.4g}."
         )
     others = [
-        f"{name} {attack['success']:.0%}"
+        f"{name} {percent(attack['success'])}"
         for name, attack in run["attacks"].items()
         if name not in (*risks, "leak") and attack["success"] > max(run["risk_high"], attack["baseline"])
     ]
@@ -156,7 +96,8 @@ def _why_none(
     assert max_risk is not None
     safest = min(runs, key=lambda run: run["risk_high"])
     notes.append(
-        f"The lowest risk was {safest['risk']:.2%}, and it could be up to {safest['risk_high']:.2%}."
+        f"The lowest risk was {percent(safest['risk'])}, "
+        f"and it could be up to {percent(safest['risk_high'])}."
     )
     trials = min(safest["attacks"][name]["count"] for name in risks)
     guessing = min(max(run["attacks"][name]["baseline"] for name in risks) for run in runs)
@@ -167,7 +108,7 @@ def _why_none(
         )
     elif max_risk < guessing:
         notes.append(
-            f"Guessing alone succeeds {guessing:.1%} of the time, so no setting can reach that risk."
+            f"Guessing alone succeeds {percent(guessing)} of the time, so no setting can reach that risk."
         )
     else:
         notes.append("Try smaller --epsilons.")
@@ -186,4 +127,4 @@ def _by_guarantee(commands: Commands, leak: float, notes: list[str]) -> str | No
         "says next to nothing, and the copied columns are not covered."
     )
     chosen = {"text_epsilon": f"{budget:.12g}", "allocate": "preserve", "length": 1}
-    return commands.line(chosen, commands.flags | {"keep": None, "keep_stopwords": None})
+    return commands.line(chosen | {"keep": None, "keep_stopwords": None}, "one-word")

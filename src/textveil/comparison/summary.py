@@ -76,6 +76,7 @@ class Yardstick:
                 attack_baseline=majority["risk"],
             )
 
+        lowest = found["utility"] if found["utility_low"] is None else found["utility_low"]
         gains = over_repeats([value for cell in cells if (value := gain(cell)) is not None])
         return {
             "mechanism": entrant.name,
@@ -83,6 +84,7 @@ class Yardstick:
             "epsilon_per_word": loss and _tidy(loss.epsilon),
             "epsilon_is_exact": bool(loss and loss.exact),
             "epsilon_is_mean": setting.reads_text,
+            "epsilon_is_claimed": setting.claimed,
             "epsilon_per_text": loss and _tidy(loss.epsilon * words),
             "native_epsilon": setting.native,
             "receipt_epsilon": setting.bound and _tidy(setting.bound),
@@ -92,6 +94,7 @@ class Yardstick:
             "relative_gain_low": gains["low"],
             "relative_gain_high": gains["high"],
             **found,
+            "beats_guessing": None if majority["utility"] is None else lowest > majority["utility"],
             "measures": cells[0]["measures"],
         }
 

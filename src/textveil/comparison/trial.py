@@ -24,12 +24,12 @@ from textveil.auditing.measures import per_text_measures
 from textveil.auditing.membership import membership
 from textveil.auditing.outcome import Outcome, Skipped, Summary
 from textveil.comparison.grid import Setting
-from textveil.comparison.learning.learners import Learner, Predictor, learner
+from textveil.comparison.learning.learners import Learner, learner
+from textveil.comparison.learning.task import Predictor
 from textveil.comparison.sample import Sample
 from textveil.core.noise import Noise
 from textveil.errors import TextveilWarning
 from textveil.mechanisms.base import perturb
-from textveil.mechanisms.context import ContextMechanism
 from textveil.plumbing.arrays import Ints, Vectors
 from textveil.plumbing.models import sentence_vectors
 from textveil.release.settings import Options
@@ -101,15 +101,15 @@ class Trials:
             "allocate": allocate,
             "epsilon": setting.native,
         }
-        if isinstance(mechanism, ContextMechanism):
+        if mechanism.language_model:
             options["device"] = self._device
-        if allocate != "even" or not isinstance(mechanism, ContextMechanism):
+        if allocate != "even" or not mechanism.language_model:
             options["vectors"] = self._lexicon
         # Every cell would repeat the warning about unknown words.
         with warnings.catch_warnings(action="ignore" if self._warned else None, category=TextveilWarning):
             texts, receipt = privatize(self._originals, seed=f"{self._method.seed} {repeat}", **options)
         self._warned = True
-        known = None if isinstance(mechanism, ContextMechanism) or setting.native is None else mechanism
+        known = None if mechanism.reads == "text" or setting.native is None else mechanism
         return Evidence(self._originals, texts, receipt, vectors=self._lexicon, mechanism=known)
 
     def _learn(self, texts: Sequence[str], repeat: int, *, clean: bool) -> Cell:

@@ -10,25 +10,24 @@ import polars as pl
 
 from textveil.comparison import summary
 from textveil.comparison.cells import Cells
+from textveil.comparison.commands import Commands, WordFile
 from textveil.comparison.grid import (
     DEFAULT_EPSILONS,
     DEFAULT_MECHANISMS,
     FOR_AUTHORSHIP,
     Grid,
+    Named,
     Setting,
     entrants,
 )
 from textveil.comparison.learning.task import Kind
-from textveil.comparison.notes import notes_on
-from textveil.comparison.recommendation import Commands, WordFile, recommend
+from textveil.comparison.notes import notes_on, notes_on_runs
+from textveil.comparison.recommendation import recommend
 from textveil.comparison.result import Comparison
 from textveil.comparison.sample import Values, draw_sample, read_source
 from textveil.comparison.trial import RISKS, SLOW_ATTACKS, Cell, Method, Trials
 from textveil.core.guarantee import checked_epsilon
 from textveil.errors import TextveilError, TextveilWarning, has_extra, require_extra
-from textveil.mechanisms.base import Mechanism
-from textveil.mechanisms.context import ContextMechanism
-from textveil.mechanisms.wordnet import WordNet
 from textveil.plumbing.checks import check_choice, check_count, check_number
 from textveil.plumbing.models import choose_device, public_name, weights_sha256
 from textveil.plumbing.progress import announce, progress
@@ -49,7 +48,7 @@ def compare(
     column: str | Iterable[str] = (),
     label: Values = None,
     task: Kind | None = None,
-    mechanisms: str | Mechanism | Iterable[str | Mechanism] | None = None,
+    mechanisms: Named | Iterable[Named] | None = None,
     epsilons: float | Iterable[float] | None = None,
     allocate: str | Iterable[str] = "even",
     native: bool = False,
@@ -81,6 +80,7 @@ def compare(
     delimiter: str | None = None,
     sheet: str | None = None,
     header_row: int | None = None,
+    quotes: str | None = None,
 ) -> Comparison:
     """Run mechanisms × ε × allocation on a sample of a file, a table or a list, and weigh utility and risk.
 
@@ -103,10 +103,10 @@ def compare(
     _check_numbers(max_risk, min_utility, sample, max_words, repeats, seed)
     check_choice("train", train, ("private", "clean"))
     mechanisms_used = [entrant.mechanism for entrant in listed]
-    with_model = any(isinstance(mechanism, ContextMechanism) for mechanism in mechanisms_used)
+    with_model = any(mechanism.language_model for mechanism in mechanisms_used)
     if with_model or model or "bertscore" in extras:
         require_extra("neural", "Comparing with a language model")
-    if "meteor" in extras or any(isinstance(mechanism, WordNet) for mechanism in mechanisms_used):
+    if "meteor" in extras or any(mechanism.needs_wordnet for mechanism in mechanisms_used):
         load_wordnet(None)
     on_cpu = (with_model or device is not None) and choose_device(device) == "cpu"
     limited = with_model and on_cpu and sample is None
@@ -114,7 +114,7 @@ def compare(
         sample, max_words = MODEL_SAMPLE, max_words or MODEL_WORDS
 
     reading: dict[str, Any] = {"format": format, "encoding": encoding, "delimiter": delimiter}
-    reading |= {"sheet": sheet, "header_row": header_row}
+    reading |= {"sheet": sheet, "header_row": header_row, "quotes": quotes}
     source = read_source(data, [column] if isinstance(column, str) else list(column), sides, reading)
     for notice in source.notices:
         warnings.warn(notice, TextveilWarning, stacklevel=2)
@@ -154,6 +154,8 @@ def compare(
         "keep_stopwords": keep_stopwords,
     }
     commands = Commands(source, flags | reading, usable=not isinstance(vectors, Lexicon))
+    for setting, run in zip(settings, runs, strict=True):
+        run["command"] = commands.privatize(setting)
     asked = max_risk is not None or min_utility is not None
     return Comparison(
         input={
@@ -180,7 +182,11 @@ def compare(
         proxies=summary.proxies(runs),
         recommendation=recommend(settings, runs, commands, risks, max_risk, min_utility) if asked else None,
         skipped=clean[0]["skipped"],
-        notes=[*notes_on(rows, settings, baselines, limited, common.keeps_words), *grid.notes],
+        notes=[
+            *notes_on(rows, settings, baselines, limited, common.keeps_words),
+            *notes_on_runs(runs),
+            *grid.notes,
+        ],
     )
 
 

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ FILE = flag_sets.FILE
 @click.option(
     "--mechanisms",
     metavar="A,B",
-    help="Names, each with any :PARAMETER=VALUE, or words, or all.  "
+    help="Names or FILE.py:NAME, each with any :PARAMETER=VALUE, or words, or all.  "
     "[default: crowd,santext,diffractor,custext]",
 )
 @click.option("--epsilons", metavar="6,8", help="True pure ε a word.  [default: 4,7,10,13,16]")
@@ -78,13 +79,14 @@ def command(source: Path, report: Path | None, csv: Path | None, as_json: bool, 
     textveil compare reviews.csv --label stars --report comparison.html
     textveil compare reviews.csv --label stars --max-risk 30%
     """
-    from textveil.comparison.recommendation import WordFile
+    from textveil.comparison.commands import WordFile
     from textveil.comparison.workflow import compare
     from textveil.plumbing.atomic import atomic_path, write_text
     from textveil.report.comparison_summary import summarise
     from textveil.tables import write_table
 
-    _check_targets([path for path in (report, csv) if path], [source, flags["keep"], flags["vectors"]])
+    code = re.findall(r"\s*([^,]+?\.py):", flags["mechanisms"] or "")
+    _check_targets([path for path in (report, csv) if path], [source, flags["keep"], flags["vectors"], *code])
     if flags.pop("no_cells"):
         if flags["cells"]:
             raise TextveilError("Give --cells or --no-cells, not both.")

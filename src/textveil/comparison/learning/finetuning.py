@@ -11,8 +11,7 @@ import numpy as np
 import polars as pl
 import torch
 
-from textveil.comparison.learning.learners import Predictor, check_columns
-from textveil.comparison.learning.task import Targets, Task
+from textveil.comparison.learning.task import Predictor, Targets, Task, check_columns
 from textveil.errors import TextveilError, TextveilWarning
 from textveil.neural.arithmetic import Tensor, half_type
 from textveil.plumbing import models

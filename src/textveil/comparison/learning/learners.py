@@ -1,18 +1,16 @@
 """The learners that judge utility: a fast linear one, or any encoder, fine-tuned."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 import polars as pl
 
-from textveil.comparison.learning.task import Targets, Task
-from textveil.errors import TextveilError, require_extra
+from textveil.comparison.learning.task import Predictor, Targets, Task, check_columns
+from textveil.errors import require_extra
 from textveil.text.lexicon.lexicon import Lexicon
-
-Predictor = Callable[[Sequence[pl.Series]], Targets]
 
 
 class Learner(Protocol):
@@ -31,11 +29,6 @@ def learner(
     from textveil.comparison.learning.finetuning import FineTuner
 
     return FineTuner(task, model, device)
-
-
-def check_columns(columns: Sequence[pl.Series]) -> None:
-    if len(columns) not in (1, 2):
-        raise TextveilError(f"A label is learnt from one column of text or a pair, not from {len(columns)}.")
 
 
 @dataclass(frozen=True, repr=False)

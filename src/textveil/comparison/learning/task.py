@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Literal
@@ -171,3 +171,11 @@ def _check_classes(sizes: Ints, name: str) -> None:
 
 def _correlation(first: Targets, second: Targets) -> float:
     return float(np.corrcoef(first, second)[0, 1]) if np.ptp(first) and np.ptp(second) else 0.0
+
+
+Predictor = Callable[[Sequence[pl.Series]], Targets]
+
+
+def check_columns(columns: Sequence[pl.Series]) -> None:
+    if len(columns) not in (1, 2):
+        raise TextveilError(f"A label is learnt from one column of text or a pair, not from {len(columns)}.")
