@@ -17,8 +17,9 @@ def shaped(stream: Stream, kinds: Iterable[str]) -> None:
     token = stream.having(t.SHAPED)
     shapes = stream.field("shape", token.at)
     chosen = np.isin(np.abs(shapes), [KIND[kind] for kind in kinds])
-    stream.kinds[token.at[chosen]] = np.abs(shapes[chosen])
-    stream.joined[token.at[chosen]] = shapes[chosen] < 0
+    at, shapes = token.at[chosen], shapes[chosen]
+    stream.kinds[at] = np.abs(shapes)
+    stream.joined[at] = stream.kinds[at - 1] == -shapes
 
 
 def addresses(stream: Stream) -> None:

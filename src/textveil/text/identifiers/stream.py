@@ -97,7 +97,7 @@ class Stream:
 
     def clear(self, first: "Cursor", last: "Cursor") -> None:
         """Makes way for a longer span."""
-        self.kinds[spans(first.at, last.at - first.at + 1)] = 0
+        self.unmark(spans(first.at, last.at - first.at + 1))
 
     def unmark(self, at: Ints) -> None:
         self.kinds[at] = 0
