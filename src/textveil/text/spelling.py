@@ -6,8 +6,11 @@ import numpy as np
 import polars as pl
 
 from textveil.plumbing.arrays import Bools, Ints, starts
+from textveil.text.tokens import ELIDED, OPENS_WITH_VOWEL
 
-_LETTERS, _CLOSES, _OPENS, _ENDS_SENTENCE, _JOINS, _DOTS = (1 << bit for bit in range(6))
+_LETTERS, _CLOSES, _OPENS, _ENDS_SENTENCE, _JOINS, _DOTS, _ELIDES, _VOWEL = (1 << bit for bit in range(8))
+# Parts the texts of a batch while they are one string. No word holds it.
+_NEXT_TEXT = "\0"
 # Python joins fewer than this in less than the fixed cost of Polars' calls.
 _FEW_WORDS = 2000
 _TRAITS = {
@@ -17,25 +20,31 @@ _TRAITS = {
     **dict.fromkeys(["-", "/"], _JOINS),
     ".": _CLOSES | _ENDS_SENTENCE | _DOTS,
     "...": _CLOSES | _DOTS,
+    "\n": _CLOSES | _OPENS | _ENDS_SENTENCE,
 }
 
 
 class Speller:
     """Spells ids of `words`. With `spaced`, every word stands alone, so that anyone can count them."""
 
-    def __init__(self, words: Sequence[str], *, spaced: bool = False) -> None:
+    def __init__(self, words: Sequence[str], *, spaced: bool = False, language: str = "en") -> None:
         self._spaced = spaced
         plain = pl.Series(words, dtype=pl.String)
-        capitalised = plain.str.head(1).str.to_uppercase() + plain.str.slice(1)
+        # A capital inside shows that the word has a spelling of its own, as "iPhone" does.
+        own_case = plain.str.slice(1).str.contains(r"\p{Lu}")
+        capitalised = plain.zip_with(own_case, plain.str.head(1).str.to_uppercase() + plain.str.slice(1))
         # A spreadsheet would read a cell that starts with one of these as a formula.
         first = capitalised.str.replace("^-", "\u2010").str.replace("^([=+@])", " $1")
-        self._forms = pl.concat(
-            [plain, " " + plain, capitalised, " " + capitalised, "\n" + first], rechunk=True
-        )
-        letters = plain.str.contains(r"^\p{L}").to_numpy()
-        self._traits = (plain.replace_strict(_TRAITS, default=0).to_numpy() | letters * _LETTERS).astype(
-            np.uint8
-        )
+        forms = [plain, " " + plain, capitalised, " " + capitalised, _NEXT_TEXT + first]
+        traits = plain.replace_strict(_TRAITS, default=0).to_numpy()
+        # A tag, a marked word and the blank stand where a word would.
+        traits = traits | plain.str.contains(r"^(?:\p{L}|[\[{_].)").to_numpy() * _LETTERS
+        self._elides = language in ELIDED and not spaced
+        if self._elides:
+            traits |= plain.str.to_lowercase().is_in(ELIDED[language]).to_numpy() * _ELIDES
+            traits |= plain.str.contains(OPENS_WITH_VOWEL).to_numpy() * _VOWEL
+            forms.append("'" + plain)
+        self._forms, self._traits = pl.concat(forms, rechunk=True), traits.astype(np.uint8)
         self._quotes = np.flatnonzero(plain.is_in(['"', "'"]).to_numpy())
 
     def __call__(self, words: Ints, lengths: Ints) -> pl.Series:
@@ -52,14 +61,16 @@ class Speller:
         capital: Bools = before & _ENDS_SENTENCE > 0
         capital[1:] |= capital[:-1] & (traits[:-1] & _OPENS > 0)
         form = 2 * capital.view(np.uint8) + (True if self._spaced else ~_glued(traits, before, firsts))
+        if self._elides:
+            form[(before & _ELIDES > 0) & (traits & _VOWEL > 0)] = 5
         form[firsts] = 4
         forms = self._forms[form * np.uint32(len(self._traits)) + words.astype(np.uint32)]
-        # The text before the first line break is the empty one.
+        # The text before the first separator is the empty one.
         lines = np.cumsum(lengths > 0) * (lengths > 0)
         if len(words) < _FEW_WORDS:
-            texts = "".join(forms.to_list()).split("\n")
+            texts = "".join(forms.to_list()).split(_NEXT_TEXT)
             return pl.Series([texts[line] for line in lines.tolist()], dtype=pl.String)
-        joined: pl.Series = forms.str.join("").str.split("\n")[0]
+        joined: pl.Series = forms.str.join("").str.split(_NEXT_TEXT)[0]
         return joined[lines]
 
 

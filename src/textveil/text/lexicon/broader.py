@@ -31,7 +31,7 @@ book story=story.2,fiction poem film=movie software payment unit=unit_of_measure
 crime sport game ceremony science feeling storm landform=geological_formation body-of-water
 """
 # Nothing above these senses is taken: a cigarette is no "drug" to most readers, nor mankind a "mammal".
-_CEILINGS = "alcohol tobacco food food.2 alga homo.2 fetus person"
+_CEILINGS = "alcohol drug tobacco food food.2 alga homo.2 fetus person"
 # WordNet lacks the sense in which these are mostly used today, or files them oddly.
 _MISFILED = re.compile(
     "anime|soundtrack|trolling|doorstep|seatbelt|tracker|temp|scrubs|downer|landfill|vigilante|unionist|atom"

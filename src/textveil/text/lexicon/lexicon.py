@@ -117,13 +117,6 @@ def loaded(source: Source, device: str | None) -> Lexicon:
     parts = source.parts(device)
     lexicon = assembled(parts, source.public_name, parts.folder)
     lexicon.model = None if Path(source.place).is_file() else source.place
-    if source.place.endswith("all-MiniLM-L6-v2"):
-        from textveil.plumbing.hub import model_file
-
-        lexicon.derived.held.update(
-            {"tokenizer": model_file(source.place, "tokenizer.json").read_text("utf-8")}
-        )
-        lexicon.derived.held["pieces"] = None
     return lexicon
 
 

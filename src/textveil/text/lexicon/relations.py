@@ -21,7 +21,7 @@ from textveil.text.wordnet import wordnet_sha256
 
 BROADER = tuple(f"broader-{step}" for step in range(DEPTH))
 # Raise this whenever a rule changes which word stands for which.
-_RULES = 1
+_RULES = 2
 _CORRECTED_WORDS, _LEMMATISED_WORDS = 20_000, 200_000
 _SCHEMA = {"word": pl.String, "frequency": pl.Float64} | dict.fromkeys(
     ["spelled", "lemma", *BROADER], pl.String

@@ -64,6 +64,3 @@ def _table(lexicon: Lexicon) -> Words64:
 def stable_hashes(words: pl.Series) -> Words64:
     """Unlike Polars' own, these hashes are the same in every version, so they can be stored."""
     return np.fromiter(map(xxh3_64_intdigest, words.cast(pl.Binary).to_list()), np.uint64, len(words))
-
-
-nearest_by_subwords = stand_ins

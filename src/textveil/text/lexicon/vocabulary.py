@@ -27,7 +27,7 @@ from textveil.text.tokens import fold_all, tokenize
 # Raise this whenever a vocabulary would give another lexicon.
 _RULES = 1
 MAX_MEGABYTES, MAX_NEW_TERMS = 200, 20_000
-_TABLES = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", ".xlsx")
+_TABLES = {f".{name}": name for name in ("csv", "tsv", "jsonl", "parquet", "xlsx")}
 # A vocabulary that lacks the words of this much general text is a list of terms, and no picture of a domain.
 _LEAST_COVER = 0.15
 # How much of the text each of its different words may claim, and all of them together.
@@ -65,9 +65,9 @@ class Vocabulary:
                 path.name, file_sha256(path), "summary", summary.words, np.empty(0, np.uint64), summary
             )
         counts, lines = Counter[str](), [np.empty(0, np.uint64)]
-        with open_table(
-            path, expect=["text"], format=None if path.suffix.lower() in _TABLES else "txt"
-        ) as table:
+        format = _TABLES.get(path.suffix.lower(), "txt")
+        header_row = 1 if format in ("csv", "tsv", "xlsx") else None
+        with open_table(path, format=format, header_row=header_row) as table:
             if len(table.columns) > 1 and "text" not in map(str.lower, table.columns):
                 raise TextveilError(f"The vocabulary {path} has several columns. Name the one to use 'text'.")
             if table.format != "txt" and "text" not in map(str.lower, table.columns):

@@ -1,0 +1,190 @@
+"""The symbols of generalize, in the order in which they join its list. All of it comes from public data.
+
+The list of K symbols is the first K of one order: the blank, the negations, punctuation and tags, and then
+words and marked words by how much text each would save from a blank.
+"""
+
+import os
+import warnings
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from textveil.errors import TextveilError, TextveilWarning
+from textveil.plumbing.arrays import Ints
+from textveil.plumbing.progress import announce
+from textveil.text.lexicon.languages import marks
+from textveil.text.lexicon.lexicon import Lexicon
+from textveil.text.lexicon.negations import negations
+from textveil.text.lexicon.parts import Parts, shares
+from textveil.text.lexicon.relations import BROADER, Relations
+from textveil.text.lexicon.store import made_from
+from textveil.text.lexicon.symbols import BLANK, MARK_CLOSES, MARK_OPENS
+from textveil.text.lexicon.unknown_words import STAND_INS, first_found, stand_in_table
+from textveil.text.lexicon.word_index import WordIndex
+from textveil.text.masks import LINE_BREAK, TAGS
+from textveil.text.wordnet import find_wordnet, installed_wordnet
+
+# Raise this whenever the symbols or their order would change.
+_RULES = 1
+# What a marked word is worth beside the word itself.
+_WORTH = {"lemma": 0.5, **dict(zip(BROADER, (0.3, 0.1, 0.1), strict=True))}
+# A round figure for the share of running text that the blank, a line break or a first tag has.
+_SYMBOL_FREQUENCY = 0.002
+# A list is useful when it covers this much of running text, or failing that has this many symbols.
+_USEFUL_COVER, _USEFUL_SIZE = 0.7, 600
+_NO_BROADER_WORDS = "This release has only lemmas and blanks, as it was made without WordNet."
+
+
+@dataclass(frozen=True, repr=False)
+class Symbols:
+    """`order` has the symbols' ids. `chains[step, x]` is the place in it of what may stand for word x."""
+
+    order: Ints
+    chains: NDArray[np.int32]
+    useful_size: int
+
+    @classmethod
+    def of(cls, lexicon: Lexicon) -> Self:
+        held = lexicon.derived.held
+        if "symbol-order" not in held:
+            raise TextveilError("generalize works in a lexicon of its own. Give it own_lexicon(lexicon).")
+        return cls(held["symbol-order"], held["symbol-chains"], int(held["symbol-facts"][0]))
+
+    @staticmethod
+    def notes(lexicon: Lexicon) -> tuple[str, ...]:
+        return () if lexicon.derived.held.get("symbol-facts", (0, 1))[1] else (_NO_BROADER_WORDS,)
+
+    def first_listed(self, words: Ints, sizes: Ints) -> Ints:
+        """The place of g(x) for each word, on a list of its own size. Every chain ends at the blank, 0."""
+        places = self.chains[0].take(words).astype(np.int64)
+        unlisted = np.flatnonzero(places >= sizes)
+        for step in self.chains[1:]:
+            places[unlisted] = step.take(words.take(unlisted))
+            unlisted = unlisted[places.take(unlisted) >= sizes[unlisted]]
+        return places
+
+
+def with_symbols(lexicon: Lexicon) -> Lexicon:
+    """The lexicon with tags, the line break, the blank and marked words."""
+    if "symbol-order" in lexicon.derived.held:
+        return lexicon
+    # A download that failed is not tried again for each run of a process.
+    asked = ("relations", os.environ.get("TEXTVEIL_WORDNET"))
+    relations, lack = lexicon.derived.remember(asked, lambda: _with_wordnet(lexicon.language))
+    if lack:
+        warnings.warn(f"generalize gives only lemmas and blanks here. {lack}", TextveilWarning, stacklevel=2)
+    recipe = ("symbols", _RULES, relations.identity, TAGS)
+    return made_from(lexicon, recipe, lambda: _build(lexicon, relations), {"lists": relations.identity})
+
+
+def _with_wordnet(language: str) -> tuple[Relations, str | None]:
+    if language != "en":
+        return Relations(language, None), "Broader words come from WordNet, which is for English."
+    # A folder that the user named wrongly is an error, where a failed download is not.
+    installed = installed_wordnet()
+    try:
+        return Relations(language, installed or find_wordnet()), None
+    except TextveilError as error:
+        return Relations(language, None), str(error)
+
+
+def _build(base: Lexicon, relations: Relations) -> Parts:
+    if base.derived.folder:
+        announce("Building the list of generalize, once.")
+    rarest = float(base.frequencies[-1])
+    related = relations.table.with_columns(pl.col("lemma").str.to_lowercase(), written="lemma")
+    inside = _plain_symbols(base).join(related.drop("frequency"), "word", "left", maintain_order="left")
+    # A rare word shares its marked form with its own inflections.
+    is_lemma = pl.col("word").is_in(related["lemma"].implode())
+    inside = inside.with_columns(pl.coalesce("lemma", pl.when(is_lemma).then("word")))
+    # A word outside the lexicon has no id, so those with the same broader words share one, never output.
+    path = pl.concat_str("broader-0", pl.lit(""), *BROADER[1:], separator=">", ignore_nulls=True)
+    outside = related.join(inside, "word", "anti", maintain_order="left").with_columns(
+        pl.col("frequency").clip(upper_bound=rarest), path=_marked(path), worth=0.0
+    )
+    paths = outside.drop_nulls("broader-0").unique("path", keep="first", maintain_order=True)
+    paths = paths.select(*BROADER, word="path", spelling="path", like="broader-0")
+    marked = _marked_symbols(pl.concat([inside, outside], how="diagonal"), related, rarest / 2)
+
+    table = pl.concat([inside, marked, paths], how="diagonal")
+    table = table.with_columns(pl.col("frequency").fill_null(rarest / 2))
+    table = table.sort("frequency", descending=True, maintain_order=True)
+    index, frequencies = WordIndex(table["word"]), shares(table["frequency"].to_numpy())
+    order = np.argsort(-table["worth"].fill_null(-1).to_numpy(), kind="stable")[: len(table) - len(paths)]
+    entries = outside.select("spelled", _marked(pl.col("lemma")), "path")
+    useful_size = min(frequencies[order].cumsum().searchsorted(_USEFUL_COVER) + 1, _USEFUL_SIZE)
+    tables = {
+        "symbol-order": order,
+        "symbol-chains": _chains(table, index, order),
+        "symbol-facts": np.array([useful_size, relations.wordnet is not None], np.int64),
+        STAND_INS: stand_in_table(outside["word"], first_found(list(map(index.find, entries)))),
+    }
+    like = WordIndex.of(base.words).find(table["like"])
+    vectors = base.vectors[like] * (like >= 0)[:, None]
+    words, spellings = table["word"].to_list(), table["spelling"].to_list()
+    return Parts(base.language, words, spellings, vectors, frequencies, tables)
+
+
+def _plain_symbols(base: Lexicon) -> pl.DataFrame:
+    """The lexicon's words and the symbols that are not marked. `worth` orders them on the list."""
+    added = {BLANK: BLANK, LINE_BREAK: "\n", **TAGS}
+    numbers = {tag: int(number[:-1]) for tag in TAGS if (number := tag.partition("_")[2])[:-1].isdigit()}
+    frequencies = dict.fromkeys(negations(base.language), float(base.frequencies[-1]))
+    frequencies |= zip(base.words, base.frequencies.tolist(), strict=True)
+    frequencies |= {symbol: _SYMBOL_FREQUENCY / numbers.get(symbol, 1) ** 2 for symbol in added}
+    spellings = dict(zip(base.words, base.spellings, strict=True)) | added
+    # A frequency is below 1, so these come first and in this order.
+    always = [
+        BLANK,
+        *negations(base.language),
+        *marks(base.language),
+        *(s for s in added if s not in numbers),
+    ]
+    worth = frequencies | {word: -place for place, word in enumerate(dict.fromkeys(always), -len(always) - 1)}
+    return pl.DataFrame(
+        {
+            "word": list(frequencies),
+            "spelling": [spellings.get(word, word) for word in frequencies],
+            "like": list(frequencies),
+            "frequency": list(frequencies.values()),
+            "worth": [float(worth[word]) for word in frequencies],
+            "unnumbered": [f"{word.partition('_')[0]}]" if word in numbers else None for word in frequencies],
+        },
+        schema_overrides={"unnumbered": pl.String},
+    )
+
+
+def _marked_symbols(words: pl.DataFrame, related: pl.DataFrame, least_worth: float) -> pl.DataFrame:
+    """A marked word joins the list when the words still off it that it stands for outweigh the next word."""
+    uses = pl.concat(
+        words.select(label=name, joins="worth", saved=pl.col("frequency") * weight).drop_nulls()
+        for name, weight in _WORTH.items()
+    ).sort("label", "joins", "saved")
+    saved, next_joins = pl.col("saved").cum_sum(), pl.col("joins").shift(-1, fill_value=np.inf)
+    worth = pl.min_horizontal(saved, next_joins).filter(saved > pl.col("joins")).max().fill_null(0)
+    labels = uses.group_by("label", maintain_order=True).agg(worth=worth)
+    is_kind = pl.col("label").is_in(pl.concat(related.select(BROADER)).unique().implode())
+    labels = labels.filter((pl.col("worth") >= least_worth) | is_kind)
+    written = related.select("lemma", "written").unique("lemma", keep="first", maintain_order=True)
+    for table, key in ((related.select("word", *BROADER), "word"), (written, "lemma")):
+        labels = labels.join(table, left_on="label", right_on=key, how="left", maintain_order="left")
+    spelling = _marked(pl.coalesce("written", "label"))
+    return labels.select(*BROADER, "worth", word=_marked(pl.col("label")), spelling=spelling, like="label")
+
+
+def _chains(table: pl.DataFrame, index: WordIndex, order: Ints) -> NDArray[np.int32]:
+    steps = table.select(
+        "word", pl.coalesce("spelled", "unnumbered"), *(_marked(pl.col(name)).alias(name) for name in _WORTH)
+    )
+    # The last entry is for -1, which the index gives for a step that a word does not have.
+    place = np.full(len(table) + 1, len(order), np.int32)
+    place[order] = np.arange(len(order))
+    return np.stack([*(place[index.find(step)] for step in steps), np.zeros(len(table), np.int32)])
+
+
+def _marked(label: pl.Expr) -> pl.Expr:
+    return pl.concat_str(pl.lit(MARK_OPENS), label, pl.lit(MARK_CLOSES))
