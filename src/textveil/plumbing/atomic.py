@@ -21,7 +21,8 @@ def refuse_overwrite(target: Path, inputs: Iterable[Path]) -> None:
 def atomic_path(target: Path, *, mode: int = 0o666, token: str | None = None) -> Iterator[Path]:
     """Yield a scratch path beside `target`, which replaces it only if the block succeeds.
 
-    Until then only its owner can read it. A job with a `token` of its own clears what it left when killed.
+    Until then only its owner can read it, except on Windows, where the folder decides that.
+    A job with a `token` of its own clears what it left when killed.
     """
     if target.exists() and not target.is_file():
         raise TextveilError(f"Cannot write {target}: it is not a regular file.")

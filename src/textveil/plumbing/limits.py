@@ -1,6 +1,7 @@
 """The limits on input that several readers share. docs/files.md lists them all."""
 
 from os import PathLike
+from typing import IO
 
 from textveil.errors import TextveilError
 
@@ -9,6 +10,8 @@ MAX_ROW_BYTES = 32 * MEGABYTE
 MAX_COLUMNS = 16_384
 MAX_KEYS = 2000
 MAX_DEPTH = 100
+_MAX_UNPACKED_GB = 2
+_MAX_PACKING = 100  # Real sheets unpack to about ten times their size.
 
 ROW_SIZE = f"{MAX_ROW_BYTES // MEGABYTE} MB"
 TOO_DEEP = f"is nested more deeply than the limit of {MAX_DEPTH} levels"
@@ -20,6 +23,21 @@ def too_long(what: str) -> TextveilError:
 
 def too_wide(name: str | PathLike[str]) -> TextveilError:
     return TextveilError(f"{name} has more columns than the limit of {MAX_COLUMNS:,}.")
+
+
+def check_archive(stream: IO[bytes], name: str, advice: str) -> None:
+    """zipfile never unpacks more of a part than the size that it declares."""
+    from zipfile import ZipFile
+
+    with ZipFile(stream) as archive:
+        parts = archive.infolist()
+    if sum(part.file_size for part in parts) > _MAX_UNPACKED_GB * 1000 * MEGABYTE or any(
+        part.file_size > max(10 * MEGABYTE, _MAX_PACKING * part.compress_size) for part in parts
+    ):
+        raise TextveilError(
+            f"{name} unpacks to more than the limit of {_MAX_UNPACKED_GB} GB, or of {_MAX_PACKING} times "
+            f"its size. {advice}"
+        )
 
 
 def check_depth(value: object) -> None:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 VALUE = "textveil:value"  # The nearest single dtype, for Parquet and for analysis.
+_ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
 EXACT_DIGITS = 15  # What a spreadsheet keeps of a number.
 
 
@@ -76,10 +77,12 @@ def as_json(column: pl.Series) -> pl.Series:
 
 def to_json(value: Any) -> str:
     """Like json.dumps, but a number keeps its digits."""
+    if type(value) is str:
+        return _ENCODER.encode(value)
     if isinstance(value, (Literal, Decimal)):
         return str(value)
     if isinstance(value, dict):
-        pairs = (f"{to_json(str(key))}: {to_json(item)}" for key, item in value.items())
+        pairs = [f"{_ENCODER.encode(str(key))}: {to_json(item)}" for key, item in value.items()]
         return "{" + ", ".join(pairs) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(map(to_json, value)) + "]"
@@ -87,7 +90,7 @@ def to_json(value: Any) -> str:
         value = value.decode(errors="replace")
     elif isinstance(value, date | time):
         value = value.isoformat()
-    return json.dumps(value, ensure_ascii=False, default=str)
+    return _ENCODER.encode(value)
 
 
 def number_cell(literal: str) -> Cell:

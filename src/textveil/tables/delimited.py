@@ -13,7 +13,7 @@ from textveil.tables import header
 from textveil.tables.decoding import LINE, TextSource, count_bytes
 from textveil.tables.header import Row
 from textveil.tables.records import NO_DELIMITER, BadQuote, parse_regular, records
-from textveil.tables.table import UNENDED_LAST_LINE, Options, Table, kept_notice
+from textveil.tables.table import BLANK_ROWS, UNENDED_LAST_LINE, Options, Table, kept_notice
 
 _DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|"}
 _EXCEL_HINT = re.compile(r'"?sep=([ !#-~\t])"?[,;\t]*\s*', re.IGNORECASE)
@@ -60,6 +60,7 @@ class DelimitedTable(Table):
             "meant as part of a text."
             + " Two stray quotes that form a valid cell join the rows between them."
             * (self._quotes != "text"),
+            *[BLANK_ROWS] * (not self._keep_empty),
             self._source.rule,
         ]
 

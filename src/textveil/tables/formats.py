@@ -5,10 +5,13 @@ from pathlib import Path
 from textveil.errors import TextveilError
 
 FORMATS = ("csv", "tsv", "jsonl", "parquet", "xlsx", "txt")
+DOCUMENT_SUFFIXES = (".md", ".markdown", ".eml", ".docx", ".pdf")
 _ALIASES = {"tab": "tsv", "ndjson": "jsonl", "pq": "parquet", "text": "txt"}
 _ADVICE = {
     **dict.fromkeys(("xls", "xlsb", "xlsm", "ods", "numbers"), "Save the sheet as .xlsx or .csv."),
     **dict.fromkeys(("gz", "zip", "bz2", "xz", "zst"), "Compressed files are not read or written."),
+    **dict.fromkeys(("doc", "odt", "rtf"), "Save the document as .docx."),
+    **dict.fromkeys(("md", "eml", "docx", "pdf"), "Documents are written as text: use .jsonl, .csv or .txt."),
     "json": "JSON with one object on each line takes the suffix .jsonl.",
 }
 

@@ -31,23 +31,25 @@ class JsonLinesTable(StagedTable):
             "Each line of the file that is not blank is a row, with the keys that its JSON gives it.",
             source.rule,
         ]
+        self._keys: set[str] = set()
         self._lost_rows = _BLANK_LINE
         self._stage(self._rows(source))
         if not self.columns:
             raise TextveilError(f"{name} is empty: it has no JSON object with a key.")
 
     def _rows(self, source: TextSource) -> Iterator[dict[str, Cell]]:
-        keys: set[str] = set()
         lines = (line for block in source.blocks() for line in block.splitlines())
         for number, line in enumerate(lines, 1):
             # Files joined with cat keep their byte-order marks.
             if text := line.decode().removeprefix("\ufeff").strip():
-                record = self._parse(text, number)
-                if not keys.issuperset(record):
-                    keys.update(record)
-                    if len(keys) > MAX_KEYS:
-                        raise self._fault(number, f"goes past the limit of {MAX_KEYS:,} different keys.")
-                yield {key: _cell(value) for key, value in record.items()}
+                row = self._cells(self._parse(text, number))
+                self._keys.update(row)
+                if len(self._keys) > MAX_KEYS:
+                    raise self._fault(number, f"goes past the limit of {MAX_KEYS:,} different keys.")
+                yield row
+
+    def _cells(self, record: dict[str, Any]) -> dict[str, Cell]:
+        return {key: json_cell(value) for key, value in record.items()}
 
     def _parse(self, line: str, number: int) -> dict[str, Any]:
         try:
@@ -80,7 +82,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return record
 
 
-def _cell(value: Any) -> Cell:
+def json_cell(value: Any) -> Cell:
     if type(value) is str:
         return Cell("string", value)
     if type(value) is Literal:

@@ -12,12 +12,12 @@ import polars as pl
 
 from textveil.errors import TextveilError
 from textveil.tables import cells
-from textveil.tables.formats import format_of, named_format
+from textveil.tables.formats import DOCUMENT_SUFFIXES, format_of, named_format
 from textveil.tables.table import Options, Table, cannot_read
 
 _SCRATCH_MEMORY = 64_000_000
 _APPLIES_TO = {
-    "encoding": ("csv", "tsv", "jsonl", "txt"),
+    "encoding": ("csv", "tsv", "jsonl", "txt", "document"),
     "delimiter": ("csv", "tsv"),
     "quotes": ("csv", "tsv"),
     "sheet": ("xlsx",),
@@ -27,23 +27,25 @@ _APPLIES_TO = {
 
 @contextmanager
 def open_table(source: Path | None, *, format: str | None = None, **given: Any) -> Iterator[Table]:
-    """Open a file, or standard input for None. The other arguments are the fields of `Options`.
+    """Open a file, a folder of documents, or standard input for None.
 
+    The other arguments are the fields of `Options`. In JSON Lines, a path in `expect` becomes a column.
     Use Table.texts or Table.strings to look at a batch's values: a JSON or xlsx column may be a struct that
     only write_table understands.
     """
     name = "standard input" if source is None else str(source)
-    if source is not None and source.is_dir():
-        raise TextveilError(f"{name} is a folder. Name one file in it.")
     options = Options(**given)
     with ExitStack() as stack:
         try:
-            stream = sys.stdin.buffer if source is None else stack.enter_context(source.open("rb"))
-            format = _format(source, format)
-            _check(options, name, format)
-            if format in ("parquet", "xlsx") and not stream.seekable():
-                shutil.copyfileobj(stream, stream := _scratch(stack))
-            table = _open(stream, name, format, options, stack)
+            if source is not None and source.is_dir():
+                from textveil.tables.folder import DocumentTable
+
+                _check(options, name, "document")
+                table: Table = DocumentTable(source, name, options, _scratch(stack))
+            else:
+                stream = sys.stdin.buffer if source is None else stack.enter_context(source.open("rb"))
+                _check(options, name, format := input_format(source, format))
+                table = _open(stream, name, format, options, stack)
         except OSError as error:
             raise cannot_read(name, error) from None
         yield table
@@ -57,9 +59,14 @@ def read_table(source: Path | None, **options: Any) -> pl.DataFrame:
         )
 
 
-def _format(source: Path | None, format: str | None) -> str:
+def input_format(source: Path | None, format: str | None) -> str:
+    """One of FORMATS, or "document" for a folder or a file that is one text."""
+    if format == "document" or (source and source.is_dir()):
+        return "document"
     if format is not None:
         return named_format(format)
+    if source and source.suffix.lower() in DOCUMENT_SUFFIXES:
+        return "document"
     try:
         return "txt" if source is None else format_of(source)
     except TextveilError as error:
@@ -83,14 +90,23 @@ def _scratch(stack: ExitStack) -> IO[bytes]:
 
 
 def _open(stream: IO[bytes], name: str, format: str, options: Options, stack: ExitStack) -> Table:
+    if format in ("parquet", "xlsx") and not stream.seekable():
+        shutil.copyfileobj(stream, stream := _scratch(stack))
+    if format == "document":
+        from textveil.tables.folder import DocumentTable
+
+        return DocumentTable(stream, name, options, _scratch(stack))
     if format == "txt":
         from textveil.tables.plain import PlainTable
 
         return PlainTable(stream, name, options)
     if format == "jsonl":
+        from textveil.tables.chats import ChatTable, names_a_path
         from textveil.tables.jsonl import JsonLinesTable
 
-        return JsonLinesTable(stream, name, options, _scratch(stack))
+        return (ChatTable if names_a_path(options.expect) else JsonLinesTable)(
+            stream, name, options, _scratch(stack)
+        )
     if format == "parquet":
         from textveil.tables.parquet import ParquetTable
 

@@ -12,6 +12,7 @@ from textveil.tables.header import Row
 
 NO_DELIMITER = "\udcff"  # For a single column, whose commas are text. No decoded text holds it.
 _QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
+_CUTS = 5
 _BLANK = pl.all_horizontal(pl.all().fill_null("").str.strip_chars() == "").any()
 
 
@@ -54,8 +55,13 @@ def parse_regular(block: bytes, delimiter: str, width: int, quotes: str) -> tupl
     delimiter = delimiter.replace(NO_DELIMITER, "\x1f")  # Polars needs a byte.
     edge = re.escape(delimiter) + r"\r\n"
     well_quoted = re.compile(rf'(?:[^"]*+(?<![^{edge}]){_QUOTED}(?=[{edge}]))*+[^"]*+'.encode())
-    while quotes != "text" and (good := well_quoted.match(block)) and good.end() < len(block):
-        block = block[: block.rfind(b"\n", 0, good.end()) + 1]
+    for _ in range(_CUTS):
+        if quotes == "text" or (end := well_quoted.match(block).end()) == len(block):  # type: ignore[union-attr]
+            break
+        # This line break may lie in an earlier cell of the unfinished row, so the rest is matched again.
+        block = block[: block.rfind(b"\n", 0, end) + 1]
+    else:
+        return None
     if not block or (b"\r" in block and re.search(rb"\r(?!\n)", block)):
         return None
     names = list(map(str, range(width)))

@@ -1,7 +1,7 @@
-"""Tables whose columns and types are known only after the last row: JSON Lines and xlsx."""
+"""Tables whose columns and types are known only after the last row: JSON Lines, xlsx and documents."""
 
 import marshal
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import IO, Any
 
 import polars as pl
@@ -64,7 +64,7 @@ class StagedTable(Table):
             height, stored = marshal.loads(self._scratch.read(size))
             absent = [()] * len(_FIELDS)
             self._given += size
-            columns = {name: self._column(name, stored.get(name, absent)) for name in self.columns}
+            columns = {name: self._column(name, stored.get(name, absent)) for name in self._kinds}
             frame = pl.DataFrame(
                 {name: c if name in stored else c.clear(height) for name, c in columns.items()}
             )
@@ -82,6 +82,12 @@ class StagedTable(Table):
             return value
         frame = pl.DataFrame(dict(zip(_FIELDS, fields, strict=True)), schema=_FIELDS)
         return frame.with_columns(value.alias(VALUE)).to_struct()
+
+
+def carried_column(cells: Sequence[Cell | None]) -> pl.Series:
+    """Of cells that are text where one dtype is needed. None is an absent key."""
+    frame = pl.DataFrame([cell or _ABSENT for cell in cells], schema=_FIELDS, orient="row")
+    return frame.with_columns(pl.col("text").alias(VALUE)).to_struct()
 
 
 def _one_dtype(texts: pl.Series, kinds: set[str]) -> pl.Series:

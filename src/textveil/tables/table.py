@@ -3,8 +3,9 @@
 import errno
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from unicodedata import normalize
 
 import polars as pl
@@ -14,6 +15,7 @@ from textveil.tables import cells
 
 BATCH_BYTES = 2_500_000
 _NAMES_SHOWN = 30
+BLANK_ROWS = "A row that holds nothing but spaces may be left out."
 UNENDED_LAST_LINE = "Whether the last text is empty, if no line break follows it: it then leaves no row."
 
 
@@ -46,6 +48,12 @@ class Table(ABC):
         """Names that no message may quote, since the header may be someone's data."""
         self.rule: list[str] = []
         """For a receipt: how rows were read. It follows from the options and the lines up to the header."""
+        self.exposed: list[str] = []
+        """For a receipt: what the output shows of this kind of input."""
+        self.nested_text: set[str] = set()
+        """The columns of a chat that hold text other than roles."""
+        self.sources: list[Path] = []
+        """For documents, each row's file."""
         self._lost_rows: str | None = None
         self._started = False
 
@@ -99,19 +107,35 @@ class Table(ABC):
         if any(fold(column) == "text" for column in self.columns):
             return self.find("text")
         choices = _listed(self.columns, self.unquotable)
-        raise TextveilError(f'{self.name} has no column named "text". Choose with --column from: {choices}.')
+        chat = " For a chat, give --column 'messages[].content'." * ("messages" in self.columns)
+        raise TextveilError(
+            f'{self.name} has no column named "text". Choose with --column from: {choices}.{chat}'
+        )
 
     def texts(self, batch: pl.DataFrame, column: str) -> pl.Series:
         """A column of single values as text, with nulls for the missing ones."""
         if not cells.is_scalar(batch[column]):
             raise TextveilError(
-                f'Column "{column}" holds lists, objects or binary data. It must hold one text in each row.'
+                f'Column "{column}" holds lists, objects or binary data. It must hold one text in each row. '
+                f"In JSON Lines, name nested texts by their path, such as --column '{column}[].content'."
             )
         return cells.as_text(batch[column])
 
     def strings(self, batch: pl.DataFrame, column: str) -> pl.Series:
         """Any column as text, for screening: nested values as JSON, and binary ones read as UTF-8."""
         return cells.as_text(batch[column])
+
+    def parts(self, batch: pl.DataFrame, column: str) -> pl.Series:
+        """Like `texts`, but where that joins a chat's messages by line breaks, this gives lists of them."""
+        return self.texts(batch, column)
+
+    def values(self, batch: pl.DataFrame, column: str) -> pl.Series:
+        """Like `strings`, but a chat's values come one by one, and not one for each row."""
+        return self.strings(batch, column)
+
+    def restore(self, released: Mapping[str, pl.Series], rows: pl.DataFrame) -> pl.DataFrame:
+        """The `released` columns in the structure of `rows`, from which no value is taken."""
+        return pl.DataFrame(dict(released))
 
 
 def find_named(columns: Sequence[str], name: str, unquotable: Collection[str]) -> str:

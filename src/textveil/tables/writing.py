@@ -16,7 +16,7 @@ from textveil.tables.writer import TableWriter, refuse_binary
 @contextmanager
 def write_table(path: Path, format: str) -> Iterator[TableWriter]:
     """Write straight to `path`, which is complete only if the block succeeds: pass an atomic_path."""
-    format = named_format(format)
+    format = format if format == "document" else named_format(format)
     with path.open("wb") as stream:
         writer = writer_for(stream, format)
         try:
@@ -39,7 +39,9 @@ def writer_for(stream: IO[bytes], format: str) -> TableWriter:
         return SheetWriter(stream)
     if format in ("csv", "tsv"):
         return _DelimitedWriter(stream, format)
-    return _JsonLinesWriter(stream) if format == "jsonl" else _PlainWriter(stream)
+    return (
+        _JsonLinesWriter(stream) if format == "jsonl" else _PlainWriter(stream, one_text=format == "document")
+    )
 
 
 class _DelimitedWriter(TableWriter):
@@ -79,6 +81,10 @@ class _JsonLinesWriter(TableWriter):
 
 
 class _PlainWriter(TableWriter):
+    def __init__(self, stream: IO[bytes], one_text: bool) -> None:
+        super().__init__(stream)
+        self._one_text = one_text
+
     def _write(self, batch: pl.DataFrame, first: bool) -> None:
         refuse_binary(batch, "txt")
         if batch.width != 1:
@@ -87,7 +93,7 @@ class _PlainWriter(TableWriter):
                 "Write .csv or .jsonl instead, or leave the others out with --drop."
             )
         texts = cells.as_text(batch.to_series()).fill_null("")
-        if texts.str.contains(r"[\r\n]").any():
+        if not self._one_text and texts.str.contains(r"[\r\n]").any():
             raise TextveilError(
                 "Plain text holds a text a line, and one of these has a line break. "
                 "Write .csv or .jsonl instead."

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
 from typing import IO, Any
-from zipfile import ZipFile
 
 from openpyxl.cell.text import Text
 from openpyxl.reader.excel import ExcelReader
@@ -13,18 +12,15 @@ from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 from openpyxl.xml.functions import iterparse
 
 from textveil.errors import TextveilError
-from textveil.plumbing.limits import MAX_COLUMNS, MEGABYTE, too_wide
+from textveil.plumbing.limits import MAX_COLUMNS, check_archive, too_wide
 from textveil.tables import header
 from textveil.tables.cells import Cell
 from textveil.tables.staging import StagedTable
-from textveil.tables.table import Options, fold, kept_notice
+from textveil.tables.table import BLANK_ROWS, Options, fold, kept_notice
 from textveil.tables.xlsx_cells import EMPTY, MAX_ROWS, read_cell
 from textveil.tables.xlsx_unseen import Unseen, find_unseen
 
 NumberedRows = Iterator[tuple[int, list[Cell]]]
-_MAX_UNPACKED_GB = 2
-_MAX_PACKING = 100  # Real sheets unpack to about ten times their size.
-_SMALL_PART_BYTES = 10 * MEGABYTE
 _EMPTY_LAST_ROW = (
     "Whether a row at the end of the sheet has a text, if its other cells are empty: "
     "a sheet ends with its last value."
@@ -49,7 +45,7 @@ class SheetTable(StagedTable):
             # openpyxl's warnings quote cells.
             warnings.filterwarnings("ignore", module="openpyxl")
             with self._reading():
-                self._check_size(stream)
+                check_archive(stream, name, "Save the sheet as .csv.")
                 (reader := _Reader(stream, read_only=True, data_only=True, keep_links=False)).read()
                 book = reader.wb
             sheet = self._choose(book.worksheets, options)
@@ -66,18 +62,6 @@ class SheetTable(StagedTable):
                     "workbook in a spreadsheet program and save it, which calculates its formulas."
                 )
             self._load(self._rows(sheet), options, unseen)
-
-    def _check_size(self, stream: IO[bytes]) -> None:
-        """zipfile never unpacks more of a part than the size that it declares."""
-        with ZipFile(stream) as archive:
-            parts = archive.infolist()
-        if sum(part.file_size for part in parts) > _MAX_UNPACKED_GB * 1000 * MEGABYTE or any(
-            part.file_size > max(_SMALL_PART_BYTES, _MAX_PACKING * part.compress_size) for part in parts
-        ):
-            raise TextveilError(
-                f"{self.name} unpacks to more than the limit of {_MAX_UNPACKED_GB} GB, or of {_MAX_PACKING} "
-                "times its size. Save the sheet as .csv."
-            )
 
     def _choose(self, sheets: list[Any], options: Options) -> Any:
         if options.sheet is not None:
@@ -109,6 +93,7 @@ class SheetTable(StagedTable):
             name for position, name in names.items() if any(position + 1 in span for span in unseen.columns)
         ]
         self.rule = [f"The header is row {top.line} of the sheet, and the data start in row {last + 1}."]
+        self.rule += [BLANK_ROWS] * (not keep)
         self._lost_rows = _EMPTY_LAST_ROW
         body = (row for row in chain(sample, rows) if row[0] > last and (keep or not _is_blank(row[1])))
         self._stage(self._records(body, names, last, keep, unseen))

@@ -1,0 +1,169 @@
+"""JSON Lines whose texts are nested, as in chats. A path such as messages[].content is a column of lists.
+
+A record is taken apart into those columns and its shape, which holds keys and paths but no value. An output
+is put together from the shape and the released columns, so nothing that has no column can reach it.
+"""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import IO, Any
+
+import polars as pl
+
+from textveil.errors import TextveilError
+from textveil.tables import cells
+from textveil.tables.cells import Cell, Literal, to_json
+from textveil.tables.jsonl import JsonLinesTable, json_cell
+from textveil.tables.staging import carried_column
+from textveil.tables.table import Options
+
+_SHAPE = "textveil:shape"
+_STEP = re.compile(r"\[\]|\.")
+_ROLE_KEY = re.compile(r"\.(?:role|from|speaker|sender|author|type)$")
+_ROLES = frozenset(
+    """user assistant system developer tool function model human gpt ai bot chatbot prompter observation
+    ipython agent customer client support operator caller visitor patient doctor nurse therapist counsellor
+    counselor interviewer interviewee participant moderator student teacher tutor a b message text image
+    image_url audio input_audio file document refusal input_text output_text input_image thinking
+    tool_use tool_result function_call function_call_output""".split()  # noqa: SIM905
+)
+_STRUCTURE = (
+    "The structure of each row: its keys and the length of its lists, such as the number of messages. "
+    "What is exposed of a text is exposed of each text in it."
+)
+_AS_ONE_ROW = "A row is charged for all its texts together. Its neighbours have the same structure."
+
+
+def names_a_path(expect: Sequence[str]) -> bool:
+    return any(map(_STEP.search, expect))
+
+
+class ChatTable(JsonLinesTable):
+    def __init__(self, stream: IO[bytes], name: str, options: Options, scratch: IO[bytes]) -> None:
+        self._named = set(options.expect)
+        self._opened: set[str] | None = None
+        self._roots: dict[str, str] = {}
+        """The key of the record that each path starts from."""
+        self._containers: set[str] = set()
+        super().__init__(stream, name, options, scratch)
+        self.columns.remove(_SHAPE)
+        if self._roots:
+            self.exposed.append(_STRUCTURE)
+            self.rule.append(_AS_ONE_ROW)
+        else:
+            self.nested_text.clear()
+
+    def _cells(self, record: dict[str, Any]) -> dict[str, Cell]:
+        if self._opened is None:
+            # A key may have a dot in it.
+            paths = self._named.difference(record)
+            self._opened = {path[: step.start()] for path in paths for step in _STEP.finditer(path)}
+        row, shape = {}, {}
+        for key, value in record.items():
+            if key not in self._opened:
+                if key == _SHAPE or key in self._roots:
+                    raise TextveilError(f'{self.name} has a key "{key}", which is also a path. Rename it.')
+                row[key] = json_cell(value)
+                if isinstance(value, dict | list) and _holds_text(value):
+                    self.nested_text.add(key)
+                continue
+            leaves: dict[str, list[Any]] = defaultdict(list)
+            shape[key] = self._take_apart(value, key, leaves)
+            for path, values in leaves.items():
+                if path not in self._roots and (path in row or path in self._keys):
+                    raise TextveilError(f'{self.name} has a key "{path}", which is also a path. Rename it.')
+                self._roots[path], row[path] = key, self._list_cell(path, values)
+        return row | {_SHAPE: Cell("string", json.dumps(shape))}
+
+    def _take_apart(self, value: Any, path: str, leaves: dict[str, list[Any]]) -> Any:
+        """The value's shape, in which a leaf is the name of its column."""
+        if path in (self._opened or ()):
+            if isinstance(value, dict):
+                return {key: self._take_apart(item, f"{path}.{key}", leaves) for key, item in value.items()}
+            if isinstance(value, list):
+                return [self._take_apart(item, f"{path}[]", leaves) for item in value]
+            if value is None:
+                return None
+        elif isinstance(value, list) and path in self._named and path.endswith(".content"):
+            return [self._take_part(part, path, leaves) for part in value]
+        leaves[path].append(value)
+        return path
+
+    def _take_part(self, part: Any, path: str, leaves: dict[str, list[Any]]) -> Any:
+        """Chat APIs also write a message's content as parts, such as {"type": "text", "text": "Hello"}."""
+        if not isinstance(part, dict):
+            return self._take_apart(part, path, leaves)
+        paths = (path if key == "text" else f"{path}[].{key}" for key in part)
+        return {key: self._take_apart(part[key], own, leaves) for key, own in zip(part, paths, strict=True)}
+
+    def _list_cell(self, path: str, values: list[Any]) -> Cell:
+        roles = _ROLES if _ROLE_KEY.search(path) else ()
+        if any(_holds_text(value) and str(value).lower() not in roles for value in values):
+            self.nested_text.add(path)
+        if any(isinstance(value, dict | list) for value in values):
+            self._containers.add(path)
+        texts = [value if value is None or isinstance(value, str) else to_json(value) for value in values]
+        return Cell("nested", json.dumps(texts), to_json(values))
+
+    def parts(self, batch: pl.DataFrame, column: str) -> pl.Series:
+        if column in self._containers:
+            raise TextveilError(
+                f'"{column}" holds lists or objects. Name the texts in them by a longer path, such as '
+                f"'{column}[].text' or '{column}.text'."
+            )
+        return self._lists(batch, column) if column in self._roots else super().texts(batch, column)
+
+    def texts(self, batch: pl.DataFrame, column: str) -> pl.Series:
+        parts = self.parts(batch, column)
+        return parts.list.join("\n") if column in self._roots else parts
+
+    def strings(self, batch: pl.DataFrame, column: str) -> pl.Series:
+        if column in self._roots:
+            return self._lists(batch, column).list.join("\n")
+        return super().strings(batch, column)
+
+    def values(self, batch: pl.DataFrame, column: str) -> pl.Series:
+        return self._lists(batch, column).explode() if column in self._roots else self.strings(batch, column)
+
+    def _lists(self, batch: pl.DataFrame, column: str) -> pl.Series:
+        return cells.as_text(batch[column]).fill_null("[]").str.json_decode(pl.List(pl.String))
+
+    def restore(self, released: Mapping[str, pl.Series], rows: pl.DataFrame) -> pl.DataFrame:
+        lists = {path: _values(column) for path, column in released.items() if path in self._roots}
+        records = [
+            _put_together(json.loads(shape), {path: iter(values[row]) for path, values in lists.items()})
+            for row, shape in enumerate(rows[_SHAPE])
+        ]
+        restored = {self._roots.get(name, name): column for name, column in released.items()}
+        for root in {self._roots[path] for path in lists}:
+            restored[root] = carried_column(
+                [json_cell(each[root]) if root in each else None for each in records]
+            )
+        return pl.DataFrame(restored)
+
+
+def _values(column: pl.Series) -> list[list[Any]]:
+    """Of a privatised column or a copied one."""
+    if not cells.is_carried(column):
+        return column.to_list()
+    decoder = json.JSONDecoder(parse_int=Literal, parse_float=Literal, parse_constant=Literal)
+    return [decoder.decode(values or "[]") for values in column.struct.field("json")]
+
+
+def _put_together(shape: Any, values: Mapping[str, Iterator[Any]]) -> Any:
+    def kept(part: Any) -> bool:
+        return not isinstance(part, str) or part in values
+
+    if isinstance(shape, dict):
+        return {key: _put_together(part, values) for key, part in shape.items() if kept(part)}
+    if isinstance(shape, list):
+        return [_put_together(part, values) for part in shape if kept(part)]
+    return None if shape is None else next(values[shape])
+
+
+def _holds_text(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_holds_text, value.values() if isinstance(value, dict) else value))
+    return type(value) is str and bool(value)
