@@ -8,7 +8,7 @@ import pytest
 import xlsxwriter
 
 from textveil.errors import TextveilError
-from textveil.release.columns import Screen
+from textveil.release.screening import Screen
 from textveil.tables import open_table, read_table
 
 EXACT = ("--epsilon", 500)

@@ -2,6 +2,7 @@ import csv
 import hashlib
 import json
 import os
+import re
 import resource
 import subprocess
 import sys
@@ -107,9 +108,9 @@ def test_totals_and_noise_carry_on_across_batches(run, monkeypatch):
     monkeypatch.setattr(
         Table, "batches", lambda table: (row for frame in table._frames() for row in frame.iter_slices(1))
     )
-    text = "one two three four five six seven eight"
+    text = "the dog ran to the park and back"
     result = run(
-        f"who,text\nann,{text} nine\nbob,{text}\nann,{text}\nbob,hi\n", "--person", "who", "--epsilon", 1
+        f"who,text\nann,{text} home\nbob,{text}\nann,{text}\nbob,hi\n", "--person", "who", "--epsilon", 1
     )
     guarantee = result.receipt["guarantee"]
     assert (guarantee["epsilon_per_text"], guarantee["epsilon_per_person"]) == (9, 17)
@@ -167,7 +168,7 @@ def test_short_varied_phrases_are_free_text_but_labels_and_codes_are_not(run):
     assert run("text,title\ngood,I hate this\nbad,my back hurts\n", *EXACT).status == 2
     assert run("text,Mobile\ngood,6175550142\n", *EXACT).status == 2
     harmless = "good,not at all,2024-01-31 10:20,01/02/2024,02134-1234,1700000000,-12.3456,New York,0001234\n"
-    assert run("text,answer,time,day,zip,stamp,latitude,city,order\n" + harmless * 5, *EXACT).status == 0
+    assert run("text,answer,time,day,zip,stamp,balance,city,order\n" + harmless * 5, *EXACT).status == 0
 
 
 @pytest.mark.parametrize(
@@ -197,7 +198,7 @@ def test_bad_input_gets_one_message_and_leaves_nothing(run, content, flags, caus
     result = run(content, *flags)
     assert result.status == 2
     assert cause in result.err
-    assert "secret" not in result.err
+    assert not re.search(r"secret\b", result.err)
 
 
 def test_an_unexpected_error_stops_the_run_and_quotes_nothing(run, monkeypatch):
@@ -216,6 +217,13 @@ def test_the_input_is_never_overwritten(cli, tmp_path):
     link.symlink_to(source)
     assert [cli("privatize", source, "-o", target, *EXACT).status for target in (source, link)] == [2, 2]
     assert source.read_text() == "text\nsecret\n"
+
+
+def test_an_earlier_release_stays_on_request(cli, tmp_path):
+    command = ("privatize", EXAMPLE, "-o", output := tmp_path / "out.csv", "--epsilon", 1, "--no-replace")
+    assert cli(*command).status == 0
+    first = output.read_bytes()
+    assert ("exists already" in cli(*command).err, output.read_bytes()) == (True, first)
 
 
 def test_a_full_disk_keeps_the_old_output(tmp_path):

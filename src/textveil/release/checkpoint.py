@@ -16,6 +16,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from textveil.errors import TextveilError
@@ -89,7 +90,12 @@ class Checkpoint:
             {f"texts {n}": column.texts.implode() for n, column in enumerate(columns)}
             | {f"covered {n}": pl.Series(column.covered).implode() for n, column in enumerate(columns)}
         ).write_ipc(texts)
-        counts = json.dumps([[column.words, column.unknown] for column in columns])
+        counts = json.dumps(
+            [
+                [each.words, each.unknown, None if each.parts is None else each.parts.tolist()]
+                for each in columns
+            ]
+        )
         try:
             if not self._connection.in_transaction:
                 self._connection.execute("BEGIN")
@@ -108,12 +114,14 @@ class Checkpoint:
     def load(self, first_row: int, rows: int) -> list[Rewritten] | None:
         query = "SELECT counts, texts FROM pieces WHERE job = ? AND first_row = ?"
         for counts, texts in self._connection.execute(query, [self.job, first_row]).fetchall():
-            saved = pl.read_ipc(texts)
-            if len(saved["covered 0"][0]) == rows:
-                return [
-                    Rewritten(saved[f"texts {n}"][0], saved[f"covered {n}"][0].to_numpy(), words, unknown)
-                    for n, (words, unknown) in enumerate(json.loads(counts))
-                ]
+            saved, columns = pl.read_ipc(texts), []
+            for n, (words, unknown, listed) in enumerate(json.loads(counts)):
+                covered = saved[f"covered {n}"][0].to_numpy()
+                parts = None if listed is None else np.array(listed, np.int64)
+                if len(covered if parts is None else parts) != rows:
+                    return None
+                columns.append(Rewritten(saved[f"texts {n}"][0], covered, words, unknown, parts))
+            return columns
         return None
 
 
@@ -176,7 +184,7 @@ def _claim(folder: Path, output_folder: Path) -> bool:
 
 
 def _digests(description: dict[str, Any]) -> str:
-    """Hashed, as settings can hold a seed or the user's kept words."""
+    """Hashed, as settings can hold a seed or the user's own word lists."""
     return json.dumps(
         {part: hashlib.sha256(repr(value).encode()).hexdigest() for part, value in description.items()}
     )

@@ -7,6 +7,8 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Unpack
 
+import polars as pl
+
 from textveil.core.noise import new_key
 from textveil.core.receipt import Receipt, file_sha256, receipt_path
 from textveil.errors import TextveilError, TextveilWarning
@@ -32,6 +34,7 @@ def privatize_file(
     columns: str | Sequence[str] = (),
     drop: str | Sequence[str] = (),
     pass_columns: str | Sequence[str] = (),
+    hide_columns: str | Sequence[str] = (),
     id: str | None = None,
     person: str | None = None,
     format: str | None = None,
@@ -41,6 +44,7 @@ def privatize_file(
     sheet: str | None = None,
     header_row: int | None = None,
     seed: int | str | None = None,
+    source_map: str | os.PathLike[str] | None = None,
     resume: bool = False,
     ledger: str | os.PathLike[str] | None = None,
     cap: float | None = None,
@@ -50,7 +54,9 @@ def privatize_file(
 ) -> Receipt:
     """Write a privatised copy of `source` to `output`, and its receipt beside it, as the command does."""
     refuse_broken_fork()
-    names = [[given] if isinstance(given, str) else given for given in (columns, drop, pass_columns)]
+    names = [
+        [given] if isinstance(given, str) else given for given in (columns, drop, pass_columns, hide_columns)
+    ]
     reading = {
         "format": format,
         "encoding": encoding,
@@ -60,7 +66,13 @@ def privatize_file(
         "header_row": header_row,
     }
     layout = Layout(
-        columns=names[0], drop=names[1], passed=names[2], identity=id, person=person, reading=reading
+        columns=names[0],
+        drop=names[1],
+        passed=names[2],
+        hide=names[3],
+        identity=id,
+        person=person,
+        reading=reading,
     )
     outcome = release_file(
         Path(source),
@@ -69,6 +81,7 @@ def privatize_file(
         layout,
         seed,
         resume=resume,
+        source_map=None if source_map is None else Path(source_map),
         ledger=Spending.of(ledger, cap, cap_delta=cap_delta, renamed_from=renamed_from),
     )
     for notice in outcome.notices:
@@ -86,16 +99,17 @@ def release_file(
     resume: bool = False,
     resumable: bool = True,
     ledger: Spending | None = None,
+    source_map: Path | None = None,
 ) -> Outcome:
     """A `source` of None is standard input."""
     output_format = format_of(output)
-    _check_paths(source, output, resume, ledger)
+    _check_paths(source, output, resume, ledger, source_map)
     if ledger:
         ledger.holder(layout.person, layout.identity)
     reader = Source(source, settings, layout)
     with (
         reader.open() as table,
-        open_checkpoint(output) if resumable and reader.is_file else nullcontext() as state,
+        open_checkpoint(output) if resumable and reader.repeatable else nullcontext() as state,
     ):
         resuming, token = _resumes(output, state, resume), state.token if state else None
         with (
@@ -103,12 +117,16 @@ def release_file(
             atomic_path(output, token=token) as scratch,
         ):
             roles = reader.roles(table)
+            if source_map and not table.sources:
+                raise TextveilError("--source-map is for a folder of documents.")
+            if output_format == "txt" and len(table.sources) * settings.copies == 1:
+                output_format = "document"
             run = Run(settings, seed, key := new_key(seed))
             if state:
                 given = {name: value for name, value in layout.reading.items() if value is not None}
                 description = {
                     "textveil's version": __version__,
-                    "the input": reader.sha256(),
+                    "the input": reader.sha256(table),
                     "the settings": (
                         run.context,
                         settings.mechanism,
@@ -133,6 +151,8 @@ def release_file(
                     writer.write(frame)
             outcome = job.outcome(file_sha256(scratch))
             receipt_scratch.write_text(outcome.receipt.to_json(), encoding="utf-8")
+            if source_map:
+                _write_map(source_map, table.sources, settings.copies)
             # A kill between the two renames must not leave an old receipt beside the new output.
             receipt_path(output).unlink(missing_ok=True)
     return outcome
@@ -161,13 +181,31 @@ def _resumes(output: Path, state: Checkpoint | None, asked: bool) -> bool:
     return False
 
 
-def _check_paths(source: Path | None, output: Path, resume: bool, ledger: Spending | None) -> None:
-    if (resume or ledger) and (source is None or (source.exists() and not source.is_file())):
+def _check_paths(
+    source: Path | None, output: Path, resume: bool, ledger: Spending | None, source_map: Path | None
+) -> None:
+    folder = source is not None and source.is_dir()
+    if ledger and folder:
+        raise TextveilError("A ledger knows people by a column, and a folder of documents has none for that.")
+    if (resume or ledger) and not folder and (source is None or (source.exists() and not source.is_file())):
         raise TextveilError("--resume and --ledger read the input twice, so it must be a file, not a pipe.")
-    for target in (output, receipt_path(output)):
+    targets = [output, receipt_path(output), *filter(None, [source_map])]
+    if source_map and (format_of(source_map) == "txt" or len({path.resolve() for path in targets}) < 3):
+        raise TextveilError("--source-map needs a table of its own, such as sources.csv.")
+    for target in targets:
         refuse_overwrite(target, [source or Path("/dev/stdin")])
+        if source and folder and target.resolve().is_relative_to(source.resolve()):
+            raise TextveilError(f"{target} would lie among the private documents. Write it outside {source}.")
         if ledger and target.resolve() in (ledger.path, ledger.key_path):
             raise TextveilError(f"{target} belongs to the ledger. Choose another name for the output.")
+
+
+def _write_map(target: Path, sources: Sequence[Path], copies: int) -> None:
+    """Which file each row of the output came from. A full path cannot be taken for a formula."""
+    names = [os.fsencode(path.absolute()).decode(errors="backslashreplace") for path in sources]
+    rows = pl.DataFrame({"source": [name for name in names for _ in range(copies)]}).with_row_index("row", 1)
+    with atomic_path(target, mode=0o600) as scratch, write_table(scratch, format_of(target)) as writer:
+        writer.write(rows)
 
 
 def _charge(

@@ -13,13 +13,17 @@ import polars as pl
 from textveil.plumbing.arrays import Floats
 from textveil.plumbing.progress import progress
 from textveil.release.checkpoint import Checkpoint
-from textveil.release.columns import COPY_COLUMN, Roles, Screen
+from textveil.release.columns import COPY_COLUMN, Roles
 from textveil.release.identities import PersonTotals, UniqueIds
 from textveil.release.outcome import Outcome, conclude, reading_stage
 from textveil.release.run import Released, Run
+from textveil.release.screening import Screens
 from textveil.tables import Table, write_table
 
 _ROWS_TO_JUDGE = 500
+_PLAIN = ("txt", "document")
+# A sign before a number or a word is harmless: a formula needs a call or a link to do anything.
+_FORMULA = r"^\s*(?:=\S|= .*[(|!]|[-+@].*[\w'](?:[(|]|!\w))"
 
 
 @dataclass(frozen=True, repr=False)
@@ -27,6 +31,7 @@ class _Piece:
     first_row: int
     rows: pl.DataFrame
     texts: list[pl.Series]
+    hidden: list[pl.Series]
     identities: pl.Series
     fraction_done: float
 
@@ -37,16 +42,18 @@ class Job:
     ) -> None:
         self._table, self._roles, self._run = table, roles, run
         self._output_format, self._check_input = output_format, check_input
-        self._numbered = run.settings.copies > 1 and output_format != "txt"
+        self._numbered = run.settings.copies > 1 and output_format not in _PLAIN
         if self._numbered:
             roles.refuse_copy_column()
         self._people = PersonTotals()
+        self._formulas: dict[str, None] = {}
 
     def frames(self, checkpoint: Checkpoint | None) -> Iterator[pl.DataFrame]:
         with progress("Privatising", None if self._table.fraction_read() is None else 1) as report:
             for piece, (rewritten, costs) in self._released(checkpoint):
                 if self._roles.person is not None:
                     self._people.add(self._table.texts(piece.rows, self._roles.person), costs)
+                self._look_for_formulas(piece.rows)
                 yield self._assemble(piece.rows, [column.texts for column in rewritten])
                 report(piece.fraction_done)
 
@@ -55,35 +62,67 @@ class Job:
         with progress("Counting", 1) as report, write_table(Path(os.devnull), self._output_format) as nowhere:
             for piece in self._pieces():
                 nowhere.write(self._assemble(piece.rows, list(map(self._stand_in, piece.texts))))
-                yield self._table.texts(piece.rows, holder), self._run.spending(piece.texts)
+                yield self._table.texts(piece.rows, holder), self._run.spending(piece.texts, piece.hidden)
                 report(piece.fraction_done)
 
     def outcome(self, sha256: str) -> Outcome:
-        reading = reading_stage(self._table.rule, self._run.settings.length is not None)
+        table = self._table
+        reading = reading_stage(table.rule, table.exposed)
         outcome = conclude(self._run, self._roles, sha256, self._people.worst(), [reading])
-        return Outcome(outcome.receipt, [*self._table.notices, *outcome.notices])
+        notices = [*table.notices, *outcome.notices]
+        if table.format == "txt" and self._run.rows > 1:
+            notices.append(
+                "Each line was a text of its own, so the ε of a text is that of the worst line. If the "
+                "file is one document, give --format document to get the ε of the whole."
+            )
+        if names := ", ".join(f'"{name}"' for name in self._formulas):
+            notices.append(
+                f"A spreadsheet may run a copied cell of {names} as a formula. To open the output in one "
+                "safely, write .xlsx."
+            )
+        return Outcome(outcome.receipt, notices)
+
+    def _look_for_formulas(self, rows: pl.DataFrame) -> None:
+        """CSV cannot mark a cell as text, and a copied cell is never altered."""
+        for name in self._roles.order if self._output_format in ("csv", "tsv") else ():
+            cells = pl.Series([name])
+            if name in self._roles.copied:
+                cells.append(self._table.strings(rows, name))
+            if cells.str.contains(_FORMULA).any():
+                self._formulas[name] = None
 
     def _stand_in(self, texts: pl.Series) -> pl.Series:
         """About as long as the output will be, where a format limits that."""
         settings = self._run.settings
-        follows_input = self._output_format == "xlsx" and not (settings.length or settings.cap)
+        if texts.dtype == pl.List:
+            return texts.list.eval(pl.element().str.head(0)).gather(
+                np.arange(len(texts)).repeat(settings.copies)
+            )
+        follows_input = self._output_format == "xlsx" and not (
+            settings.length or settings.mechanism.draws_per_text
+        )
         sizes = texts.str.len_chars().fill_null(0) if follows_input else pl.lit(2 * (settings.length or 1))
         blank = pl.repeat("x", len(texts), eager=True).str.pad_end(sizes, "x")
         return blank.gather(np.arange(len(texts)).repeat(settings.copies))
 
     def _pieces(self) -> Iterator[_Piece]:
         table, roles = self._table, self._roles
-        screens = {column: Screen(column) for column in roles.unvouched}
+        known = dict.fromkeys(table.hidden_columns, "is hidden in the sheet")
+        known |= dict.fromkeys(table.nested_text, "holds nested text")
+        known = {name: known[name] for name in roles.unvouched if name in known}
+        screens, stopping = Screens(roles.unvouched, known), False
         ids = None if roles.identity is None else UniqueIds(roles.identity)
         position, fraction = 0, 0.0
         for batch in table.batches():
             self._check_input()
-            texts = [table.texts(batch, column) for column in roles.private]
-            for column, screen in screens.items():
-                screen.read(table.strings(batch, column), texts)
-                # Do not wait for the end: a killed job leaves what it has written so far.
-                if position + len(batch) >= _ROWS_TO_JUDGE:
-                    screen.finish()
+            texts = [table.parts(batch, column) for column in roles.private]
+            cells = {column: table.values(batch, column) for column in roles.unvouched}
+            screens.read(cells, [column for column in texts if column.dtype == pl.String])
+            # A killed job leaves what it has written, so writing stops at the first finding. Reading goes
+            # on, for one message to list them all.
+            if stopping := stopping or (position + len(batch) >= _ROWS_TO_JUDGE and bool(screens.findings())):
+                continue
+            hidden = [table.strings(batch, column) for column in roles.hidden]
             identities = pl.Series(np.arange(position, position + len(batch)))
             if ids and roles.identity is not None:
                 ids.add(identities := table.texts(batch, roles.identity))
@@ -94,12 +133,12 @@ class Job:
                     position + rows.start,
                     batch[rows],
                     [column[rows] for column in texts],
+                    [column[rows] for column in hidden],
                     identities[rows],
                     done,
                 )
             position, fraction = position + len(batch), fraction + gained
-        for screen in screens.values():
-            screen.finish()
+        screens.finish()
         if ids:
             ids.finish()
 
@@ -129,15 +168,23 @@ class Job:
                 yield finish()
 
     def _release(self, piece: _Piece) -> Released:
-        return self._run.release(dict(zip(self._roles.private, piece.texts, strict=True)), piece.identities)
+        return self._run.release(
+            dict(zip(self._roles.private, piece.texts, strict=True)), piece.identities, piece.hidden
+        )
 
     def _assemble(self, rows: pl.DataFrame, private: list[pl.Series]) -> pl.DataFrame:
         """Built from named parts only, so that an original text column cannot slip through."""
         copies = self._run.settings.copies
         repeat = slice(None) if copies == 1 else np.arange(len(rows)).repeat(copies)
         parts = {name: rows[name][repeat] for name in self._roles.copied}
+        if self._output_format == "txt":
+            # The noise can put a line break into any text, and there a line is a row.
+            private = [
+                texts.str.replace_all(r"[\r\n]+", " ") if texts.dtype == pl.String else texts
+                for texts in private
+            ]
         parts |= dict(zip(self._roles.private, private, strict=True))
-        ordered = {name: parts[name] for name in self._roles.order}
+        frame = self._table.restore({name: parts[name] for name in self._roles.order}, rows[repeat])
         if self._numbered:
-            ordered[COPY_COLUMN] = pl.Series(np.tile(np.arange(1, copies + 1), len(rows)))
-        return pl.DataFrame(ordered)
+            return frame.hstack([pl.Series(COPY_COLUMN, np.tile(np.arange(1, copies + 1), len(rows)))])
+        return frame

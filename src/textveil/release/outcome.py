@@ -9,6 +9,8 @@ from textveil.core.stages import Stage
 from textveil.release.columns import Roles
 from textveil.release.run import Run
 
+_AS_READ = "The guarantee is about the table as read."
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -28,7 +30,7 @@ def conclude(
     receipt = run.receipt(
         sha256,
         layout=roles.describe() | (engine or {}),
-        stages=[Stage("copy", exposed=tuple(roles.exposed())), *stages],
+        stages=[roles.stage(), *stages],
         per_person=worst_person if roles.person in roles.copied else None,
     )
     notices = list(filter(None, [run.unknown_warning()]))
@@ -40,11 +42,10 @@ def conclude(
     return Outcome(receipt, notices)
 
 
-def reading_stage(rule: Sequence[str], fixed_length: bool) -> Stage:
-    """`rule` is a table's. Nothing here depends on a text."""
-    blank = ["A row that holds nothing but spaces may be left out."] * (not fixed_length)
-    return Stage("read", notes=(" ".join(["The guarantee is about the table as read.", *rule, *blank]),))
+def reading_stage(rule: Sequence[str], exposed: Sequence[str] = ()) -> Stage:
+    """From a table's `rule` and `exposed`. Nothing here depends on a text."""
+    return Stage("read", exposed=tuple(exposed), notes=(" ".join([_AS_READ, *rule]),))
 
 
 def exposed_by_reading(roles: Roles, format: str, encoding: str | None) -> list[Stage]:
-    return [reading_stage([], roles.lost_rows is not None)]
+    return [reading_stage([])]

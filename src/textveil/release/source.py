@@ -20,14 +20,16 @@ class Layout:
     columns: Sequence[str] = ()
     drop: Sequence[str] = ()
     passed: Sequence[str] = ()
+    hide: Sequence[str] = ()
     identity: str | None = None
     person: str | None = None
     reading: dict[str, Any] = field(default_factory=dict)
 
     @property
     def expected(self) -> list[str]:
-        """The names that mark a row as the header."""
-        return [*(self.columns or ["text"]), *self.drop, *self.passed]
+        """The names that mark a row as the header, and the paths that a chat is taken apart at."""
+        paths = [name for name in (self.identity, self.person) if name and "." in name]
+        return [*(self.columns or ["text"]), *self.drop, *self.passed, *self.hide, *paths]
 
 
 class Source:
@@ -36,7 +38,7 @@ class Source:
     def __init__(self, path: Path | None, settings: Settings, layout: Layout) -> None:
         self._path, self._layout = path, layout
         self._fixed_length = settings.length is not None
-        self.is_file = path is not None and path.is_file()
+        self.repeatable = path is not None and (path.is_file() or path.is_dir())
         self._first_stamp = self._stamp()
 
     def open(self) -> AbstractContextManager[Table]:
@@ -55,10 +57,11 @@ class Source:
             layout.identity,
             layout.person,
             self._fixed_length,
+            layout.hide,
         )
 
-    def sha256(self) -> str | None:
-        return file_sha256(self._path) if self._path else None
+    def sha256(self, table: Table) -> list[str]:
+        return [file_sha256(path) for path in table.sources or filter(None, [self._path])]
 
     def check_unchanged(self) -> None:
         if self._stamp() != self._first_stamp:

@@ -1,6 +1,7 @@
 """A receipt in a few lines for the terminal."""
 
 from textveil.core.receipt import Receipt
+from textveil.mechanisms.registry import BUILT_IN
 
 # Beyond this, e^ε exceeds 20,000, and the bound alone rules out almost nothing.
 _WEAK_EPSILON = 10
@@ -8,6 +9,7 @@ _WEAK_EPSILON = 10
 _KINDS = {
     "pure": "pure differential privacy",
     "metric": "metric differential privacy, which hides a word well only among similar ones",
+    "approximate": "approximate differential privacy",
     "partial": "PARTIAL. Some of the text is exposed",
     "none": "NONE",
 }
@@ -21,10 +23,13 @@ def summarise(receipt: Receipt) -> str:
         "a text": promise.epsilon_per_text,
         "a person": promise.epsilon_per_person,
     }
+    delta = f", with δ = {promise.delta:.3g}" if promise.delta else ""
     if figures := [f"{bound:,.6g} {unit}" for unit, bound in bounds.items() if bound is not None]:
-        lines.append(f"  At worst, ε is {', '.join(figures)}.")
-    if promise.epsilon_per_text is None:
-        lines += [f"  {note}" for note in promise.notes]
-    elif promise.epsilon_per_text > _WEAK_EPSILON:
+        lines.append(f"  At worst, ε is {', '.join(figures)}{delta}.")
+    caution = getattr(BUILT_IN.get(receipt.mechanism["name"]), "caution", "")
+    if not figures:
+        lines += [f"  {note}" for note in promise.notes if note != caution]
+    elif (promise.epsilon_per_text or 0) > _WEAK_EPSILON:
         lines.append("  For a whole text that is a weak formal promise: its topic and common words may show.")
+    lines += [f"  {caution}"] * bool(caution)
     return "\n".join([*lines, "Exposed:", *(f"  - {item}" for item in promise.exposed)])

@@ -24,6 +24,8 @@ _FILE_FLAGS = (
     "column",
     "drop",
     "passed",
+    "hide_column",
+    "source_map",
     "id",
     "person",
     "format",
@@ -47,6 +49,7 @@ _FILE_FLAGS = (
 @click.option(
     "-o", "--output", type=_PLACE, metavar="OUT", help="Where to write. Its suffix sets the format."
 )
+@click.option("--no-replace", is_flag=True, help="Stop if OUT exists.")
 @click.option("--text", help="Privatise this one text and print it.")
 @click.option("--column", multiple=True, metavar="NAME", help="A column to privatise.  [default: text]")
 @flag_sets.budget_flags("even")
@@ -56,10 +59,17 @@ _FILE_FLAGS = (
 @click.option(
     "--pass", "passed", multiple=True, metavar="COLUMN", help="Copy this column although it looks private."
 )
+@click.option(
+    "--hide-column",
+    multiple=True,
+    metavar="COLUMN",
+    help="Mask each row's value of it in the text, and drop it.",
+)
 @click.option("--copies", type=int, metavar="N", help="Versions of each text. Each costs the budget again.")
 @click.option("--id", metavar="COLUMN", help="A column that is unique for each row.")
 @click.option("--person", metavar="COLUMN", help="Report the worst total over one person's rows.")
 @click.option("--seed", metavar="S", help="Repeatable noise for experiments. It voids the guarantee.")
+@click.option("--source-map", type=flag_sets.FILE, metavar="FILE", help="Privately list each row's document.")
 @click.option("--resume", is_flag=True, help="Go on with the killed job that was writing OUT.")
 @ledger_flags
 @click.option("--engine", type=click.Choice(["local", "spark"]), help="spark reads folders. [default: local]")
@@ -69,7 +79,9 @@ _FILE_FLAGS = (
 def command(source: str | None, text: str | None, as_json: bool, **flags: Any) -> None:
     """Privatise the texts of IN into OUT, and write the receipt to OUT.receipt.json.
 
-    IN is CSV, TSV, JSON Lines, Parquet, xlsx or plain text, or - for standard input.
+    IN is CSV, TSV, JSON Lines, Parquet, xlsx, plain text with a text a line, or - for standard input.
+    It can also be a document (.md, .eml, .docx, .pdf), or a folder of those and .txt files.
+    For a chat in JSON Lines, give --column 'messages[].content'.
     With --engine spark, IN and OUT are folders of Parquet or CSV files.
     """
     from textveil.report.receipt_summary import summarise
@@ -79,6 +91,8 @@ def command(source: str | None, text: str | None, as_json: bool, **flags: Any) -
     output = flags["output"]
     if flags["master"] and flags["engine"] != "spark":
         raise TextveilError("--master goes with --engine spark.")
+    if flags["no_replace"] and output not in (None, _STANDARD) and Path(output).exists():
+        raise TextveilError(f"{output} exists already. Choose another name, or leave out --no-replace.")
     if text is not None:
         receipt = _print_text(text, flags, as_json)
     elif output not in (None, _STANDARD):
@@ -109,9 +123,11 @@ def _print_text(text: str, flags: dict[str, Any], as_json: bool) -> "Receipt":
 
 def _print_file(source: str | None, flags: dict[str, Any], as_json: bool) -> "Receipt":
     """Goes through a scratch file, so that a run that fails halfway prints nothing."""
-    from textveil.tables import format_of
+    from textveil.tables import input_format
 
-    kind = flags["format"] or ("txt" if source in (None, _STANDARD) else format_of(Path(source or "")))
+    path = None if source in (None, _STANDARD) else Path(source or "")
+    if (kind := input_format(path, flags["format"])) == "document":
+        kind = "jsonl" if path and path.is_dir() else "txt"
     if as_json and kind != "txt":
         raise TextveilError("--json and the table cannot both go to standard output. Name a file with -o.")
     with tempfile.TemporaryDirectory() as folder:
@@ -133,11 +149,14 @@ def _release(source: str | None, output: str, flags: dict[str, Any], printing: b
     from textveil.release.settings import Settings
     from textveil.release.source import Layout
 
-    refuse_overwrite(Path(output), [Path(flags[name]) for name in ("keep", "vectors") if flags[name]])
+    inputs = [Path(flags[name]) for name in ("keep", "vectors", "hide", "vocabulary") if flags.get(name)]
+    for target in filter(None, [Path(output), flags["source_map"]]):
+        refuse_overwrite(target, inputs)
     layout = Layout(
         columns=flags["column"],
         drop=flags["drop"],
         passed=flags["passed"],
+        hide=flags["hide_column"],
         identity=flags["id"],
         person=flags["person"],
         reading=flag_sets.reading_options(flags),
@@ -148,20 +167,26 @@ def _release(source: str | None, output: str, flags: dict[str, Any], printing: b
     )
     path = None if source == _STANDARD else source
     if flags["engine"] == "spark":
-        if printing or path is None or flags["resume"]:
-            raise TextveilError("--engine spark goes from one folder to another, without pipes or --resume.")
+        if printing or path is None or flags["resume"] or flags["source_map"]:
+            raise TextveilError(
+                "--engine spark goes from one folder to another, without pipes, --resume or --source-map."
+            )
         require_extra("spark", "--engine spark")
         from textveil.spark.folders import release_folder
 
         outcome = release_folder(path, output, *release, master=flags["master"], ledger=ledger)
     elif printing and flags["resume"]:
         raise TextveilError("--resume needs an output file. Name one with -o.")
-    elif path and Path(path).is_dir():
-        raise TextveilError(f"{path} is a folder. Name one file in it, or give --engine spark.")
     else:
         file = None if path is None else Path(path)
         outcome = release_file(
-            file, Path(output), *release, resume=flags["resume"], resumable=not printing, ledger=ledger
+            file,
+            Path(output),
+            *release,
+            resume=flags["resume"],
+            resumable=not printing,
+            ledger=ledger,
+            source_map=flags["source_map"],
         )
     for notice in outcome.notices:
         announce(f"Note: {notice}")

@@ -1,0 +1,165 @@
+"""The kinds of identifier that a column can hold, and how its header or its values give each away."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+from typing import NamedTuple
+
+import polars as pl
+
+
+class _Kind(NamedTuple):
+    name: str
+    header: str
+    """How a header ends that says so. Only its last words count: "card type" holds no cards."""
+    shape: str
+    """What a value under that header looks like, unlike a flag or a count."""
+    certain: str | None = None
+    """One such value is enough, under any header."""
+
+
+_NUMBER = r"(?: ?(?:number|num|no|nr|id))?"
+_OCTET = r"(?:25[0-5]|2[0-4][0-9]|1?[0-9]{1,2})"
+_HEX = "[0-9a-fA-F]"
+_PEOPLE = (
+    "patient|customer|client|recipient|employee|student|pupil|participant|respondent|member|contact|person"
+    "|author|owner|sender|caller|doctor|physician|nurse|clinician|teacher|manager|agent|reviewer|applicant"
+    "|guest|parent|mother|father|spouse|child|guardian|holder|cardholder|assignee|user|staff|who|kin"
+)
+_KINDS = (
+    _Kind(
+        "names",
+        rf"^(?:your |what is your )?(?:names?|nom|nombre|naam|nome)|(?:{_PEOPLE})(?: s)? ?name|login"
+        r"|(?:first|last|middle|given|family|full|maiden|sur|fore|nick|screen|display|legal|real|f|l) ?names?"
+        r"|name (?:first|last|full)|(?:vor|nach)name|prenom|apellidos?|cognome|(?:voor|achter)naam",
+        r"\p{L}{2}",
+    ),
+    _Kind(
+        "birth dates",
+        r"d ?o ?b|date ?of ?birth|birth ?(?:date|day|dt)|date birth|born(?: on)?|geburts(?:datum|tag)"
+        r"|naissance|nacimiento|nascita|nascimento|geboortedatum",
+        r"[0-9]{6}|[0-9][^0-9]+[0-9]",
+    ),
+    _Kind(
+        "national or record numbers",
+        r"(?:ssn|sin|tin|nino|nhs|mrn|bsn|cpf|dni|pesel|aadhaar|personnummer|passport|medicare|medical record"
+        rf"|social (?:security|insurance)|national (?:insurance|identity)|licen[cs]e){_NUMBER}"
+        rf"|(?:national|tax) ?id{_NUMBER}|(?:ni|tax|insurance) ?(?:number|no)",
+        r"(?:[0-9][ ./-]?){4}",
+        r"^(?:[0-8][0-9]{2}-[0-9]{2}-[0-9]{4}|[A-CEGHJ-PR-TW-Z]{2}(?: ?[0-9]{2}){3} ?[A-D]"
+        r"|[0-9]{3}\.[0-9]{3}\.[0-9]{3}-[0-9]{2})$",
+    ),
+    _Kind(
+        "card or bank numbers",
+        rf"(?:(?:credit|debit)? ?card|cc|pan|iban|bank account){_NUMBER}|(?:account|acct) ?(?:number|num|no)",
+        r"(?:[0-9][ -]?){8}",
+    ),
+    _Kind(
+        "passwords or keys",
+        r"(?:pass ?(?:word|wd|code|phrase)|pwd|passwort|kennwort|mot de passe|contrasena|^pin)(?: hash)?"
+        r"|(?:api|secret|private|access) ?key|(?:api|access|auth|refresh|session) ?token|client secret",
+        r"\S{4}",
+        r"^(?:\$(?:2[abxy]|[156]|argon2\w*|pbkdf2[\w-]*|scrypt)\$|pbkdf2_\w+\$|eyJ[\w-]{8,}\.eyJ"
+        r"|(?:sk[_-]|gh[pos]_|xox[bp]-|AKIA)[\w-]*[A-Za-z0-9]{16})",
+    ),
+    _Kind(
+        "IP addresses",
+        r"(?:ip|ipv|mac) ?(?:address|addr)?",
+        r"[0-9]{7}|[0-9]+\.[0-9]+\.[0-9]|[0-9a-f]:[0-9a-f:]",
+        rf"^(?:{_OCTET}(?:\.{_OCTET}){{3}}|(?:{_HEX}{{1,4}}:){{7}}{_HEX}{{1,4}}|{_HEX}{{2}}(?::{_HEX}{{2}}){{5}}"
+        rf"|{_HEX}{{4}}(?::{_HEX}{{1,4}})*::(?:{_HEX}{{1,4}}:?)+|::ffff:[0-9.]+)(?:$|[:/,])",
+    ),
+    _Kind(
+        "coordinates",
+        r"lat|lon|lng|long|lat ?(?:lng|long?)|(?:lat|long)itude|gps|coord(?:inate)?s|geo ?(?:location|point)",
+        r"[0-9][.,][0-9]{2}|[0-9]°",
+        r"^(?:POINT ?)?[(\[]?-?[0-9]{1,3}\.[0-9]{3,}(?:, ?|; ?| )-?[0-9]{1,3}\.[0-9]{3,}[)\]]?$",
+    ),
+    _Kind(
+        "street addresses",
+        r"street(?: name)?|(?:street|home)? ?address(?: ?line)?|addr"
+        r"|strasse|adresse|anschrift|direccion|indirizzo",
+        r"^[^@/:]*(?:\p{L}{3}[^@:]* [\p{L}0-9]|[0-9],? \p{L}|(?i:stra(?:ss|ß)e|weg|straat))[^@:]*$",
+    ),
+)
+_CERTAIN = "|".join(kind.certain for kind in _KINDS if kind.certain)
+_NO_VALUE = (
+    r"(?i)^\W*(?:n/?a|nan|null|none|unknown|missing|true|false|yes|no|anonymous|redacted|removed|x+)?\W*$"
+)
+_ASKS = re.compile(r"^(?:has|is|have|had|was|same|wants?|needs?) ")
+# Dotted and dashed numbers under such a header are not addresses or national numbers.
+_OF_A_THING = re.compile(r"\b(?:version|ver|build|release|firmware|section|clause|chapter|sku|part|oid|ec)\b")
+_NOT_PEOPLE = re.compile(
+    r"\b(?:city|town|county|state|country|region|province|district|place|location|site|branch|store|shop|ward"
+    r"|office|product|brand|model|make|colou?r|month|day|company|team|plan|category|label|class|font|voice)\b"
+)
+_NAME_LIKE = r"^\p{Lu}[\p{L}'’.-]*$|^\p{L}[\p{L}'’.-]*(?:,? \p{L}[\p{L}'’.-]*){1,4}$"
+_STREET = (
+    r"(?i)(?:^|, )[0-9]+\w?,? (?:[\w'.]+ ){1,4}(?:street|st|road|rd|avenue|ave|lane|ln|drive|dr|boulevard"
+    r"|blvd|court|ct|close|place|pl|terrace|way|square|crescent|highway|parkway|circle|gardens)\b"
+    r"|(?:stra(?:ss|ß)e|str\.|weg|platz|gasse|allee|straat|laan|gatan) [0-9]|^p\.? ?o\.? box [0-9]"
+    r"|^[0-9]+,? (?:rue|avenue|boulevard|chemin) |^(?:calle|avenida|via|viale|rua|ul\.) .*[0-9]"
+)
+
+
+def header_words(column: str) -> str:
+    """In lower case with single spaces, and without accents, digits or remarks in brackets."""
+    spaced = re.sub(
+        r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|\(.*\)", " ", column.rpartition("].")[2]
+    )
+    plain = "".join(c for c in unicodedata.normalize("NFKD", spaced) if not unicodedata.combining(c))
+    return " ".join(re.findall(r"[^\W\d_]+", plain.casefold()))
+
+
+def kind_by_header(header: str, values: pl.Series) -> str | None:
+    """`header` is from `header_words`."""
+    named = (kind for kind in _KINDS if re.search(rf"\b(?:{kind.header})$", header))
+    for kind in () if _ASKS.match(header) else named:
+        if (values.str.contains(kind.shape) & ~values.str.contains(_NO_VALUE)).any():
+            return kind.name
+    return None
+
+
+def kind_by_any_value(header: str, values: pl.Series) -> str | None:
+    if _OF_A_THING.search(header) or (found := values.filter(values.str.contains(_CERTAIN))).is_empty():
+        return None
+    return next(kind.name for kind in _KINDS if kind.certain and found.str.contains(kind.certain).any())
+
+
+def kind_by_most_values(header: str, sample: Collection[str]) -> str | None:
+    """The kinds that a single value can resemble by chance. `sample` has different values."""
+    values = pl.Series(list(sample), dtype=pl.String)
+    values = values.filter(~values.str.contains(_NO_VALUE))
+    compact = values.str.replace_all("[ -]", "")
+    cards = compact.filter(compact.str.contains(r"^(?:3[47][0-9]{13}|[2-6][0-9]{15})$"))
+    ibans = compact.filter(compact.str.contains(r"^[A-Z]{2}[0-9]{2}[A-Z0-9]{11,30}$"))
+    if 2 * (sum(map(_passes_luhn, cards)) + sum(map(_is_iban, ibans))) > len(values):
+        return "card or bank numbers"
+    if 2 * values.str.contains(_STREET).sum() > len(values):
+        return "street addresses"
+    return "names" if not _NOT_PEOPLE.search(header) and _are_names(header, values) else None
+
+
+def _are_names(header: str, values: pl.Series) -> bool:
+    """Under a header such as "patient", a few known names are enough."""
+    personal = bool(re.search(rf"\b(?:{_PEOPLE}|by|to|from)$", header))
+    likely = values.filter(values.str.contains(_NAME_LIKE))
+    if not personal and len(likely) + likely.str.contains(" ").sum() < 4:
+        return False
+    needed = len(values) * (0.4 if personal else 0.6)
+    if len(likely) <= needed:
+        return False
+    from textveil.text.identifiers import Detector
+
+    spans = Detector("names").find(likely)
+    named = pl.DataFrame({"row": spans.rows, "size": spans.ends - spans.starts}).group_by("row").sum()
+    return bool((3 * named["size"] >= likely.str.len_chars().gather(named["row"])).sum() > needed)
+
+
+def _passes_luhn(number: str) -> bool:
+    digits = (int(digit) * (1 + place % 2) for place, digit in enumerate(reversed(number)))
+    return sum(sum(divmod(digit, 10)) for digit in digits) % 10 == 0
+
+
+def _is_iban(number: str) -> bool:
+    return int("".join(str(int(character, 36)) for character in number[4:] + number[:4])) % 97 == 1
