@@ -63,6 +63,7 @@ _ELISION = rf"(?i:{_ELIDED})['’](?={_VOWEL})"
 _TAG = rf"\[[A-Z]+(?:{_GAP}[0-9])?\]"
 _SYMBOL = rf"{_TAG}|\{{[^\s{{}}]{{1,80}}\}}|\n"
 LINE_BREAK = "[line]"
+LINE_ENDS = frozenset(["\r\n", *"\n\r\v\f\x85\u2028\u2029"])
 _EMOJI = r"\p{Extended_Pictographic}(?:[\ufe0f\p{Emoji_Modifier}]|\u200d\p{Extended_Pictographic})*"
 # An unbroken run this long is data, not words. Taking it whole also keeps the search linear.
 BLOB_LENGTH = 256
@@ -173,6 +174,11 @@ def _splitter(pattern: str) -> Callable[[str], list[str]]:
     return lambda chunk: compiled.findall(chunk, concurrent=False)
 
 
+def is_unseen(piece: str) -> bool:
+    """Whether it is a control or format character, or no character at all."""
+    return not piece.isprintable() and not _splitter(_TOKEN)(piece)
+
+
 def _flatten(lists: pl.Series) -> Tokens:
     sizes = lists.list.len()
     lengths = (sizes.fill_null(0) if sizes.has_nulls() else sizes).to_numpy().astype(np.int64)
@@ -189,7 +195,7 @@ def fold(token: str) -> str:
         return "..." if token[0] == "." else "—"
     if token.endswith(("'", "]")) and len(token) > 1:
         return token.removesuffix("'").replace(" ", "_").lower()
-    return LINE_BREAK if token == "\n" else token.lower()
+    return LINE_BREAK if token in LINE_ENDS else token.lower()
 
 
 def without_accents(word: str) -> str:

@@ -36,6 +36,10 @@ def legibility(term: str) -> Floats:
     return row
 
 
+def is_foreign(term: str) -> bool:
+    return bool(legibility(term)[[_FOREIGN, _OPAQUE]].any())
+
+
 def unreadable(counts: Floats) -> Bools:
     """For each passage, from the sum of its terms' rows."""
     english, foreign, unknown, opaque = counts.T

@@ -4,7 +4,7 @@
 mark spans of them. A rule moves only within one text, so a text's spans depend on that text alone.
 """
 
-from textveil.text.identifiers.detector import Detector, Spans
+from textveil.text.identifiers.detector import Detector, Spans, kinds_of_tokens
 from textveil.text.identifiers.hidden import read_hide_list
 
-__all__ = ["Detector", "Spans", "read_hide_list"]
+__all__ = ["Detector", "Spans", "kinds_of_tokens", "read_hide_list"]

@@ -177,6 +177,15 @@ class Detector:
         return Tagger(self.model or "", self._device)
 
 
+def kinds_of_tokens(tokens: pl.Series, masks: Iterable[str], language: str) -> pl.Series:
+    """The kind that each token has by itself, without its context, or null."""
+    detector = Detector(masks, language=language)
+    records = detector.reader().alone(tokens)
+    return pl.Series([None, *KINDS]).gather(
+        detector.kinds_alone(tokens, records["traits"], records["digits"])
+    )
+
+
 def _batches(texts: pl.Series) -> Iterator[slice]:
     batch = texts.str.len_bytes().fill_null(0).to_numpy().cumsum(dtype=np.int64) // _BATCH_BYTES
     cuts = [0, *(np.flatnonzero(np.diff(batch)) + 1).tolist(), len(texts)]

@@ -1,7 +1,6 @@
 """Turns texts into a stream of tokens with their traits. Each different chunk is studied once."""
 
 import re
-import unicodedata
 from collections.abc import Callable
 
 import numpy as np
@@ -15,7 +14,7 @@ from textveil.text.identifiers.lists import Lists, load_lists
 from textveil.text.identifiers.phrases import keys_of, loose_keys_of
 from textveil.text.identifiers.shapes import MAY_HAVE_SHAPE, find_shapes
 from textveil.text.identifiers.stream import KIND, Stream
-from textveil.text.tokens import chunk_pieces, contain, fold_all, split_chunks
+from textveil.text.tokens import LINE_ENDS, chunk_pieces, contain, fold_all, is_unseen, split_chunks
 
 # The caller's own number for each token, from its folded form.
 Coder = Callable[[pl.Series], NDArray[np.int32]]
@@ -31,7 +30,6 @@ _OF_TOKENS = {
 }
 # `shape` is the kind of the token's shape, and negative where that began with an earlier token.
 _OF_CHUNKS = _OF_TOKENS | {"offset": "i4", "shape": "i1"}
-_LINE_BREAKS = "\n\r\v\f\x85\u2028\u2029"
 _YEAR = r"(?:1[5-9]|20)[0-9]{2}"
 _DAY = r"(?:0?[1-9]|[12][0-9]|3[01])"
 _NUMBERS = re.compile(
@@ -141,17 +139,13 @@ class Reader:
 def _form(token: str, folded: str) -> tuple[int, int]:
     """The traits of its spelling, and its count of digits."""
     if token.isspace():
-        return t.BREAK if token[0] in _LINE_BREAKS else t.SPACE, 0
+        return t.BREAK if token in LINE_ENDS else t.SPACE, 0
     if digits := sum(map(str.isdecimal, folded)):
         number = _NUMBERS.fullmatch(folded)
         traits = t.DIGITS | (_TRAIT_OF_NUMBER[str(number.lastgroup)] if number else 0)
         return traits | (0 if any(map(str.isalpha, folded)) else t.NUMERAL), digits
     if not token[0].isalpha():
-        return t.UNSEEN if len(token) == 1 and unicodedata.category(token) in (
-            "Cc",
-            "Cf",
-            "Co",
-        ) else t.MARK, 0
+        return t.UNSEEN if is_unseen(token) else t.MARK, 0
     if token.isupper():
         return t.INITIAL if len(folded) == 1 else t.SHOUTED, 0
     return t.LOWER if token[0] == token[0].lower() else t.CAPITAL, 0
