@@ -31,6 +31,11 @@ class Privatizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     `receipts` names a folder that gets a file for each release, from any process.
     """
 
+    # For one that was pickled before it had these options.
+    vocabulary: str | PathLike[str] | None = None
+    mask_model: str | PathLike[str] | None = None
+    hide: Iterable[str] = ()
+
     def __init__(
         self,
         *,
@@ -49,6 +54,9 @@ class Privatizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         encode_words: bool = False,
         device: str | None = None,
         receipts: str | PathLike[str] | None = None,
+        vocabulary: str | PathLike[str] | None = None,
+        mask_model: str | PathLike[str] | None = None,
+        hide: Iterable[str] = (),
     ) -> None:
         self.epsilon = epsilon
         self.text_epsilon = text_epsilon
@@ -65,6 +73,9 @@ class Privatizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.encode_words = encode_words
         self.device = device
         self.receipts = receipts
+        self.vocabulary = vocabulary
+        self.mask_model = mask_model
+        self.hide = hide
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Checks the options and notes the columns' names. It learns nothing from the texts."""
@@ -111,7 +122,7 @@ class Privatizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         given = self.get_params(deep=False).items()
         if any(isinstance(value, Iterator) for _, value in given):
             raise TextveilError(
-                "An iterator would be empty after its first use. Give mask and keep as lists."
+                "An iterator would be empty after its first use. Give mask, hide and keep as lists."
             )
         return cast(
             Options, {name: value for name, value in given if value is not None and name != "receipts"}

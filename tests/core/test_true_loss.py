@@ -93,7 +93,9 @@ def prepared(text, settings, lexicon):
         settings.mechanism.channel(lexicon, np.array([word]), max(epsilon, 1e-9))[0]
         for word, epsilon in zip(plan.mapped.words, plan.epsilon, strict=True)
     ]
-    return plan.tokens.flat.to_list(), np.log(np.maximum(rows, 1e-300))
+    # A split that reads the raw text is charged for any change in it.
+    words = plan.tokens.flat.to_list() if settings.allocate == "even" else [text] * len(rows)
+    return words, np.log(np.maximum(rows, 1e-300))
 
 
 @pytest.mark.parametrize("options", SETTINGS, ids=str)

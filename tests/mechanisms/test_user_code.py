@@ -25,10 +25,7 @@ def count(text, epsilon, unit="words"):
 
 def test_a_function_reads_masked_texts_and_is_promised_nothing():
     private, receipt = privatize(["Write to Maria at m@example.org", "", None], mechanism=str.upper)
-    assert private[1:] == ["", None]
-    assert private[0].startswith("WRITE TO ")
-    assert "MARIA" not in private[0]
-    assert "EXAMPLE" not in private[0]
+    assert private == ["WRITE TO [NAME 1] AT [EMAIL]", "", None]
     assert (receipt.guarantee.kind, receipt.guarantee.epsilon_per_text) == ("none", None)
 
 

@@ -56,6 +56,12 @@ def lexicon_flags() -> Callable[[F], F]:
             "--vectors", metavar="MODEL_OR_FILE", help="A model, or a GloVe, word2vec or fastText file."
         ),
         click.option(
+            "--vocabulary",
+            type=FILE,
+            metavar="FILE",
+            help="The domain's words: public text, a list, a summary.",
+        ),
+        click.option(
             "--encode-words", is_flag=True, default=None, help="Better vectors for rare words. Built once."
         ),
         click.option(
@@ -63,9 +69,12 @@ def lexicon_flags() -> Callable[[F], F]:
         ),
         click.option(
             "--mask",
-            metavar="names,places,numbers|none",
-            help="What becomes a placeholder, with addresses, URLs and long numbers.  [default: names]",
+            metavar="KINDS",
+            help="The identifiers to mask: all, none, or a list such as names,places or all,-dates.  "
+            "[default: all for generalize, otherwise names, addresses, URLs and long numbers]",
         ),
+        click.option("--mask-model", metavar="NAME", help="A token classifier that finds more identifiers."),
+        click.option("--hide", type=FILE, metavar="FILE", help="Your own words and patterns to mask."),
         click.option("--keep", type=FILE, metavar="WORDS_FILE", help="Words to copy. They are exposed."),
         click.option("--keep-stopwords", is_flag=True, help="Copy stop words. They are exposed."),
     )
@@ -116,14 +125,21 @@ def release_options(flags: dict[str, Any]) -> "Options":
     from textveil.allocation.scoring import Scoring
     from textveil.mechanisms.registry import by_name
     from textveil.release.settings import Options
+    from textveil.text.identifiers import read_hide_list
     from textveil.text.masks import checked_masks
 
     options = {name: flags[name] for name in Options.__optional_keys__ if flags.get(name) is not None}
     if "mechanism" in options:
         parameters = assignments("--param", flags["param"])
         options["mechanism"] = by_name(flags["mechanism"], parameters, options.get("allocate", "even"))
-    if "mask" in options and (masks := checked_masks(options["mask"])) and "names" not in masks:
+    if (
+        "mask" in options
+        and (masks := checked_masks(options["mask"]))
+        and not {"names", "-names"} & set(masks)
+    ):
         announce("Warning: --mask replaces the default, so names are not masked. Add them: --mask names,...")
+    if "hide" in options:
+        options["hide"] = read_hide_list(flags["hide"])
     if "keep" in options:
         options["keep"] = read_word_list(flags["keep"])
     if flags.get("weight") or flags.get("pos_weight") or flags.get("neural_scorers"):

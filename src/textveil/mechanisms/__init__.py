@@ -9,6 +9,7 @@ from textveil.mechanisms.diffractor import Diffractor
 from textveil.mechanisms.dp_mlm import DPMLM
 from textveil.mechanisms.dp_prompt import DPPrompt
 from textveil.mechanisms.function import TextFunction
+from textveil.mechanisms.generalize import Generalize
 from textveil.mechanisms.santext import SanText, SanTextPlus
 from textveil.mechanisms.tem import TEM
 from textveil.mechanisms.vector_noise import CMP, Mahalanobis, Vickrey, VickreyMahalanobis
@@ -22,6 +23,7 @@ __all__ = [
     "CusText",
     "DPPrompt",
     "Diffractor",
+    "Generalize",
     "Guarantee",
     "Mahalanobis",
     "Mechanism",

@@ -35,6 +35,8 @@ class Passage:
     places: Ints
     epsilon: Floats
     noise: Sequence[Noise]
+    text: str = ""
+    """As typed, with tags for its identifiers. Only a rewriter without a vocabulary gets it."""
 
 
 class Rewriter(ABC):

@@ -55,7 +55,7 @@ class _Calls(Rewriter):
         rewritten = []
         for passage in passages:
             call = with_epsilon(self.mechanism.function, self.mechanism.arguments, float(passage.epsilon[0]))
-            rewritten.append([_checked(call, " ".join(passage.words)) for _ in passage.noise])
+            rewritten.append([_checked(call, passage.text) for _ in passage.noise])
             report(len(rewritten))
         return rewritten
 

@@ -12,6 +12,7 @@ from textveil.mechanisms.diffractor import Diffractor
 from textveil.mechanisms.dp_mlm import DPMLM
 from textveil.mechanisms.dp_prompt import DPPrompt
 from textveil.mechanisms.function import TextFunction
+from textveil.mechanisms.generalize import Generalize
 from textveil.mechanisms.santext import SanText, SanTextPlus
 from textveil.mechanisms.tem import TEM
 from textveil.mechanisms.vector_noise import CMP, Mahalanobis, Vickrey, VickreyMahalanobis
@@ -21,6 +22,7 @@ MECHANISMS: dict[str, type[Mechanism]] = {
     kind.name: kind
     for kind in (
         Crowd,
+        Generalize,
         CMP,
         Mahalanobis,
         Vickrey,

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from textveil.core.loss import FREE, Loss
+from textveil.core.loss import FREE, UNBOUNDED, Loss, replaced
 from textveil.core.neighbours import Neighbours, Terms
 from textveil.core.receipt import Promise
 from textveil.core.stages import Stage
@@ -17,6 +17,7 @@ from textveil.plumbing.arrays import Floats, Ints, row_sums
 from textveil.release.planning import splits_by_reading, text_budgets
 from textveil.release.settings import Settings
 from textveil.text.lexicon.lexicon import Lexicon
+from textveil.text.lexicon.vocabulary import Vocabulary
 
 _WORD = (
     "A word is one position of the prepared {text}, after splitting, masking and any cut to a length. "
@@ -25,7 +26,7 @@ _WORD = (
 _FOREIGN = "The guarantee is as stated by the user's own mechanism. textveil has not checked it."
 _REPEATS = "A {text} that is repeated in k {rows}, or released again, costs k times as much."
 _SPLIT_READS = (
-    "The budget was placed by reading the {text}, so changing one word can cost the whole {text}'s total."
+    "The budget was placed by reading the raw {text}, so changing one word can cost the whole {text}'s total."
 )
 _MECHANISM_READS = (
     "The mechanism read each {text} whole, so changing one word can cost the whole {text}'s total."
@@ -58,7 +59,7 @@ def preparing(settings: Settings, terms: Terms) -> Stage:
     if settings.keep_stopwords:
         exposed.append("Kept stop words and their positions, including negations and pronouns.")
     if settings.keep:
-        exposed.append(f"Kept words from the user's list of {len(settings.keep):,}, and their positions.")
+        exposed.append(f"Kept words from the user's list of {settings.kept_count:,}, and their positions.")
     caveats = [_WORD, *[_OWN_MATERIAL] * settings.brings_own_material]
     return Stage(
         "prepare",
@@ -66,6 +67,22 @@ def preparing(settings: Settings, terms: Terms) -> Stage:
         exposed=tuple(map(terms.fill, exposed)),
         caveats=tuple(map(terms.fill, caveats)),
     )
+
+
+def learning_words(vocabulary: Vocabulary | None) -> Stage:
+    """A summary was made from people who may be in this release too, so its cost adds."""
+    if vocabulary is None or vocabulary.summary is None:
+        return Stage("vocabulary", notes=(vocabulary.note,) if vocabulary else ())
+    earlier = vocabulary.summary.receipt.guarantee
+    if earlier.epsilon is None or earlier.delta is None:
+        return Stage("vocabulary", UNBOUNDED, notes=(vocabulary.note, "That summary has no guarantee."))
+    loss = replaced(earlier.epsilon, earlier.delta)
+    counted = (
+        f"The summary has ε = {earlier.epsilon:g} and δ = {earlier.delta:g} for adding or removing a record. "
+        f"Replacing one is two such steps, so each figure here includes ε = {loss.epsilon:g} for it."
+    )
+    person_loss = None if earlier.epsilon_per_person is None else loss
+    return Stage("vocabulary", loss, person_loss=person_loss, notes=(vocabulary.note,), caveats=(counted,))
 
 
 class Account:

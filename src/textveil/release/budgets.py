@@ -49,6 +49,6 @@ def budget(text: str, **options: Unpack[Options]) -> Budget:
             scores={name: float(scores[place]) for name, scores in plan.raw_scores.items()},
             masked=bool(plan.mapped.masked[place]),
         )
-        for place, word in enumerate(plan.tokens.flat)
+        for place, word in enumerate(plan.prepared.originals.flat)
     ]
     return Budget(settings.allocate, float(f"{plan.epsilon.sum():.12g}"), words)

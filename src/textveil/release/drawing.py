@@ -1,6 +1,6 @@
 """Runs a mechanism on a planned batch, word by word or text by text, and spells what it drew."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -20,16 +20,16 @@ from textveil.text.spelling import Speller
 class WordByWord:
     def __init__(self, settings: Settings) -> None:
         self._settings, self.lexicon = settings, settings.load_lexicon()
+        if most := settings.epsilon or (settings.text_epsilon or 0) / (settings.length or 1):
+            settings.mechanism.check_epsilon(self.lexicon, most)
         self.plan = Planner(settings, self.lexicon)
-        self._spell = _speller(settings, self.lexicon, self.plan.mapper.kept_words)
+        self._spell = _speller(settings, self.lexicon, self.plan.mapper.kept_spellings)
 
     def describe(self) -> dict[str, Any]:
-        lexicon = self.lexicon
-        about = {"source": lexicon.source, "language": lexicon.language, "words": len(lexicon)}
-        return {"lexicon": about | {"sha256": lexicon.sha256}}
+        return {"lexicon": self.lexicon.describe()}
 
-    def draw(self, plan: Plan, noises: Sequence[Noise]) -> list[pl.Series]:
-        """The texts of each copy."""
+    def draw(self, plan: Plan, noises: Sequence[Noise], redact: Callable[[], pl.Series]) -> list[pl.Series]:
+        """The texts of each copy. `redact` gives the masked texts as typed, for a user's function."""
         return [self._copy(plan, noise) for noise in noises]
 
     def _copy(self, plan: Plan, noise: Noise) -> pl.Series:
@@ -52,13 +52,14 @@ class TextByText:
         self.lexicon = outputs if outputs and settings.allocate == "even" else settings.load_lexicon()
         self.plan = Planner(settings, self.lexicon)
         self._outputs = outputs or self.lexicon
-        self._spell = _speller(settings, self._outputs, self.plan.mapper.kept_words)
+        self._spell = _speller(settings, self._outputs, self.plan.mapper.kept_spellings)
 
     def describe(self) -> dict[str, Any]:
         return self._rewriter.describe()
 
-    def draw(self, plan: Plan, noises: Sequence[Noise]) -> list[pl.Series]:
-        passages = self._passages(plan, noises)
+    def draw(self, plan: Plan, noises: Sequence[Noise], redact: Callable[[], pl.Series]) -> list[pl.Series]:
+        typed = redact().to_list() if self._rewriter.vocabulary is None else [""] * len(plan.lengths)
+        passages = self._passages(plan, noises, typed)
         with progress("Rewriting", len(passages)) as report:
             rewritten = self._rewriter.rewrite(passages, report)
         return [self._copy(plan, [text[copy] for text in rewritten]) for copy in range(len(noises))]
@@ -77,11 +78,9 @@ class TextByText:
         words[~plan.mapped.kept] = drawn
         return self._spell(words, plan.lengths)
 
-    def _passages(self, plan: Plan, noises: Sequence[Noise]) -> list[Passage]:
+    def _passages(self, plan: Plan, noises: Sequence[Noise], typed: list[str]) -> list[Passage]:
         """The texts that have something to draw."""
         words, fixed = plan.tokens.flat.to_list(), self._settings.mechanism.draws_per_text
-        for place in np.flatnonzero(plan.mapped.masked).tolist():
-            words[place] = self.lexicon.words[plan.mapped.words[place]]
         firsts, first_draws = starts(plan.lengths), starts(plan.covered)
         totals = text_budgets(self._settings, plan.covered)
         passages = []
@@ -90,17 +89,17 @@ class TextByText:
             draws = np.arange(plan.covered[row]) + first_draws[row]
             places = np.flatnonzero(~plan.mapped.kept[own])
             epsilon = np.full(fixed, totals[row] / fixed) if fixed else plan.epsilon[own][places]
-            passages.append(Passage(words[own], places, epsilon, [noise[draws] for noise in noises]))
+            passages.append(
+                Passage(words[own], places, epsilon, [noise[draws] for noise in noises], typed[row])
+            )
         return passages
 
 
 DRAWING: dict[str, type[WordByWord] | type[TextByText]] = {"word": WordByWord, "text": TextByText}
 
 
-def _speller(settings: Settings, outputs: Lexicon, kept_words: Sequence[str]) -> Speller:
-    spellings, ids = outputs.spellings, outputs.ids
-    kept = [spellings[ids[word]] if word in ids else word for word in kept_words]
-    spaced = settings.length is not None
+def _speller(settings: Settings, outputs: Lexicon, kept: list[str]) -> Speller:
+    spellings, spaced = outputs.spellings, settings.length is not None
     build = partial(Speller, spellings + kept if kept else spellings, spaced=spaced)
     # A lexicon outlives the run, so it never holds the user's kept words.
     name = ("speller", spaced, settings.keep_stopwords)

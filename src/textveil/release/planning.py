@@ -1,8 +1,8 @@
 """Decides which words of a batch go through the mechanism, and with what budget."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -12,8 +12,8 @@ from textveil.allocation.scorers import Scores
 from textveil.plumbing.arrays import Bools, Floats, Ints, positions, row_counts
 from textveil.release.settings import Settings
 from textveil.text.lexicon.lexicon import Lexicon
-from textveil.text.mapping import Mapped, Mapper
-from textveil.text.tokens import Tokens, tokenize
+from textveil.text.mapping import Mapped, Mapper, Prepared
+from textveil.text.tokens import Tokens
 
 EPSILON_WORTH_SPENDING = 12
 # A word that the lexicon lacks loses much of its meaning before the mechanism even starts.
@@ -22,37 +22,65 @@ _UNKNOWN_WORD_WORTH = 0.3
 
 @dataclass(frozen=True, repr=False)
 class Plan:
-    """The words of a batch of texts, end to end. All of it is private."""
+    """The prepared words of a batch of texts, end to end. All of it is private."""
 
-    read_tokens: Callable[[], Tokens]
-    lengths: Ints
-    mapped: Mapped
+    prepared: "Prepared | _Fitted"
     epsilon: Floats
     covered: Ints
     """For each text, how many of its words go through the mechanism."""
     scores: Floats | None
     raw_scores: dict[str, Floats]
 
+    @property
+    def mapped(self) -> Mapped:
+        return self.prepared.mapped
+
+    @property
+    def lengths(self) -> Ints:
+        return self.prepared.lengths
+
+    @property
+    def tokens(self) -> Tokens:
+        """After the masks. The main path never needs strings, and saves much time by not making them."""
+        return self.prepared.tokens
+
+
+class _Fitted:
+    """Prepared texts with `length` words each: those that are `taken`, in their order, then a fixed word."""
+
+    def __init__(self, whole: Prepared, taken: Bools, length: int, mapper: Mapper) -> None:
+        sources = np.full((len(whole.lengths), length), len(taken))
+        sources[np.arange(length) < whole.lengths[:, None]] = np.flatnonzero(taken)
+        self._whole, self._sources = whole, sources.reshape(-1)
+        self._filler = mapper.lexicon.words[mapper.filler]
+        self.lengths: Ints = np.full(len(whole.lengths), length)
+        mapped = whole.mapped
+        flags = (
+            np.append(flag, False)[self._sources] for flag in (mapped.unknown, mapped.masked, mapped.kept)
+        )
+        self.mapped = Mapped(np.append(mapped.words, mapper.filler)[self._sources], *flags)
+
     @cached_property
     def tokens(self) -> Tokens:
-        """The main path never needs the tokens as strings, and saves much time by not making them."""
-        return self.read_tokens()
+        return self._cut(self._whole.tokens)
+
+    @cached_property
+    def originals(self) -> Tokens:
+        return self._cut(self._whole.originals)
+
+    def _cut(self, tokens: Tokens) -> Tokens:
+        return Tokens(pl.concat([tokens.flat, pl.Series([self._filler])]).gather(self._sources), self.lengths)
 
 
 class Planner:
     def __init__(self, settings: Settings, lexicon: Lexicon) -> None:
         self._settings, self._lexicon = settings, lexicon
-        self.mapper = Mapper(lexicon, settings.masks, settings.keep, settings.keep_stopwords)
-        self._unmasked = Mapper(lexicon, ())
+        self.mapper = Mapper(lexicon, settings.detector, settings.keep, settings.keep_stopwords)
 
-    def __call__(self, texts: pl.Series) -> Plan:
-        settings = self._settings
-        if settings.length is None:
-            read = cache(lambda: tokenize(texts))
-            mapped, lengths = self.mapper.map_texts(texts)
-        else:
-            read = cache(lambda: self._fit(tokenize(texts), settings.length or 0))
-            mapped, lengths = self.mapper(read().flat), read().lengths
+    def __call__(self, texts: pl.Series, hidden: Sequence[pl.Series] = ()) -> Plan:
+        settings, whole = self._settings, self.mapper.prepare(texts, hidden)
+        prepared = whole if settings.length is None else self._fit(whole, settings.length)
+        mapped, lengths = prepared.mapped, prepared.lengths
         drawn = ~mapped.kept
         covered = self._covered(mapped, lengths)
         totals = text_budgets(settings, covered)
@@ -63,9 +91,10 @@ class Planner:
                 if settings.epsilon
                 else totals / np.maximum(covered, 1)
             )
-            return Plan(read, lengths, mapped, each.repeat(lengths) * drawn, covered, None, {})
+            return Plan(prepared, each.repeat(lengths) * drawn, covered, None, {})
 
-        tokens = read()
+        # Scorers read the text as typed. The receipt charges the whole total for that.
+        tokens = prepared.originals
         raw, scores, marks = self._score(tokens)
         epsilon = np.zeros(len(drawn))
         if settings.allocate == "protect":
@@ -75,13 +104,13 @@ class Planner:
             counts = np.full(len(covered), settings.focus or np.floor(totals / enough + 0.5))
             worth = _worth_keeping(tokens, scores, mapped, marks)
             epsilon[drawn] = split.preserve(worth[drawn], covered, totals, counts.astype(np.int64))
-        return Plan(read, lengths, mapped, epsilon, covered, scores, raw)
+        return Plan(prepared, epsilon, covered, scores, raw)
 
-    def covered(self, texts: pl.Series) -> Ints:
+    def covered(self, texts: pl.Series, hidden: Sequence[pl.Series] = ()) -> Ints:
         """The same as the plan's, without the work of scoring."""
         if self._settings.length is not None:
             return np.full(len(texts), self._settings.length)
-        return self._covered(*self.mapper.map_texts(texts))
+        return self._covered(*self.mapper.map_texts(texts, hidden))
 
     def _covered(self, mapped: Mapped, lengths: Ints) -> Ints:
         settings = self._settings
@@ -89,24 +118,25 @@ class Planner:
         fixed = settings.mechanism.draws_per_text
         return np.minimum(covered, 1) * fixed if fixed else covered
 
+    @cached_property
+    def _unmasked(self) -> Mapper:
+        return Mapper(self._lexicon, ())
+
     def _score(self, tokens: Tokens) -> tuple[dict[str, Floats], Floats, Bools]:
         scoring = self._settings.scoring
         scores = Scores(tokens, self._unmasked(tokens.flat), self._lexicon, scoring, self._settings.device)
         raw = scores.raw()
         return raw, split.combine(raw, scoring.active_weights(), tokens.lengths), scores.marks
 
-    def _fit(self, tokens: Tokens, length: int) -> Tokens:
-        """Exactly `length` tokens a text, in their order: the first or the best, then a fixed word."""
+    def _fit(self, whole: Prepared, length: int) -> _Fitted:
+        """The first words, or under `preserve` the best."""
         if self._settings.allocate == "preserve":
-            _, scores, marks = self._score(tokens)
-            worth = _worth_keeping(tokens, scores, self.mapper(tokens.flat), marks)
-            taken = split.best(worth, tokens.lengths, np.full(len(tokens.lengths), length))
+            _, scores, marks = self._score(whole.originals)
+            worth = _worth_keeping(whole.originals, scores, whole.mapped, marks)
+            taken = split.best(worth, whole.lengths, np.full(len(whole.lengths), length))
         else:
-            taken = positions(tokens.lengths) < length
-        sources = np.full((len(tokens.lengths), length), len(tokens.flat))
-        sources[np.arange(length) < tokens.lengths[:, None]] = np.flatnonzero(taken)
-        padded = pl.concat([tokens.flat, pl.Series([self._lexicon.words[self.mapper.filler]])])
-        return Tokens(padded.gather(sources.reshape(-1)), np.full(len(tokens.lengths), length))
+            taken = positions(whole.lengths) < length
+        return _Fitted(whole, taken, length, self.mapper)
 
 
 def splits_by_reading(settings: Settings) -> bool:

@@ -1,11 +1,12 @@
 """One release: the only object that holds a key. It must not outlive the call that made it."""
 
 import json
+import math
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy as shallow_copy
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,8 +17,9 @@ from textveil.core.neighbours import TEXTS, Terms
 from textveil.core.noise import Noise, new_key
 from textveil.core.receipt import Output, Promise, Receipt
 from textveil.core.stages import SEEDED, Stage
+from textveil.errors import TextveilError
 from textveil.plumbing.arrays import Floats, Ints
-from textveil.release.accounting import Account, for_ledger, neighbours, preparing
+from textveil.release.accounting import Account, for_ledger, learning_words, neighbours, preparing
 from textveil.release.drawing import DRAWING
 from textveil.release.nested import Flat, text_bytes
 from textveil.release.settings import Settings
@@ -26,6 +28,7 @@ from textveil.version import __version__
 _UNKNOWN_SHARE_TO_WARN = 0.2
 _BYTES_PER_WORD = 5
 _SCORED_BATCH_WORDS = 200_000
+_TAGGED_BATCH_WORDS = 20_000
 
 
 @dataclass(frozen=True, repr=False)
@@ -95,6 +98,7 @@ class Run:
         return Released(rewritten, self.record(rewritten))
 
     def _column(self, flat: Flat, identities: pl.Series, name: str, hidden: Sequence[pl.Series]) -> Rewritten:
+        self._refuse_vocabulary_of(flat.texts)
         identities, hidden = flat.identities(identities), flat.beside(hidden)
         pieces = [
             self.rewrite(flat.texts[rows], identities[rows], name, [values[rows] for values in hidden])
@@ -108,6 +112,10 @@ class Run:
             flat.parts,
         )
 
+    def _refuse_vocabulary_of(self, texts: pl.Series) -> None:
+        if self.settings.vocabulary:
+            self.settings.vocabulary.refuse_texts(texts)
+
     def slices(self, columns: Sequence[pl.Series]) -> Iterator[slice]:
         """Cuts rows into pieces that the mechanism handles in a moment and in little memory."""
         if len(columns[0]) == 1:
@@ -117,6 +125,7 @@ class Run:
         words = (sizes // _BYTES_PER_WORD + (self.settings.length or 1)) * self.settings.copies
         # Scoring holds several arrays and a string for each word.
         limit = np.inf if self.settings.allocate == "even" else _SCORED_BATCH_WORDS
+        limit = _TAGGED_BATCH_WORDS if self.settings.detector.model else limit
         # Counted from the second row, so that a piece is not cut again.
         piece = (np.cumsum(words) - words[:1]) // min(self.settings.mechanism.batch_words, limit)
         cuts = [0, *(np.flatnonzero(np.diff(piece)) + 1).tolist(), len(piece)]
@@ -125,14 +134,14 @@ class Run:
     def rewrite(
         self, texts: pl.Series, identities: pl.Series, column: str, hidden: Sequence[pl.Series] = ()
     ) -> Rewritten:
-        plan = self._drawing.plan(texts)
+        plan = self._drawing.plan(texts, hidden)
         identities = identities.cast(pl.String)
         # The identity's length keeps it apart from the text.
         filled = texts.fill_null("") if texts.has_nulls() else texts
         rows = identities.str.len_bytes().cast(pl.String) + ":" + identities + filled
         messages = rows.cast(pl.Binary).to_list()
         noises = [self.noise(plan.covered, messages, column, copy) for copy in range(self.settings.copies)]
-        copies = self._drawing.draw(plan, noises)
+        copies = self._drawing.draw(plan, noises, partial(self.settings.detector.redact, texts, hidden))
         if self.settings.length is None and texts.has_nulls():
             missing = pl.Series([None], dtype=pl.String)
             copies = [copy.zip_with(texts.is_not_null(), missing) for copy in copies]
@@ -153,9 +162,21 @@ class Run:
 
     def spending(self, columns: Sequence[pl.Series], hidden: Sequence[pl.Series] = ()) -> Floats:
         """What a ledger charges for each row, ahead of its release: its pure ε, or infinity without one."""
-        draws = [(self._drawing.plan.covered(flat.texts), flat.parts) for flat in map(Flat, columns)]
+        draws = []
+        for flat in map(Flat, columns):
+            self._refuse_vocabulary_of(flat.texts)
+            draws.append((self._drawing.plan.covered(flat.texts, flat.beside(hidden)), flat.parts))
         costs = self._forecast.charge(draws)
         return for_ledger(costs, self._promise(self._forecast))
+
+    def spending_once(self, by: str) -> tuple[float, float]:
+        """The ε and δ that a ledger by "person" or "id" also charges everyone, for a summary."""
+        stage = learning_words(self.settings.vocabulary)
+        if by == "person" and stage.loss.kind == "zcdp" and stage.person_loss is None:
+            raise TextveilError(
+                "That summary protects rows, and this ledger counts people. Summarize with --person."
+            )
+        return (math.inf, 0.0) if stage.loss.kind == "none" else (stage.loss.epsilon, stage.loss.delta)
 
     @cached_property
     def _forecast(self) -> Account:
@@ -198,6 +219,7 @@ class Run:
     ) -> Promise:
         chain = [
             *[SEEDED] * self._seeded,
+            learning_words(self.settings.vocabulary),
             preparing(self.settings, self._terms),
             account.drawing(self._terms, per_person),
             *stages,

@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterable
 from os import PathLike
 from typing import Any, Literal, TypedDict
 
-import polars as pl
-
 from textveil.allocation.scoring import Scoring
 from textveil.core.guarantee import checked_epsilon
 from textveil.errors import TextveilError, TextveilWarning
@@ -14,11 +12,13 @@ from textveil.mechanisms.base import Mechanism
 from textveil.mechanisms.registry import by_name
 from textveil.plumbing.checks import check_choice, check_count
 from textveil.plumbing.models import choose_device
+from textveil.text.identifiers import Detector
+from textveil.text.kept_words import KeptWords
 from textveil.text.lexicon.languages import checked_language
 from textveil.text.lexicon.lexicon import Lexicon
+from textveil.text.lexicon.vocabulary import Vocabulary, with_vocabulary
 from textveil.text.lexicon.word_lists import word_lists
 from textveil.text.masks import checked_masks
-from textveil.text.tokens import fold, tokenize
 
 MAX_COPIES = 1000
 MAX_LENGTH = 100_000
@@ -35,12 +35,15 @@ class Options(TypedDict, total=False):
     text_epsilon: float | None
     mechanism: str | Mechanism | Callable[..., str]
     vectors: str | PathLike[str] | Lexicon | None
+    vocabulary: str | PathLike[str] | Vocabulary | None
     language: str
     allocate: Literal["even", "protect", "preserve"]
     length: int | None
     focus: int | None
     scoring: Scoring | None
     mask: str | Iterable[str] | None
+    mask_model: str | PathLike[str] | None
+    hide: Iterable[str]
     keep: Iterable[str]
     keep_stopwords: bool
     copies: int
@@ -64,26 +67,29 @@ class Settings:
         self.masks = checked_masks(
             self.mechanism.default_mask if (mask := options.get("mask")) is None else mask
         )
-        self.keep = _kept_words(options.get("keep", ()))
+        self.keep = _kept_entries(options.get("keep", ()))
+        self.kept_count = len(KeptWords(self.keep, None).words)
         self.keep_stopwords = bool(options.get("keep_stopwords"))
         self.copies = options.get("copies", 1)
         vectors = options.get("vectors")
         self.language = checked_language(options.get("language", getattr(vectors, "language", "en")))
         self.vectors = vectors
+        named = options.get("vocabulary")
+        self.vocabulary = Vocabulary.read(named) if isinstance(named, str | PathLike) else named
+        # Set where the finished lexicon was made elsewhere, as on Spark's driver.
+        self.lexicon: Lexicon | None = None
         self.encode_words, self.device = bool(options.get("encode_words")), options.get("device")
-        self.in_context = self.mechanism.reads == "text"
+        self.detector = Detector(
+            self.masks,
+            language=self.language,
+            hide=options.get("hide", ()),
+            model=options.get("mask_model"),
+            device=self.device,
+        )
         # The draws that any text is charged for, where they do not follow its words.
         self.cap = self.mechanism.draws_per_text
         self._check(options)
         self._check_neural()
-
-    @property
-    def _vectors(self) -> Any:
-        return self.vectors
-
-    @_vectors.setter
-    def _vectors(self, vectors: Any) -> None:
-        self.vectors = vectors
 
     @property
     def keeps_words(self) -> bool:
@@ -96,13 +102,15 @@ class Settings:
         return self.vectors is not None or self.mechanism.language_model not in usual_models
 
     def load_lexicon(self) -> Lexicon:
+        if self.lexicon is not None:
+            return self.lexicon
         if not isinstance(self.vectors, Lexicon):
             lexicon = Lexicon.load(
                 self.vectors, language=self.language, encode_words=self.encode_words, device=self.device
             )
         elif (lexicon := self.vectors).language != self.language:
             raise TextveilError("That lexicon is for another language.")
-        return self.mechanism.own_lexicon(lexicon)
+        return self.mechanism.own_lexicon(with_vocabulary(lexicon, self.vocabulary))
 
     def describe(self) -> dict[str, Any]:
         """For the receipt. It holds no hash of the kept words, which would confirm a guess at them."""
@@ -114,13 +122,14 @@ class Settings:
             "focus": self.focus and int(self.focus),
             "scoring": None if self.allocate == "even" else self.scoring.describe(),
             "mask": list(self.masks),
-            "keep": {"words": len(self.keep), "sha256": None} if self.keep else None,
+            "detector": self.detector.describe(),
+            "keep": {"words": self.kept_count, "sha256": None} if self.keep else None,
             "keep_stopwords": self.keep_stopwords,
         }
 
     def private_lists(self) -> list[list[str]]:
         """What shapes the output and stays off the receipt."""
-        return [sorted(self.keep)]
+        return [sorted(self.keep), sorted(self.detector.hide)]
 
     def _check(self, options: Options) -> None:
         if self.mechanism.reads == "corpus":
@@ -155,10 +164,14 @@ class Settings:
             )
         if model and self.allocate == "even" and (self.vectors is not None or self.encode_words):
             raise TextveilError(f"{name} uses no word vectors. Choose its model with --param model=NAME.")
+        if self.vocabulary and self.mechanism.reads == "text":
+            raise TextveilError(
+                f"{name} does not draw from the lexicon, so --vocabulary does not apply to it."
+            )
         if self.encode_words and isinstance(self.vectors, Lexicon):
             raise TextveilError("That lexicon is built already. Give encode_words to Lexicon.load.")
         if self.device is not None:
-            if not (model or self.scoring.neural or self.encode_words):
+            if not (model or self.detector.model or self.scoring.neural or self.encode_words):
                 raise TextveilError("--device places a neural model, and these settings use none.")
             choose_device(self.device)
 
@@ -181,11 +194,8 @@ def _checked_budget(epsilon: object, text_epsilon: object) -> tuple[float | None
     raise TextveilError("Give --epsilon or --text-epsilon, not both.")
 
 
-def _kept_words(entries: Iterable[str]) -> frozenset[str]:
-    """Punctuation separates words, and is itself kept only where it is a whole entry."""
-    entries = [entries] if isinstance(entries, str) else list(entries)
-    if not entries:
-        return frozenset()
-    tokens = tokenize(pl.Series(entries, dtype=pl.String))
-    wanted = tokens.flat.str.contains(r"\w").to_numpy() | (tokens.lengths == 1).repeat(tokens.lengths)
-    return frozenset(fold(token) for token in tokens.flat.filter(wanted))
+def _kept_entries(keep: Iterable[str]) -> frozenset[str]:
+    entries = frozenset([keep] if isinstance(keep, str) else keep)
+    if not all(isinstance(entry, str) for entry in entries):
+        raise TextveilError("keep takes a list of words, as strings.")
+    return frozenset(entry for entry in entries if entry.strip())

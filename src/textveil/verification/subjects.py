@@ -23,7 +23,7 @@ from textveil.text.tokens import fold, tokenize
 from textveil.verification.events import Pair
 from textveil.verification.metrics import Metric
 
-_OF_THE_LEXICON = ("keep", "language", "encode_words", "device")
+_OF_THE_LEXICON = ("keep", "vocabulary", "language", "encode_words", "device")
 
 
 class Subject(Protocol):
@@ -46,8 +46,8 @@ class Pipeline:
         mechanism, lexicon = settings.mechanism, settings.load_lexicon()
         self.word_level, self._claimed = mechanism.reads == "word", claim
         self._epsilon = settings.epsilon or settings.text_epsilon or 0.0
-        mapper = Mapper(lexicon, settings.masks, settings.keep, settings.keep_stopwords)
-        self._mapped = cache(lambda text: mapper(_tokens(text)))
+        mapper = Mapper(lexicon, settings.detector, settings.keep, settings.keep_stopwords)
+        self._prepared = cache(lambda text: mapper.prepare(pl.Series([text], dtype=pl.String)))
         stated = self._receipt("cat")
         even = settings.allocate == "even" and settings.length is None
         partly = even and stated.kind == "partial" and mechanism.partly_metric
@@ -79,10 +79,16 @@ class Pipeline:
         return outputs
 
     def allowed(self, pair: Pair) -> float:
-        first, second = (self._mapped(text) for text in pair)
+        one, other = map(self._prepared, pair)
+        first, second, per_text = one.mapped, other.mapped, self._settings.text_epsilon is not None
+        if len(first.words) != len(second.words):
+            # The masks left the two with different numbers of words, which the receipt lists as exposed.
+            whole = self._settings.length or self._settings.mechanism.draws_per_text
+            return (self._receipt(pair[0]).epsilon_per_text or math.inf) if whole else math.inf
         if np.any((first.words != second.words) & (first.kept | second.kept)):
             return math.inf
-        limit, changed, per_text = math.inf, _changed(pair), self._settings.text_epsilon is not None
+        # One edit can change several prepared words, as when it renumbers the tags.
+        limit, changed = math.inf, max(_changed(pair), int((first.words != second.words).sum()))
         if self._from_receipt:
             receipt = self._receipt(pair[0])
             if receipt.epsilon_per_word is not None and receipt.epsilon_per_text is not None:
@@ -98,7 +104,7 @@ class Pipeline:
 
     def _receipt(self, text: str) -> Promise:
         """A receipt depends only on the number of words that are covered, so one text stands for all."""
-        covered = int((~self._mapped(text).kept).sum())
+        covered = int((~self._prepared(text).mapped.kept).sum())
         if covered not in self._receipts:
             with warnings.catch_warnings(action="ignore", category=TextveilWarning):
                 self._receipts[covered] = privatize([text], **self._options).receipt.guarantee
