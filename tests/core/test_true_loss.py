@@ -64,6 +64,8 @@ SETTINGS = [
     {"text_epsilon": 20, "allocate": "protect"},
     {"text_epsilon": 30, "allocate": "preserve"},
     {"text_epsilon": 30, "allocate": "preserve", "length": 3},
+    {"epsilon": 12, "mechanism": "generalize"},
+    {"epsilon": 12, "mechanism": "generalize", "length": 5},
     {"epsilon": 2, "mechanism": "tem"},
     {"epsilon": 2, "mechanism": "santext", "allocate": "protect"},
 ]

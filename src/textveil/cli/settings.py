@@ -87,8 +87,9 @@ def mechanism_flags() -> Callable[[F], F]:
             default="crowd",
             show_default=True,
             metavar="NAME",
-            help="crowd, cmp, mahalanobis, vickrey, vickrey-mahalanobis, santext, santext-plus, custext, "
-            "tem, diffractor, dp-mlm, dp-prompt, the heuristic wordnet, or your own as FILE.py:NAME.",
+            help="generalize, crowd, cmp, mahalanobis, vickrey, vickrey-mahalanobis, santext, "
+            "santext-plus, custext, tem, diffractor, dp-mlm, dp-prompt, the heuristic wordnet, or your own "
+            "as FILE.py:NAME.",
         ),
         click.option("--param", multiple=True, metavar="NAME=VALUE", help="A parameter of the mechanism."),
     )

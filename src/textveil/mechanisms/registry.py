@@ -71,7 +71,7 @@ def _built_in(name: str, parameters: Mapping[str, Any] | None, allocate: str) ->
         )
     known, given = kind().parameters(), dict(parameters or {})
     if allocate == "preserve":
-        given = getattr(kind, "_preserving_defaults", kind.preserving_defaults) | given
+        given = kind.preserving_defaults | given
     if unknown := sorted(given.keys() - known.keys()):
         offer = f"It has: {', '.join(known)}." if known else "It has none."
         raise TextveilError(f"{kind.name} has no parameter {unknown[0]}. {offer}")

@@ -100,7 +100,9 @@ DRAWING: dict[str, type[WordByWord] | type[TextByText]] = {"word": WordByWord, "
 
 def _speller(settings: Settings, outputs: Lexicon, kept: list[str]) -> Speller:
     spellings, spaced = outputs.spellings, settings.length is not None
-    build = partial(Speller, spellings + kept if kept else spellings, spaced=spaced)
+    build = partial(
+        Speller, spellings + kept if kept else spellings, spaced=spaced, language=outputs.language
+    )
     # A lexicon outlives the run, so it never holds the user's kept words.
     name = ("speller", spaced, settings.keep_stopwords)
     return build() if settings.keep else outputs.derived.remember(name, build)
