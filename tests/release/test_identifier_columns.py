@@ -23,6 +23,8 @@ PEOPLE = """id,Patient's Name,D.O.B.,x1,x2,passwd,client,lat,where,text
         ("col3", ["Helen Ward", "Tom Reyes", "n/a"], "names"),
         ("col3", ["WARD, HELEN", "REYES, TOM"], "names"),
         ("col3", ["Helen", "Thomas", "Priya", "Mohammed"], "names"),
+        ("store_manager", ["Helen Ward"], "names"),
+        ("What do you think of our product", ["made me ill", "my son hates it"], "free text"),
         ("assigned_to", ["Helen", "Qwx"], "names"),
         *(
             (name, ["1984-03-12"], "birth")
@@ -56,7 +58,7 @@ def test_identifiers_are_known_by_their_header_or_their_values(header, values, k
         ("product_name", ["Kettle", "Toaster", "Desk Lamp", "Blender"]),
         ("city", ["Austin", "Charlotte", "Victoria", "Florence"]),
         ("x", ["London", "Paris", "New York", "Berlin", "Madrid"]),
-        ("x", ["April", "May", "June", "July"]),
+        ("x", ["April", "May", "June"]),
         ("x", ["Red", "Green", "Brown", "White", "Black"]),
         ("x", ["Customer Service", "Human Resources", "Sales", "Billing"]),
         ("x", ["Strongly agree", "Agree", "Neutral", "Disagree"]),
@@ -64,6 +66,8 @@ def test_identifiers_are_known_by_their_header_or_their_values(header, values, k
         ("author", ["author_01", "author_02"]),
         ("card_type", ["Visa", "Mastercard"]),
         ("card", ["Visa", "Amex"]),
+        ("job_title", ["Head of Sales", "Senior Data Analyst"]),
+        ("mouse.x", ["[0.1234, 0.5678]", "[1.2345, 2.3456]"]),
         ("has_password", ["True", "False"]),
         ("password_reset", ["2024-01-31"]),
         ("birth_year", ["1984"]),

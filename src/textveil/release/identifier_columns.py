@@ -1,5 +1,6 @@
 """The kinds of identifier that a column can hold, and how its header or its values give each away."""
 
+import calendar
 import re
 import unicodedata
 from collections.abc import Collection
@@ -21,6 +22,7 @@ class _Kind(NamedTuple):
 _NUMBER = r"(?: ?(?:number|num|no|nr|id))?"
 _OCTET = r"(?:25[0-5]|2[0-4][0-9]|1?[0-9]{1,2})"
 _HEX = "[0-9a-fA-F]"
+_DEGREES = r"-?[1-9][0-9]{0,2}\.[0-9]{3,}(?:, ?|; ?| )-?[0-9]{1,3}\.[0-9]{3,}"
 _PEOPLE = (
     "patient|customer|client|recipient|employee|student|pupil|participant|respondent|member|contact|person"
     "|author|owner|sender|caller|doctor|physician|nurse|clinician|teacher|manager|agent|reviewer|applicant"
@@ -73,8 +75,9 @@ _KINDS = (
         "coordinates",
         r"lat|lon|lng|long|lat ?(?:lng|long?)|(?:lat|long)itude|gps|coord(?:inate)?s|geo ?(?:location|point)",
         r"[0-9][.,][0-9]{2}|[0-9]°",
-        r"^(?:POINT ?)?[(\[]?-?[0-9]{1,3}\.[0-9]{3,}(?:, ?|; ?| )-?[0-9]{1,3}\.[0-9]{3,}[)\]]?$",
+        rf"^(?:POINT ?)?\(?{_DEGREES}\)?$",
     ),
+    _Kind("coordinates", r"location|position|geo|point", _DEGREES),
     _Kind(
         "street addresses",
         r"street(?: name)?|(?:street|home)? ?address(?: ?line)?|addr"
@@ -89,9 +92,13 @@ _NO_VALUE = (
 _ASKS = re.compile(r"^(?:has|is|have|had|was|same|wants?|needs?) ")
 # Dotted and dashed numbers under such a header are not addresses or national numbers.
 _OF_A_THING = re.compile(r"\b(?:version|ver|build|release|firmware|section|clause|chapter|sku|part|oid|ec)\b")
-_NOT_PEOPLE = re.compile(
-    r"\b(?:city|town|county|state|country|region|province|district|place|location|site|branch|store|shop|ward"
-    r"|office|product|brand|model|make|colou?r|month|day|company|team|plan|category|label|class|font|voice)\b"
+# Such a column holds labels, even if they have several words or are also people's names.
+LABEL_HEADER = re.compile(
+    r"^(?:\w+ )?(?:city|town|county|state|country|region|province|district|branch|store|shop|ward|office"
+    r"|hotel|clinic"
+    r"|hospital|school|university|station|airport|department|team|company|organi[sz]ation|vendor|supplier"
+    r"|merchant|manufacturer|product|brand|model|make|drug|colou?r|month|day|plan|category|font|language"
+    r"|occupation|job(?: title)?)(?: name)?$"
 )
 _NAME_LIKE = r"^\p{Lu}[\p{L}'’.-]*$|^\p{L}[\p{L}'’.-]*(?:,? \p{L}[\p{L}'’.-]*){1,4}$"
 _STREET = (
@@ -131,20 +138,22 @@ def kind_by_most_values(header: str, sample: Collection[str]) -> str | None:
     values = pl.Series(list(sample), dtype=pl.String)
     values = values.filter(~values.str.contains(_NO_VALUE))
     compact = values.str.replace_all("[ -]", "")
-    cards = compact.filter(compact.str.contains(r"^(?:3[47][0-9]{13}|[2-6][0-9]{15})$"))
+    # One number in ten passes the check by chance, so few values must also look like a usual card.
+    card = r"^[0-9]{12,19}$" if len(values) > 4 else r"^(?:3[47][0-9]{13}|[2-6][0-9]{15})$"
+    cards = compact.filter(compact.str.contains(card))
     ibans = compact.filter(compact.str.contains(r"^[A-Z]{2}[0-9]{2}[A-Z0-9]{11,30}$"))
-    if 2 * (sum(map(_passes_luhn, cards)) + sum(map(_is_iban, ibans))) > len(values):
+    if sum(map(_passes_luhn, cards)) + sum(map(_is_iban, ibans)) > 0.7 * len(values):
         return "card or bank numbers"
     if 2 * values.str.contains(_STREET).sum() > len(values):
         return "street addresses"
-    return "names" if not _NOT_PEOPLE.search(header) and _are_names(header, values) else None
+    return "names" if not LABEL_HEADER.search(header) and _are_names(header, values) else None
 
 
 def _are_names(header: str, values: pl.Series) -> bool:
     """Under a header such as "patient", a few known names are enough."""
     personal = bool(re.search(rf"\b(?:{_PEOPLE}|by|to|from)$", header))
-    likely = values.filter(values.str.contains(_NAME_LIKE))
-    if not personal and len(likely) + likely.str.contains(" ").sum() < 4:
+    likely = values.filter(values.str.contains(_NAME_LIKE) & ~values.is_in(list(calendar.month_name)))
+    if not personal and len(likely) + likely.str.contains(" ").sum() < 3:
         return False
     needed = len(values) * (0.4 if personal else 0.6)
     if len(likely) <= needed:

@@ -12,6 +12,7 @@ import polars as pl
 
 from textveil.errors import TextveilError
 from textveil.release.identifier_columns import (
+    LABEL_HEADER,
     header_words,
     kind_by_any_value,
     kind_by_header,
@@ -152,7 +153,8 @@ class Screen:
             return "e-mail addresses"
         if values.str.contains(f"{_LONG_TEXT}|{_SEVERAL_LINES}").any():
             return "free text"
-        self._count_phrases(counts)
+        if not LABEL_HEADER.search(self._header):
+            self._count_phrases(counts)
         self._count_strays(counts)
         if values.str.contains(r"\p{L}").any():
             self._count_echoes(cells, [column for column in texts if len(column) == len(cells)])

@@ -7,6 +7,7 @@ from typing import IO
 
 from textveil.errors import TextveilError
 from textveil.plumbing.limits import MAX_ROW_BYTES, MEGABYTE, too_long
+from textveil.plumbing.progress import progress
 from textveil.tables.cells import Cell
 from textveil.tables.documents import Document
 from textveil.tables.formats import DOCUMENT_SUFFIXES
@@ -58,16 +59,22 @@ class DocumentTable(StagedTable):
 
     def _rows(self) -> Iterator[dict[str, Cell]]:
         faults = []
-        for file in self.sources:
-            try:
-                if file.suffix.lower() not in _SUFFIXES or not file.is_file():
-                    raise TextveilError(f"{file} is not a document that is read ({', '.join(_SUFFIXES)}).")
-                with file.open("rb") as stream:
-                    yield self._row(stream, str(file))
-            except OSError as error:
-                faults.append(f"Cannot read {file}: {error.strerror}.")
-            except TextveilError as error:
-                faults.append(str(error))
+        with progress("Reading", len(self.sources)) as report:
+            for done, file in enumerate(self.sources, 1):
+                try:
+                    if file.suffix.lower() not in _SUFFIXES or not file.is_file():
+                        raise TextveilError(
+                            f"{file} is not a document that is read ({', '.join(_SUFFIXES)})."
+                        )
+                    with file.open("rb") as stream:
+                        yield self._row(stream, str(file))
+                except OSError as error:
+                    faults.append(f"Cannot read {file}: {error.strerror}.")
+                except TextveilError as error:
+                    faults.append(str(error))
+                report(done)
+        if (more := len(self.notices) - _SHOWN) > 0:
+            self.notices[_SHOWN:] = [f"{more:,} more notes on files are not shown."]
         if faults:
             listed = _some(list(dict.fromkeys(faults)), "\n  ")
             raise TextveilError(
