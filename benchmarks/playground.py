@@ -14,12 +14,11 @@ from contextlib import contextmanager
 import numpy as np
 from playwright.sync_api import sync_playwright
 
-from textveil import Lexicon
-from textveil.auditing.channel import _build
 from textveil.playground.game import TRIOS
-from textveil.playground.trial import ALLOCATIONS, EXAMPLE, MAX_CHARACTERS, Bench
+from textveil.playground.trial import ALLOCATIONS, EXAMPLE, MAX_CHARACTERS
 
-STEPS = 20
+# The steps down from the slider's end that generalize allows.
+STEPS = 7
 SENTENCES = " ".join(text for trio in TRIOS for text in trio)
 TEXTS = {
     "sentence": EXAMPLE,
@@ -81,23 +80,12 @@ def time_moves(url):
         page.evaluate(WATCH)
         for name, text in TEXTS.items():
             page.fill("#text", text)
-            for allocate in ALLOCATIONS:
-                page.check(f"[value={allocate}]")
+            page.check("[value=crowd]")
+            for choice in (*ALLOCATIONS, "generalize"):
+                page.check(f"[value={choice}]")
                 answer, frame = np.percentile(sweep(page), [50, 95], axis=0).T.round()
-                words = page.locator(".words li").count()
-                print(f"{name:10}{words:4} words  {allocate:9} answer {answer}  frame {frame}", flush=True)
-
-
-def time_attackers():
-    bench = Bench(Lexicon.load())
-    outputs = np.random.default_rng(0).choice(len(bench.lexicon), 100, p=bench.lexicon.frequencies)
-    start = time.perf_counter()
-    audited = _build(bench.mechanism, bench.lexicon, 8.3)["best"][outputs]
-    middle = time.perf_counter()
-    guessed = bench._attacker.guess(outputs, 8.3)
-    slow, fast = middle - start, time.perf_counter() - middle
-    print(f"100 guesses at a new ε: {1000 * fast:.1f} ms, {slow / fast:,.0f} times faster than the audit's")
-    print(f"whole channel ({slow:.1f} s). They agree on {np.sum(audited == guessed)}.")
+                words = page.locator(".words b").count()
+                print(f"{name:10}{words:4} words  {choice:10} answer {answer}  frame {frame}", flush=True)
 
 
 def main():
@@ -110,7 +98,6 @@ def main():
             time_moves(url)
         finally:
             server.terminate()
-    time_attackers()
 
 
 if __name__ == "__main__":

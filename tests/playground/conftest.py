@@ -15,18 +15,25 @@ from textveil.web.serving import LOOPBACK, listen
 
 
 @pytest.fixture(scope="session")
-def bench():
+def offer():
     """The page's own words with random vectors, so that no test needs a model."""
     texts = " ".join([EXAMPLE, *(text for trio in TRIOS for text in trio)]).lower()
     words = list(dict.fromkeys([".", "someone", "something", "<", ">", *re.findall(r"\w+", texts)]))
     vectors = np.random.default_rng(0).normal(size=(len(words), 6))
-    return Bench(Lexicon(words, vectors, 1 / np.arange(1, len(words) + 1)))
+    return Offer(
+        Lexicon(words, vectors, 1 / np.arange(1, len(words) + 1)), mechanisms=["crowd", "generalize"]
+    )
+
+
+@pytest.fixture(scope="session")
+def bench(offer):
+    return Bench(offer)
 
 
 @pytest.fixture
-def client(bench):
+def client(offer, bench):
     with TestClient(
-        create_app(Offer(bench.lexicon), bench, names=["Demo.example"]), base_url="http://localhost:8000"
+        create_app(offer, bench, names=["Demo.example"]), base_url="http://localhost:8000"
     ) as client:
         yield client
 

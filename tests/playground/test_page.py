@@ -1,4 +1,5 @@
 import pytest
+from layout import layout_faults
 from playwright.sync_api import expect
 
 expect.set_options(timeout=20_000)
@@ -76,6 +77,7 @@ def test_pasted_markup_stays_text(page):
 def test_a_refusal_replaces_the_result_and_keeps_the_text(page):
     page.fill("#text", "word " * 500)
     expect(page.locator("#problem")).to_contain_text("2,000 characters")
+    expect(page.locator("#problem")).to_be_in_viewport(ratio=0.99)
     expect(page.locator("#result")).to_be_empty()
     assert len(page.input_value("#text")) == 2500
     page.fill("#text", "my doctor")
@@ -108,6 +110,62 @@ def test_the_game_by_keyboard(page):
     page.keyboard.press("Shift+Tab")
     page.keyboard.press("Enter")
     expect(page.locator("#score")).to_contain_text("Total ε spent: 0.")
+
+
+def test_saying_less_has_no_split_and_names_the_epsilon_that_it_needs(page):
+    page.get_by_label("more", exact=True).check()
+    expect(page.locator("#no-split")).to_be_visible()
+    page.get_by_label("Say less").check()
+    expect(page.locator("#private")).to_contain_text("[NAME")
+    expect(page.get_by_label("more", exact=True)).to_be_disabled()
+    page.press("#epsilon", "Home")
+    expect(page.locator("#problem")).to_contain_text("Move the slider to the right")
+    expect(page.locator("#problem")).to_be_in_viewport(ratio=0.99)
+
+
+def test_a_hung_server_leaves_no_old_result_and_the_page_recovers(page):
+    hung = []
+    page.evaluate("() => { AbortSignal.timeout = AbortSignal.timeout.bind(AbortSignal, 2500) }")
+    page.route("**/trial", lambda route: hung.append(route))
+    page.fill("#text", "my doctor")
+    expect(page.locator("#result")).to_have_class("stale")
+    expect(page.locator("#problem")).to_contain_text("does not answer")
+    expect(page.locator("#result")).to_be_empty()
+    hung.pop().abort()
+    page.unroute("**/trial")
+    page.click("#again")
+    expect(page.locator("#verdict")).to_contain_text("24 per text")
+    expect(page.locator("#result")).to_have_class("")
+
+
+def test_a_new_token_is_asked_for_and_the_text_is_kept(page):
+    page.route("**/trial", lambda route: route.fulfill(status=401, json={"detail": "token"}), times=1)
+    page.fill("#text", "my doctor")
+    expect(page.locator("#token-problem")).to_contain_text("new token")
+    expect(page.locator("#token")).to_be_in_viewport()
+    page.fill("#token", "the-new-one")
+    page.press("#token", "Enter")
+    expect(page.locator("#verdict")).to_contain_text("24 per text")
+
+
+def test_a_double_click_pays_for_one_look(page):
+    page.locator("#look").click(trial=True)
+    box = page.locator("#look").bounding_box()
+    # The second click is aimed the moment that the first has been answered.
+    page.evaluate(
+        """([x, y]) => new MutationObserver(() => document.elementFromPoint(x, y).click())
+            .observe(document.getElementById("board"), {childList: true})""",
+        spot := [box["x"] + 9, box["y"] + 9],
+    )
+    page.mouse.click(*spot)
+    expect(page.locator("#score")).to_contain_text("Total ε spent: 25.6.")
+    page.locator("#look").click(trial=True)
+    expect(page.locator(".looks li")).to_have_count(1)
+
+
+def test_nothing_is_cut_off_on_a_phone_or_on_paper(page, browser):
+    page.evaluate("document.querySelectorAll('script, .unseen').forEach(part => part.remove())")
+    assert layout_faults(browser, page.content()) == []
 
 
 def test_a_locked_page_asks_for_the_token_and_stores_nothing(browser, locked_url):

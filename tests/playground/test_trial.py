@@ -1,25 +1,77 @@
+import html
 import math
+import re
+from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from small import tiny_lexicon
 
 import textveil
 from textveil import TextveilError
 from textveil.auditing.channel import channel_of
 from textveil.mechanisms.crowd import Crowd
-from textveil.playground.attacker import CrowdAttacker
-from textveil.playground.trial import ALLOCATIONS, EPSILONS, EXAMPLE, MAX_CHARACTERS
+from textveil.playground.trial import ALLOCATIONS, EXAMPLE, MAX_CHARACTERS, Word
+from textveil.report.playground import render_trial
 
 
-@pytest.mark.parametrize("size", [8, 700])
-@pytest.mark.parametrize("mechanism", [Crowd(), Crowd(alpha=0.3, lambda_=0.6)])
-def test_the_fast_attacker_guesses_as_the_audit_does(mechanism, size):
-    lexicon = tiny_lexicon(size)
-    attacker, outputs = CrowdAttacker(mechanism, lexicon), np.arange(size)[::-1]
-    for epsilon in (*EPSILONS[::6], 6.8, 12):
-        audited = channel_of(mechanism, lexicon, epsilon).decode(outputs[None])
-        assert attacker.guess(outputs, epsilon).tolist() == audited.tolist()
+@pytest.mark.parametrize(
+    ("mechanism", "allocate", "epsilon"),
+    [
+        *(("crowd", allocate, 3) for allocate in ALLOCATIONS),
+        ("crowd", "preserve", 15),
+        ("generalize", "even", 13),
+    ],
+)
+def test_under_the_same_key_the_page_shows_what_the_service_releases(
+    client, monkeypatch, mechanism, allocate, epsilon
+):
+    """The noise is drawn from the key and all the settings, so any difference in those changes the text."""
+    monkeypatch.setattr("textveil.core.noise.secrets", SimpleNamespace(token_bytes=bytes))
+    asked = {"epsilon": epsilon, "allocate": allocate, "mechanism": mechanism}
+    served = client.post("/v1/privatize", json={"texts": [EXAMPLE], **asked}).json()
+    page = client.post("/playground/trial", json={"text": EXAMPLE, **asked}).json()
+    shown = re.search(r'<p id="private".*?>(.*?)</p>', page["html"], re.DOTALL)[1]
+    assert html.unescape(re.sub("</?mark>", "", shown)) == served["texts"][0]
+    assert page["epsilon_per_text"] == served["receipt"]["guarantee"]["epsilon_per_text"]
+
+
+@pytest.mark.parametrize("allocate", ALLOCATIONS)
+def test_the_mechanism_is_the_commands_for_each_split(bench, allocate):
+    _, receipt = textveil.privatize(EXAMPLE, epsilon=3, allocate=allocate, vectors=bench.lexicon)
+    shown = bench.release(EXAMPLE, 3, allocate).receipt
+    assert (shown.mechanism, shown.settings) == (receipt.mechanism, receipt.settings)
+
+
+@pytest.mark.parametrize("epsilon", [0.5, 4, 12])
+def test_the_guesses_are_those_of_the_audits_attacker(bench, epsilon):
+    lexicon, words = bench.lexicon, bench.trial(EXAMPLE, epsilon).words
+    outputs = np.array([[lexicon.ids[word.released.lower()] for word in words]])
+    audited = channel_of(Crowd(), lexicon, epsilon).decode(outputs)
+    assert [word.guess for word in words] == [lexicon.spellings[word] for word in audited]
+
+
+def test_a_word_in_plain_sight_is_marked_even_where_the_attacker_prefers_another(bench):
+    words = [Word("Diabetes", False, 1, "diabetes", "the"), Word("job", False, 1, "work", "job")]
+    trial = replace(bench.trial("my doctor", 1), private="diabetes work", words=words)
+    page = render_trial(trial)
+    assert "<mark>diabetes</mark> work</p>" in page
+    assert "1 more that came out unchanged, so 2 are given away" in page
+
+
+def test_saying_less_lines_up_with_tags_and_line_breaks(bench):
+    """At ε = 32 a word is drawn at random less than once in 10^10."""
+    trial = bench.trial("Maria Lopez\r\nmy doctor", 32, mechanism="generalize")
+    assert trial.private == "[NAME 1]\nMy doctor"
+    assert [word.masked for word in trial.words] == [True, False, False, False]
+    assert [piece for piece, unchanged in trial.pieces() if unchanged] == ["\n", "My", "doctor"]
+
+
+def test_preserve_says_when_it_has_enough_for_every_word(bench):
+    said = [
+        "enough to preserve them all" in render_trial(bench.trial(EXAMPLE, e, "preserve")) for e in (10, 12)
+    ]
+    assert said == [False, True]
 
 
 @pytest.mark.parametrize("allocate", ALLOCATIONS)
@@ -30,7 +82,7 @@ def test_budgets_and_guarantee_are_those_of_the_library(bench, allocate):
         (word.word, word.epsilon) for word in textveil.budget(EXAMPLE, **options).words
     ]
     assert (trial.epsilon_per_word, trial.epsilon_per_text) == (2 if allocate == "even" else 38, 38)
-    assert bool(trial.assumptions) == (allocate != "even")
+    assert trial.assumed_epsilon == pytest.approx(38 / 3 if allocate == "preserve" else 2)
     assert "".join(word.released for word in trial.words) == trial.private.replace(" ", "")
 
 
@@ -55,8 +107,9 @@ def test_each_trial_draws_new_noise(bench):
 
 
 def test_a_warning_about_the_text_goes_to_the_page_alone(bench, recwarn):
-    for _ in range(2):
-        assert "unknown to the lexicon" in bench.trial("zzq " * 12, 1).warnings[0]
+    page = render_trial(bench.trial("zzq " * 12, 1))
+    assert "does not know many of these words" in page
+    assert not re.search(r"\s--[a-z]", page)
     assert not recwarn
 
 

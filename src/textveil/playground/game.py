@@ -12,8 +12,7 @@ import polars as pl
 from scipy.special import softmax
 
 from textveil.errors import TextveilError
-from textveil.playground.trial import Bench
-from textveil.release.texts import privatize
+from textveil.playground.trial import Bench, Sample
 from textveil.text.mapping import Mapper
 
 GUESSES = 5
@@ -128,10 +127,10 @@ class Games:
             game = self._in_play(token)
             if len(game.looks) == MOST_LOOKS:
                 raise TextveilError(f"A round has at most {MOST_LOOKS} looks. Now pick a text.")
-            private, receipt = privatize(game.texts[game.original], **self._bench.options(epsilon))
-            cost = receipt.guarantee.epsilon_per_text
+            sample = self._bench.release(game.texts[game.original], epsilon)
+            cost = sample.receipt.guarantee.epsilon_per_text
             assert cost is not None
-            look = Look(private, epsilon, cost, self._fit(game.texts, private, epsilon))
+            look = Look(sample.private, epsilon, cost, _fit(game.texts, sample, epsilon))
             return self._keep(replace(game, looks=(*game.looks, look), spent=game.spent + cost))
 
     def guess(self, token: str, choice: int) -> Game:
@@ -148,14 +147,6 @@ class Games:
                 replace(game, original=secrets.randbelow(3), looks=(), guesses=(*game.guesses, guess))
             )
 
-    def _fit(self, texts: tuple[str, ...], private: str, epsilon: float) -> tuple[float, ...]:
-        lexicon = self._bench.lexicon
-        _, outputs = self._bench.read(private, WORDS)
-        words = Mapper(lexicon, ()).map_texts(pl.Series(texts))[0].words
-        rows = self._bench.mechanism.channel(lexicon, words, epsilon)
-        chances = rows[np.arange(len(words)), np.tile(outputs, len(texts))]
-        return tuple(np.log(chances).reshape(len(texts), WORDS).sum(axis=1).tolist())
-
     def _in_play(self, token: str) -> Game:
         game = self._games.get(token)
         if game is None or game.over:
@@ -169,3 +160,12 @@ class Games:
         if len(self._games) > _MOST_GAMES:
             del self._games[next(iter(self._games))]
         return game
+
+
+def _fit(texts: tuple[str, ...], sample: Sample, epsilon: float) -> tuple[float, ...]:
+    lexicon = sample.run.lexicon
+    words = Mapper(lexicon, ()).map_texts(pl.Series(texts))[0].words
+    rows = sample.run.settings.mechanism.channel(lexicon, words, epsilon)
+    assert rows is not None
+    chances = rows[np.arange(len(words)), np.tile(sample.ids, len(texts))]
+    return tuple(np.log(chances).reshape(len(texts), WORDS).sum(axis=1).tolist())

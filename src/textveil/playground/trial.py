@@ -1,42 +1,41 @@
-"""Releases one text as `privatize` would, then attacks the result and explains its guarantee."""
+"""Releases one text as the service would, then attacks the result and explains its guarantee."""
 
-import threading
-import warnings
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import polars as pl
 
+from textveil.auditing.channel import likeliest_originals
 from textveil.auditing.knowledge import Knowledge
-from textveil.errors import TextveilError, TextveilWarning
+from textveil.core.receipt import Receipt
+from textveil.errors import TextveilError
 from textveil.explanation.odds import Odds, odds_for
 from textveil.explanation.scenario import load_scenario
 from textveil.explanation.subject import Strength, from_receipt
 from textveil.explanation.tradeoff import WorstCase
-from textveil.explanation.wording import verdict
-from textveil.mechanisms.crowd import Crowd
-from textveil.playground.attacker import CrowdAttacker
+from textveil.explanation.wording import main_risk, verdict
 from textveil.plumbing.arrays import Ints
-from textveil.release.budgets import budget
 from textveil.release.offer import Offer
+from textveil.release.planning import Planner
+from textveil.release.run import Run
 from textveil.release.settings import Options
-from textveil.release.texts import privatize
-from textveil.text.lexicon.lexicon import Lexicon
+from textveil.release.texts import as_column, lines_sha256
+from textveil.text.lexicon.symbols import MARK_CLOSES, MARK_OPENS
 from textveil.text.tokens import fold, tokenize
 
 Allocation = Literal["even", "protect", "preserve"]
-ALLOCATIONS: tuple[Allocation, ...] = ("even", "protect", "preserve")
+ALLOCATIONS: tuple[Allocation, ...] = get_args(Allocation)
+MechanismName = Literal["crowd", "generalize"]
 
 MAX_CHARACTERS = 2000
-TOO_LONG = f"The playground takes up to {MAX_CHARACTERS:,} characters. For more, use textveil privatize."
-# The slider's stops: twelve to each power of ten, from 0.01 to 32.
-EPSILONS = tuple(float(f"{10 ** (step / 12):.2g}") for step in range(-24, 19))
+TOO_LONG = f"The playground takes up to {MAX_CHARACTERS:,} characters. Shorten the text."
+# The slider's stops: twelve to each power of ten, from 0.01 to 32, and two where generalize changes fast.
+EPSILONS = tuple(sorted({13.0, 14.0, *(float(f"{10 ** (step / 12):.2g}") for step in range(-24, 19))}))
 FIRST_EPSILON = 12.0
 EXAMPLE = "Last Monday Maria told her doctor in Leeds that she had lost her job and could not sleep."
-
-# Warnings are caught for the whole process, so one release at a time may catch them.
-_CATCHING_WARNINGS = threading.Lock()
 
 
 @dataclass(frozen=True, repr=False)
@@ -46,7 +45,18 @@ class Word:
     epsilon: float
     released: str
     guess: str
-    recovered: bool
+
+    @property
+    def unchanged(self) -> bool:
+        return self._is_original(self.released)
+
+    @property
+    def recovered(self) -> bool:
+        return self._is_original(self.guess)
+
+    def _is_original(self, word: str) -> bool:
+        # The marks of a lemma hide nothing when the lemma is the word itself.
+        return fold(word) in (fold(self.original), MARK_OPENS + fold(self.original) + MARK_CLOSES)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -55,80 +65,130 @@ class Trial:
 
     private: str
     words: list[Word]
+    allocate: Allocation
+    enough: float
+    """The ε from which `preserve` has enough for every word."""
+    assumed_epsilon: float
     epsilon_per_word: float
     epsilon_per_text: float
     word_odds: Odds
     text_odds: Odds
     strength: Strength
     verdict: str
+    risk: str
     exposed: list[str]
-    assumptions: list[str]
-    warnings: list[str]
+    many_unknown: bool
+
+    @property
+    def unchanged(self) -> int:
+        return sum(word.unchanged for word in self.words)
 
     @property
     def recovered(self) -> int:
         return sum(word.recovered for word in self.words)
 
+    @property
+    def overlooked(self) -> int:
+        """Words in plain sight, for which the attacker guessed a commoner one."""
+        return sum(word.unchanged and not word.recovered for word in self.words)
+
+    @property
+    def is_even(self) -> bool:
+        return len({word.epsilon for word in self.words}) == 1
+
+    def pieces(self) -> Iterator[tuple[str, bool]]:
+        """The private text in order, with whether each piece is an unchanged word."""
+        rest = self.private
+        for word in self.words:
+            # The tokeniser holds a numbered tag together with a no-break space.
+            space, found, rest = rest.partition(word.released.replace("\xa0", " "))
+            yield from ((space, False), (found, word.unchanged))
+        yield rest, False
+
+
+@dataclass(frozen=True, repr=False)
+class Sample:
+    """One release of one text, with its words and their ids as any reader has them."""
+
+    run: Run
+    private: str
+    receipt: Receipt
+    words: list[str]
+    ids: Ints
+
 
 class Bench:
     """Lives as long as the server, so it holds public tables only: never a key, a text or a result."""
 
-    def __init__(self, lexicon: Lexicon | Offer) -> None:
-        lexicon = lexicon.lexicon if isinstance(lexicon, Offer) else lexicon
-        self.lexicon, self.mechanism = lexicon, Crowd()
-        self._attacker = CrowdAttacker(self.mechanism, lexicon)
+    def __init__(self, offer: Offer) -> None:
+        self._offer, self.lexicon = offer, offer.lexicon
         self._scenario = load_scenario("texts")
 
     def warm_up(self) -> None:
         """Load all that a first request would otherwise wait for."""
+        text = f"{EXAMPLE} Qzélx."
         for allocate in ALLOCATIONS:
-            self.trial(f"{EXAMPLE} Qzélx.", FIRST_EPSILON, allocate)
+            self.trial(text, FIRST_EPSILON, allocate)
+        # The service must start even if a mechanism that it does not offer cannot. The page then says why.
+        with suppress(TextveilError):
+            self.trial(text, EPSILONS[-1], mechanism="generalize")
 
-    def trial(self, text: str, epsilon: float, allocate: Allocation = "even") -> Trial:
+    def trial(
+        self, text: str, epsilon: float, allocate: Allocation = "even", mechanism: MechanismName = "crowd"
+    ) -> Trial:
         """A new release under a new key. An uneven split gives the words `epsilon` on average."""
-        if len(text) > MAX_CHARACTERS:
-            raise TextveilError(TOO_LONG)
-        options = self.options(epsilon, allocate)
-        budgets = budget(text, **options).words
-        with _CATCHING_WARNINGS, warnings.catch_warnings(record=True) as caught:
-            # They describe the text, so they go to its owner and not to the server's terminal.
-            warnings.simplefilter("always", TextveilWarning)
-            private, receipt = privatize(text, **options)
+        sample = self.release(text, epsilon, allocate, mechanism)
+        settings, lexicon = sample.run.settings, sample.run.lexicon
+        plan = Planner(settings, lexicon)(as_column(text))
+        knowledge = Knowledge(sample.receipt, lexicon, settings.mechanism)
+        knowledge.settle_levels(plan.covered)
+        assumed = float(knowledge.levels[0])
+        guesses = likeliest_originals(settings.mechanism, lexicon, sample.ids, assumed)
 
-        released, outputs = self.read(private, len(budgets))
-        knowledge = Knowledge(receipt, self.lexicon, self.mechanism)
-        knowledge.settle_levels(np.array([len(outputs)]))
-        guesses = [self.lexicon.words[word] for word in self._attacker.guess(outputs, knowledge.levels[0])]
-
-        promise, subject = receipt.guarantee, from_receipt(receipt, 1)
+        promise, subject = sample.receipt.guarantee, from_receipt(sample.receipt, 1)
         per_word, per_text = promise.epsilon_per_word, promise.epsilon_per_text
         assert per_word is not None and per_text is not None
+        originals = plan.prepared.originals.flat
+        columns = originals, plan.mapped.masked.tolist(), plan.epsilon.tolist(), sample.words
         return Trial(
-            private=private,
-            words=[
-                Word(paid.word, paid.masked, paid.epsilon or 0.0, shown, guess, guess == fold(paid.word))
-                for paid, shown, guess in zip(budgets, released, guesses, strict=True)
-            ],
+            private=sample.private,
+            words=list(map(Word, *columns, [lexicon.spellings[guess] for guess in guesses])),
+            allocate=allocate,
+            enough=settings.mechanism.epsilon_worth_spending,
+            assumed_epsilon=assumed,
             epsilon_per_word=per_word,
             epsilon_per_text=per_text,
             word_odds=odds_for(WorstCase(per_word), self._scenario, "may-lie", "releases"),
             text_odds=odds_for(WorstCase(per_text), self._scenario, "may-lie", "releases"),
             strength=subject.strength,
             verdict=verdict(subject, self._scenario),
+            risk=main_risk(subject, self._scenario),
             exposed=promise.exposed,
-            assumptions=knowledge.assumptions(),
-            warnings=[str(found.message) for found in caught if found.category is TextveilWarning],
+            many_unknown=sample.run.unknown_warning() is not None,
         )
 
-    def options(self, epsilon: float, allocate: Allocation = "even") -> Options:
+    def release(
+        self, text: str, epsilon: float, allocate: Allocation = "even", mechanism: MechanismName = "crowd"
+    ) -> Sample:
+        """With the service's settings for the same choices. Refusals are in the page's own terms."""
+        if len(text) > MAX_CHARACTERS:
+            raise TextveilError(TOO_LONG)
         if not EPSILONS[0] <= epsilon <= EPSILONS[-1]:
             raise TextveilError(f"The playground's ε runs from {EPSILONS[0]:g} to {EPSILONS[-1]:g}.")
-        return Options(epsilon=epsilon, allocate=allocate, mechanism=self.mechanism, vectors=self.lexicon)
-
-    def read(self, private: str, count: int) -> tuple[list[str], Ints]:
-        """The `count` words of a private text and their ids, from the text alone, as any reader has it."""
-        words = tokenize(pl.Series([private]), released=True).flat.to_list()
-        ids = np.array([self.lexicon.ids.get(fold(word), -1) for word in words], np.int64)
-        if len(ids) != count or ids.min() < 0:
+        if mechanism == "generalize" and allocate != "even":
+            raise TextveilError("This method gives every word the same ε.")
+        settings = self._offer.settings(Options(epsilon=epsilon, allocate=allocate, mechanism=mechanism))
+        if epsilon < (least := settings.mechanism.least_epsilon(settings.load_lexicon())):
+            raise TextveilError(
+                f"Below ε = {least:g} this method leaves little but blanks. Move the slider to the right."
+            )
+        run = Run(settings, None)
+        (released,) = run.release({"text": as_column(text)}, pl.Series([0])).columns
+        if not released.words:
+            raise TextveilError("The text has no words.")
+        private: str = released.texts.item()
+        words = tokenize(released.texts, released=True).flat.to_list()
+        ids = np.array([run.lexicon.ids.get(fold(word), -1) for word in words], np.int64)
+        if len(ids) != released.words or ids.min() < 0:
             raise TextveilError("This release does not line up with the original word by word. Try again.")
-        return words, ids
+        return Sample(run, private, run.receipt(lines_sha256([[private]])), words, ids)

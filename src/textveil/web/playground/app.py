@@ -7,7 +7,7 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from pydantic import BaseModel
 
 from textveil.playground.game import Game, Games
-from textveil.playground.trial import Allocation, Bench
+from textveil.playground.trial import Allocation, Bench, MechanismName
 from textveil.report.playground import render_game, render_playground, render_trial
 
 # Room for the longest text, even if JSON escapes every character.
@@ -18,6 +18,7 @@ class _Trial(BaseModel):
     text: str
     epsilon: float
     allocate: Allocation = "even"
+    mechanism: MechanismName = "crowd"
 
 
 class _Look(BaseModel):
@@ -61,7 +62,7 @@ def _page_routes(bench: Bench) -> APIRouter:
 
     @router.post("/trial")
     def trial(asked: _Trial) -> Response:
-        made = bench.trial(asked.text, asked.epsilon, asked.allocate)
+        made = bench.trial(asked.text, asked.epsilon, asked.allocate, asked.mechanism)
         return JSONResponse({"html": render_trial(made), "epsilon_per_text": made.epsilon_per_text})
 
     return router

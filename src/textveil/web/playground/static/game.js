@@ -1,5 +1,8 @@
 import { byId, complain, epsilonSlider, post, show } from "./parts.js";
 
+const DOUBLE_CLICK_MS = 500;
+
+/** Wires the game up, and returns the function that begins one. */
 export function startGame() {
   const epsilon = epsilonSlider("stake");
   let token = "";
@@ -22,10 +25,18 @@ export function startGame() {
     busy = false;
   }
 
+  // The server answers sooner than the second half of a double click arrives.
+  byId("game").addEventListener("click", ({ target, detail }) => {
+    if (!detail || !target.matches("button")) return;
+    byId("game").classList.add("deaf");
+    setTimeout(() => byId("game").classList.remove("deaf"), DOUBLE_CLICK_MS);
+  });
+  // A held Enter key would press a button again and again.
+  byId("game").addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault());
   byId("look").addEventListener("click", () => play("game/look", { epsilon: epsilon() }));
   byId("restart").addEventListener("click", () => play("game/start"));
   byId("board").addEventListener("click", ({ target }) => {
     if (target.dataset.choice) play("game/guess", { choice: Number(target.dataset.choice) });
   });
-  play("game/start");
+  return () => play("game/start");
 }

@@ -2,9 +2,12 @@ import { startGame } from "./game.js";
 import { bear, byId, complain, post } from "./parts.js";
 import { startTrial } from "./trial.js";
 
-function start() {
-  startTrial();
-  if (byId("game")) startGame();
+const parts = [startTrial(), ...(byId("game") ? [startGame()] : [])];
+
+function setLocked(isLocked) {
+  byId("lock").hidden = !isLocked;
+  for (const section of document.querySelectorAll("#trial, #game")) section.hidden = isLocked;
+  byId(isLocked ? "token" : "text").focus();
 }
 
 async function unlock() {
@@ -16,14 +19,19 @@ async function unlock() {
     return complain(byId("token-problem"), error.message);
   }
   // A second click may have opened it meanwhile.
-  if (!byId("lock")) return;
-  byId("lock").remove();
-  for (const section of document.querySelectorAll("section[hidden]")) section.hidden = false;
-  byId("text").focus();
-  start();
+  if (byId("lock").hidden) return;
+  byId("token").value = "";
+  complain(byId("token-problem"));
+  setLocked(false);
+  for (const begin of parts) begin();
 }
 
-if (byId("lock")) {
-  byId("unlock").addEventListener("click", unlock);
-  byId("token").addEventListener("keydown", ({ key }) => key === "Enter" && unlock());
-} else start();
+// The server was restarted with a new token. The text and the settings stay as they are.
+addEventListener("locked", () => {
+  if (!byId("lock").hidden) return;
+  setLocked(true);
+  complain(byId("token-problem"), "The server has a new token. Enter it to go on: your text is still here.");
+});
+byId("unlock").addEventListener("click", unlock);
+byId("token").addEventListener("keydown", ({ key }) => key === "Enter" && unlock());
+if (byId("lock").hidden) for (const begin of parts) begin();

@@ -1,5 +1,6 @@
 export const byId = (id) => document.getElementById(id);
 
+const PATIENCE_MS = 10_000;
 const headers = { "Content-Type": "application/json" };
 
 export function bear(token) {
@@ -8,11 +9,14 @@ export function bear(token) {
 
 // Resolves to the server's answer, or rejects with a message for the reader.
 export async function post(route, body) {
-  const request = { method: "POST", headers, body: JSON.stringify(body) };
+  const request = { method: "POST", headers, body: JSON.stringify(body), signal: AbortSignal.timeout(PATIENCE_MS) };
   const response = await fetch(new URL(route, import.meta.url), request).catch(() => null);
   const answer = await response?.json().catch(() => null);
-  if (!answer) throw new Error("The server does not answer. Is textveil serve still running?");
-  if (response.status === 401) throw new Error("The server does not accept this token.");
+  if (!answer) throw new Error("The server does not answer. Check that it is still running, then try again.");
+  if (response.status === 401) {
+    dispatchEvent(new Event("locked"));
+    throw new Error("The server does not accept this token.");
+  }
   if (!response.ok) throw new Error(answer.detail);
   return answer;
 }
@@ -40,4 +44,5 @@ export function show(area, html, status) {
 export function complain(area, message = "") {
   area.textContent = message;
   area.hidden = !message;
+  if (message) area.scrollIntoView({ block: "nearest" });
 }

@@ -1,13 +1,17 @@
 import { byId, complain, epsilonSlider, post, show } from "./parts.js";
 
 const TYPING_PAUSE_MS = 250;
+const SLOW_MS = 1500;
 
+/** Wires the controls up, and returns the function that makes a release. */
 export function startTrial() {
   const box = byId("text");
   const epsilon = epsilonSlider("epsilon");
+  const chosen = (name) => document.querySelector(`[name=${name}]:checked`);
   let tally = { text: null };
   let busy = false;
   let wanted = false;
+  let lastUsed = box;
   let typing;
 
   // One request at a time: a drag skips the stops in between, and answers cannot arrive out of order.
@@ -19,7 +23,9 @@ export function startTrial() {
     byId("result").ariaBusy = "true";
     while (wanted) {
       wanted = false;
-      await release(box.value).then(() => complain(byId("problem")), fail);
+      const slow = setTimeout(() => tell("Waiting for the server…"), SLOW_MS);
+      await release(box.value).then(() => complain(byId("problem")), (error) => tell(error.message));
+      clearTimeout(slow);
     }
     busy = false;
     byId("result").ariaBusy = "false";
@@ -30,9 +36,10 @@ export function startTrial() {
     const limit = Number(box.dataset.limit);
     // The server counts code points. Each is one or two units of a JavaScript string.
     if (text.length > 2 * limit || [...text].length > limit) throw new Error(box.dataset.tooLong);
-    const allocate = document.querySelector("[name=allocate]:checked").value;
-    const answer = await post("trial", { text, epsilon: epsilon(), allocate });
+    const allocate = byId("splits").disabled ? "even" : chosen("allocate").value;
+    const answer = await post("trial", { text, epsilon: epsilon(), allocate, mechanism: chosen("mechanism").value });
     show(byId("result"), answer.html, byId("status"));
+    byId("result").classList.toggle("stale", text !== box.value);
     if (tally.text !== text) tally = { text, releases: 0, spent: 0 };
     tally.releases += 1;
     tally.spent += answer.epsilon_per_text;
@@ -46,18 +53,35 @@ export function startTrial() {
     byId("total").textContent = "";
   }
 
-  // An old result must not stand beside a new text or a new ε.
-  function fail(error) {
+  // An old result must not stand beside a new text or a new ε. The message goes where the reader is looking.
+  function tell(message) {
     clear();
-    complain(byId("problem"), error.message);
+    (lastUsed === box ? byId("text-help") : byId("result")).before(byId("problem"));
+    complain(byId("problem"), message);
+  }
+
+  function describeChoices() {
+    byId("splits").disabled = !("splits" in chosen("mechanism").dataset);
+    if (byId("splits").disabled) document.querySelector("[name=allocate][value=even]").checked = true;
+    byId("mechanism-help").textContent = chosen("mechanism").dataset.help;
+    byId("split-help").textContent = (byId("splits").disabled ? byId("splits") : chosen("allocate")).dataset.help;
+  }
+
+  function moved({ target }) {
+    lastUsed = target;
+    describeChoices();
+    refresh();
   }
 
   box.addEventListener("input", () => {
+    lastUsed = box;
+    byId("result").classList.add("stale");
     clearTimeout(typing);
     typing = setTimeout(refresh, TYPING_PAUSE_MS);
   });
-  byId("epsilon").addEventListener("input", refresh);
-  document.querySelector("fieldset").addEventListener("change", refresh);
-  byId("again").addEventListener("click", refresh);
-  refresh();
+  byId("epsilon").addEventListener("input", moved);
+  for (const choices of document.querySelectorAll("fieldset")) choices.addEventListener("change", moved);
+  byId("again").addEventListener("click", moved);
+  describeChoices();
+  return refresh;
 }
