@@ -26,6 +26,7 @@ _STAND_INS = {
     "ages": ("AGE", "number"),
     "secrets": ("SECRET", "something"),
     "occupations": ("OCCUPATION", "someone"),
+    "nationalities": ("NATIONALITY", "something"),
     "proper-nouns": ("NAME", "something"),
     "hidden": ("HIDDEN", "something"),
 }

@@ -13,7 +13,7 @@ import polars as pl
 from textveil.errors import TextveilError
 from textveil.plumbing import models
 from textveil.plumbing.arrays import Ints
-from textveil.text.identifiers import capitals, contacts, numbers, people, places
+from textveil.text.identifiers import capitals, contacts, descriptions, numbers, people, places, streets
 from textveil.text.identifiers import traits as t
 from textveil.text.identifiers.hidden import HideList, mark_values
 from textveil.text.identifiers.lists import RULES_VERSION, load_lists
@@ -30,7 +30,7 @@ _RULES: tuple[tuple[str, Callable[[Stream], None]], ...] = (
     ("urls", contacts.links),
     ("secrets", contacts.secrets),
     ("dates", numbers.dates),
-    ("streets", places.streets),
+    ("streets", streets.streets),
     ("long-numbers", numbers.long_numbers),
     ("names", people.announced_names),
     ("organisations", places.organisations),
@@ -38,9 +38,10 @@ _RULES: tuple[tuple[str, Callable[[Stream], None]], ...] = (
     ("names", people.listed_names),
     ("names", people.repeated_names),
     ("places", places.listed_places),
-    ("ages", numbers.ages),
+    ("ages", descriptions.ages),
     ("dates", numbers.years),
-    ("occupations", people.occupations),
+    ("nationalities", capitals.nationalities),
+    ("occupations", descriptions.occupations),
     ("proper-nouns", capitals.proper_nouns),
     ("numbers", numbers.any_numbers),
 )
@@ -87,7 +88,7 @@ class Detector:
         # The rules of a kind that is left out still run, so that no other kind takes its spans.
         self._sought = {name.removeprefix("-") for name in self.masks}
         if "proper-nouns" in self._masked:
-            self._sought |= {"names", "places", "organisations"}
+            self._sought |= {"names", "places", "organisations", "nationalities"}
 
     def __reduce__(self) -> tuple[Any, ...]:
         options = {"language": self.language, "hide": self.hide, "model": self.model, "device": self._device}

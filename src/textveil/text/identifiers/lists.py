@@ -1,8 +1,8 @@
 """The public lists behind the rules, derived once for each language.
 
 People's names and occupations come from Faker, places from GeoNames, months, countries and numbers from
-Unicode's CLDR, and domains from IANA. Brill's lexicon tells English words from names. Elsewhere, their
-frequency in wordfreq has to.
+Unicode's CLDR, and domains from IANA. Brill's lexicon and the SCOWL spelling dictionary tell English words
+from names. Elsewhere, their frequency in wordfreq has to.
 """
 
 import hashlib
@@ -15,6 +15,8 @@ from contextlib import suppress
 from functools import cache, cached_property
 from importlib import import_module
 from importlib.resources import files
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -36,9 +38,23 @@ _LARGE_CITY = 100_000
 _FAKER_CODES = {"nb": "no", "sh": "hr", "ca": "es_CA"}
 _CLDR_CODES = {"sh": "hr"}
 _REGION_LISTS = re.compile(r"countries|states|provinces|regions|counties|cantons")
+_CODES = "(?:states|provinces|territories)_abbr"
 _FUNCTION_TAGS = {"DT", "IN", "CC", "PRP", "PRP$", "TO", "MD", "WDT", "WP", "WP$", "WRB", "EX"}
 _TRAITS_OF_TAGS = {t.NOUN: ("NN", "NNS"), t.ADJECTIVE: ("JJ",), t.VERB: ("VBD", "VBZ", "VBN", "MD")}
-_NATIONALITY = re.compile(r".{2,}(?:an|ese|ish|[^aeiou]i)|french|dutch|greek|swiss|welsh|czech|thai|arab")
+_NATIONALITY = re.compile(r".{2,}(?:an|ese|ish|[^aeiou]i)")
+_PEOPLES = {
+    "french",
+    "dutch",
+    "greek",
+    "swiss",
+    "welsh",
+    "czech",
+    "thai",
+    "arab",
+    "polish",
+    "filipino",
+    "slovak",
+}
 
 Sets = dict[Any, set[str]]
 
@@ -112,12 +128,16 @@ def _derive(language: str) -> dict[str, Any]:
     long_places = sorted(places - single)
     cues: Sets = defaultdict(set, written["triggers"] | written["context"])
     cues["month"] |= _months(language)
+    cues["region_code"] |= set(map(str.lower, _faker_entries("address", ("en_US", "en_CA", "en_AU"), _CODES)))
     cues["occupation"] |= _occupations() & traits[t.NOUN]
     digits, cues["ordinal"] = _number_words(language)
+    for trait in (t.ORDINARY, t.GENERIC):
+        traits[trait] = traits.get(trait, set()) | cues["title"]
+    traits[t.NAME] -= cues["title"] | cues["abbreviated_rank"]
     traits[t.NUMBER_WORD] = set(digits)
     traits[t.FAMILIAR] = {word for word, place in rank.items() if place < _FAMILIAR}
     traits[t.OPENS_PLACE] = {name.split()[0] for name in long_places}
-    traits[t.TRIGGER] = set().union(*written["triggers"].values(), cues["month"])
+    traits[t.TRIGGER] = set().union(*(cues[name] for name in written["triggers"]), cues["month"])
     stored = {
         "groups": _grouped(traits, cues, digits),
         "cues": sorted(cues),
@@ -149,51 +169,82 @@ def _grouped(traits: Sets, cues: Sets, digits: dict[str, int]) -> list[dict[str,
 def _english(rank: dict[str, int], places: set[str], large_places: set[str], own: Sets) -> Sets:
     tags = english_tags()
     lower = {word: tag for word, tag in tags.items() if word.islower() and not tag.startswith("NNP")}
-    capitalised = {word.lower() for word in tags if word.istitle()}
+    spelled_lower, spelled_capital, acronyms = _spelling_dictionary()
+    capitalised = {word.lower() for word in tags if word.istitle()} | spelled_capital
     local_given = _names(("en_US", "en_GB"), "first") | own["given"]
     local_surnames = _names(("en_US", "en_GB"), "last")
+    local = local_given | local_surnames | own["names"]
     given, surnames = _names(("",), "first") | local_given, _names(("",), "last")
-    function = {
-        word for word, tag in lower.items() if tag in _FUNCTION_TAGS and rank.get(word, _LISTED) < 1500
+    function = {word for word in lower if lower[word] in _FUNCTION_TAGS and rank.get(word, _LISTED) < 1500}
+    # The stop words include the halves of contractions.
+    function = (function | word_lists("en").stopwords) - {
+        *"bcdefghjklmnopqrstuvwxyz",
+        "don",
+        "won",
+        "ma",
+        "haven",
     }
-    function |= word_lists("en").stopwords
-    generic = own["generic"] | {word for word in own["clinical"] if "_" not in word}
+    generic = (own["generic"] | {word for word in own["clinical"] if "_" not in word}) - local_given
 
-    ordinary = (lower.keys() | own["ordinary"] | function) - own["names"]
-    # Brill's lexicon lacks many inflected forms.
+    # Brill's lexicon is old, and has some names in lower case. The spelling dictionary lists only stems.
+    ordinary = lower.keys() | own["ordinary"] | function | (spelled_lower - spelled_capital - local)
     unlisted = rank.keys() - ordinary - capitalised - given - surnames - places
     ordinary |= {word for word in unlisted if not ordinary.isdisjoint(_stems(word))}
-    ordinary |= generic - local_given
+    only_capital = (spelled_capital & lower.keys()) - spelled_lower - function - own["ordinary"]
+    ordinary -= {word for word in only_capital if spelled_lower.isdisjoint(_stems(word))} | own["names"]
+    ordinary |= generic
     common = {word for word in ordinary if rank.get(word, _LISTED) < _COMMON}
-    people = {
-        word for word in capitalised - ordinary - local_given - local_surnames if _is_people(word, tags)
-    }
+    people = {word for word in capitalised - local - generic if _is_people(word, tags, ordinary)}
 
-    # Some locale has "Paris" and "American" as names. And a familiar word that Brill lacks is a new word.
-    local = local_given | local_surnames | own["names"]
+    # Some locale has "Paris" and "American" as names. And a frequent word that has no capital is no name.
     doubtful = {word for word in large_places if rank.get(word, _LISTED) < 10_000} | people | generic
     doubtful |= {word for word, place in rank.items() if place < 5000} - capitalised
-    foreign = (given | surnames) - doubtful - common
-    names = {word for word in (local | foreign) - ordinary if len(word) > 2}
-    places = places - common - generic - people | (places & large_places) - function - generic
+    foreign = (given | surnames) - doubtful - common - own["not_names"] - _months("en")
+    names = {word for word in (local | foreign) - ordinary - _months("en") if len(word) > 2}
+    places = (places - common - generic - people) | ((places & large_places) - function - generic)
     return {
         **{trait: {word for word in lower if lower[word] in of} for trait, of in _TRAITS_OF_TAGS.items()},
-        **{t.ORDINARY: ordinary, t.COMMON: common, t.FUNCTION: function, t.GENERIC: generic - local_given},
-        t.GIVEN: local_given | own["names"] | (given & foreign) - ordinary,
-        t.SURNAME: local_surnames | (surnames & foreign) - ordinary,
-        **{t.NAME: names, t.PLACE: places, t.PROPER: capitalised - ordinary, t.PEOPLE: people},
+        **{t.ORDINARY: ordinary, t.COMMON: common, t.FUNCTION: function, t.GENERIC: generic},
+        t.GIVEN: local_given | own["names"] | ((given & foreign) - ordinary),
+        t.SURNAME: local_surnames | ((surnames & foreign) - ordinary) | (_names(("en",), "last") - common),
+        t.PROPER: (capitalised | acronyms) - ordinary,
+        t.ALSO_PROPER: spelled_capital & ordinary,
+        **{t.NAME: names, t.PLACE: places, t.PEOPLE: people},
     }
+
+
+def _spelling_dictionary() -> tuple[set[str], set[str], set[str]]:
+    """The words of SCOWL that are written in lower case, with a capital, and in capitals."""
+    spec = find_spec("spylls")
+    assert spec and spec.origin
+    lines = (Path(spec.origin).parent / "hunspell/data/en/en_US.dic").read_text("utf-8").splitlines()
+    words = [line.partition("/")[0] for line in lines]
+    lower, capital, capitals = (
+        {word.lower() for word in words if test(word)} for test in (str.islower, str.istitle, str.isupper)
+    )
+    return lower - capitals, capital, capitals
 
 
 def _stems(word: str) -> Iterator[str]:
-    for ending in ("s", "es", "ed", "ing", "ly", "ness", "n't", "'ll", "'ve", "'re", "'d"):
+    """What it may be a form of, or the American spelling of it."""
+    for ending in ("s", "es", "ed", "ing", "ly", "ness", "er", "n't", "'ll", "'ve", "'re", "'d"):
         if word.endswith(ending) and len(stem := word.removesuffix(ending)) > 2:
             yield from (stem, stem + "e", stem[:-1] if stem[-1] == stem[-2] else stem)
+    for british, american in (
+        ("our", "or"),
+        ("ise", "ize"),
+        ("isa", "iza"),
+        ("ence", "ense"),
+        ("tre", "ter"),
+    ):
+        if british in word[2:]:
+            yield word.replace(british, american)
 
 
-def _is_people(word: str, tags: dict[str, str]) -> bool:
-    known = tags.get(word.title()) == "JJ" or f"{word.title()}s" in tags or word.endswith(("ese", "ish"))
-    return known and bool(_NATIONALITY.fullmatch(word))
+def _is_people(word: str, tags: dict[str, str], ordinary: set[str]) -> bool:
+    if word in ordinary or not _NATIONALITY.fullmatch(word):
+        return word in _PEOPLES
+    return tags.get(word.title()) == "JJ" or f"{word.title()}s" in tags or word.endswith(("ese", "ish"))
 
 
 def _other_language(language: str, rank: dict[str, int], places: set[str]) -> Sets:

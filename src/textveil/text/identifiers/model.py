@@ -30,7 +30,8 @@ _KINDS_OF_LABELS = {
     "^age": "ages",
     "job|occupation|profession": "occupations",
     "^per$|person|name|patient|staff|doctor": "names",
-    "misc|norp|product|event|work|law|language": "proper-nouns",
+    "norp|nrp|nationality": "nationalities",
+    "misc|product|event|work|law|language": "proper-nouns",
     "cardinal|ordinal|quantity|money|percent|amount": "numbers",
 }
 # A fast tokenizer is not safe to share between threads.

@@ -38,10 +38,17 @@ _NUMBERS = re.compile(
     rf"|{_DAY}[-/]{_YEAR}|{_YEAR}[-/](?:{_YEAR}|[0-9]{{2}})"
     r"|[0-3]?[0-9]-?(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*[0-9]+)"
     r"(?:t[0-9]{2}z?| [0-9]{2})?)"
+    rf"|(?P<day_of_month>{_DAY}/{_DAY})"
     r"|(?P<age>[0-9]{1,3}(?:yo[mf]?|yrs?))|(?P<outward>[a-z]{1,2}[0-9][0-9a-z]?)|(?P<inward>[0-9][a-z][a-z0-9])"
     r"|(?P<postcode>[a-z]{1,2}[0-9][0-9a-z]?[0-9][a-z]{2}|(?:[a-z][0-9]){3})"
 )
-_TRAIT_OF_NUMBER = {"day": t.DAY, "year": t.YEAR, "date": t.DATE, "age": t.AGE}
+_TRAIT_OF_NUMBER = {
+    "day": t.DAY,
+    "year": t.YEAR,
+    "date": t.DATE,
+    "day_of_month": t.DAY_OF_MONTH,
+    "age": t.AGE,
+}
 _TRAIT_OF_NUMBER |= {"outward": t.OUTWARD, "inward": t.INWARD, "postcode": t.OUTWARD | t.INWARD}
 _STREET_ENDING = (
     r"^...+(?:stra(?:ss|ß)e|gasse|platz|allee|weg|straat|laan|gracht|gatan|vägen|vej|gade|veien|katu)$"

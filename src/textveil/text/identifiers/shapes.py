@@ -40,7 +40,7 @@ _KEY_PREFIX = re.compile(
 _MAC = re.compile(r"[0-9a-f]{2}(?:[:-][0-9a-f]{2}){5}", re.IGNORECASE)
 # "100-year-old" and "23-Oct-1991" are not codes.
 _CODE = re.compile(
-    r"(?!\d\d?-?[A-Za-z]{3}-?\d\d(?:\d\d)?$|\d{4}-\d\d-\d\dT)(?=(?:\D*\d){5})(?=.*[A-Za-z])(?!.*[a-z]{4})|[A-Z]{1,6}[-_]?\d{4}|\d{3}-[A-Z]{4,}"
+    r"(?!\d\d?-?[A-Za-z]{3}-?\d\d(?:\d\d)?$|\d{4}-\d\d-\d\dT)(?=(?:\D*\d){5})(?=.*[A-Za-z])(?!.*[a-z]{4})|[A-Z]{1,6}[-_]?\d{4}|(?:1-)?\d{3}-[A-Z]{4,}"
 )
 _KEY_LENGTH = 20
 _FILE_TYPES = frozenset({"py", "md", "sh", "rs", "pl", "zip", "mov", "so", "cc", "ps", "java", "ml", "mm"})

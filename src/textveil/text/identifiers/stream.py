@@ -19,7 +19,7 @@ from textveil.text.masks import KINDS
 KIND = {name: number for number, name in enumerate(KINDS, 1)}
 # The traits that `Stream.having` can search for.
 _NOTABLE = t.UPPER | t.DIGITS | t.SHAPED | t.TRIGGER | t.NUMBER_WORD | t.STREET | t.OPENS_PLACE
-_NOTABLE |= t.GIVEN | t.NAME | t.PLACE | t.PROPER
+_NOTABLE |= t.GIVEN | t.NAME | t.PLACE | t.PROPER | t.PEOPLE
 
 Test = Callable[["Cursor"], Bools]
 
@@ -73,7 +73,7 @@ class Stream:
         return Cursor(self, at[own & traits != 0])
 
     def cued(self, cues: str) -> "Cursor":
-        """At the words of these lists of triggers."""
+        """At the words of these lists, which must be among the triggers."""
         at, groups = self._triggers
         return Cursor(self, at[self.lists.cue(cues).take(groups)])
 
@@ -156,6 +156,15 @@ class Cursor:
     @property
     def digits(self) -> Ints:
         return self.stream.field("digits", self.at)
+
+    @property
+    def keys(self) -> Ints:
+        """Equal for the same word, in any case and with or without accents."""
+        return self.stream.field("loose_key", self.at)
+
+    @property
+    def rows(self) -> Ints:
+        return self.stream.rows(self.at)
 
     @property
     def free(self) -> Bools:
