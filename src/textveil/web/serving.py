@@ -57,7 +57,13 @@ def guarded_app(
     # The generated API pages load scripts from elsewhere, and telemetry would export errors that quote text.
     silent = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}
     app = FastAPI(openapi_url=None, telemetry=cast(Any, silent))
-    app.add_middleware(_Guard, max_body_bytes, larger_bodies or {}, host_names, token)
+    app.add_middleware(
+        _Guard,
+        max_body_bytes=max_body_bytes,
+        larger_bodies=larger_bodies or {},
+        host_names=host_names,
+        token=token,
+    )
 
     @app.exception_handler(RequestValidationError)
     async def malformed(request: Request, error: RequestValidationError) -> JSONResponse:
