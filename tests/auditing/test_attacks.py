@@ -83,7 +83,7 @@ def test_attacks_grow_with_epsilon_and_with_releases(reviews, small):
     points = low.over_time["points"]
     assert [point["releases"] for point in points] == [1, 2, 5, 10, 20, 50]
     assert points[0]["words"]["high"] < points[3]["words"]["low"] < points[5]["words"]["low"]
-    assert points[0]["linkage"]["high"] < points[5]["linkage"]["low"]
+    assert points[0]["linkage"]["success"] < points[5]["linkage"]["success"] == 1
     sizes = high.attacks["learned"]["by_training_size"]
     assert [point["texts"] for point in sizes] == [2, 9, 38, 150]
 

@@ -26,7 +26,7 @@ def test_a_few_texts_that_came_out_whole_are_named_and_ranked(reviews, tiny):
     private[2] = f"Error: {reviews[2].upper()}"
     found = audit(reviews, private, tiny)
     assert found.attacks["nearest"]["status"] == "at baseline"
-    assert found.verdict["headline"] == "LEAKS. Texts that came out whole: 1 of 300."
+    assert found.verdict["headline"] == "LEAKS. Texts that came out whole: 1 of 300 (row 3)."
     assert found.per_text["vulnerability"][2] == 1
 
 

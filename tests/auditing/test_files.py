@@ -147,14 +147,14 @@ def test_odd_texts_and_missing_labels(tiny):
     labels = pd.Series([1, None, 2, 2], dtype="Int64")
     found = textveil.audit(texts, texts, attribute=labels, only="nearest,identifiers,attribute", vectors=tiny)
     assert (found.attacks["identifiers"]["count"], found.attacks["identifiers"]["success"]) == (2, 1)
-    assert {"".join(piece for piece, _ in example.pieces) for example in found._examples} == set(texts) - {
+    assert {"".join(piece for piece, _ in example.pieces) for example in found.examples} == set(texts) - {
         None
     }
     assert "at least 20" in found.skipped["attribute"]
 
 
 def test_a_lexicon_that_is_not_cached_is_asked_for(cli, files, monkeypatch):
-    monkeypatch.setattr("textveil.auditing.knowledge.stored_lexicon", lambda sha256: None)
+    monkeypatch.setattr("textveil.text.lexicon.recovery.stored_lexicon", lambda sha256: None)
     assert "--vectors" in refusal(cli, "in.csv", "out.csv", "--only", "bayes")
     assert cli("audit", "in.csv", "out.csv", "--only", "bayes", "--vectors", "vectors.txt").status == 0
 

@@ -6,9 +6,7 @@ import pytest
 
 import textveil
 from textveil.auditing.anonymity import anonymity
-from textveil.auditing.risk import one_in
 from textveil.auditing.threat import SHIPPED, load_threat
-from textveil.auditing.verdict import chance
 
 TEXTS = ["chicken breast recipe", "", "melanoma breast cancer", "how to fix a bicycle chain"]
 
@@ -50,17 +48,18 @@ def test_a_threat_model_can_be_printed_edited_and_used(cli, tmp_path, small):
         ("format = 1\nprobability = 0,3", "not valid TOML"),
         ("format = 1\nprobabilty = 1", "unknown key"),
         ('format = 1\nprobability = 1\nattacks = ["guess"]', "attacks must list"),
+        ("format = 1\nprobability = 1\nlimits = 3", "must be a table"),
+        ("format = 1\nprobability = 1\n[limits]\nrare_word = 0.1", "unknown key 'rare_word'"),
+        ("format = 1\nprobability = 1\n[limits]\nrare_words = 20", "such as 0.05 for 5%"),
+        ('format = 1\nprobability = 1\n[limits]\nidentifiers = "2%"', "without quotes"),
+        ("format = 1\nprobability = 1\n[limits]\nsmallest_group = 2.5", "a whole number"),
+        ("format = 1\nprobability = 1\n[limits]\nepsilon = nan", "of 0 or more"),
     ],
 )
 def test_a_bad_threat_model_is_named(tmp_path, text, message):
     (tmp_path / "t.toml").write_text(text)
     with pytest.raises(textveil.TextveilError, match=message):
         load_threat(tmp_path / "t.toml")
-
-
-def test_one_in_n_never_understates():
-    assert [one_in(risk) for risk in (1, 0.1, 0.03, 0.000_81, 0)] == [1, 10, 33, 1200, None]
-    assert [chance(risk) for risk in (0.02, 0.7)] == ["about 1 in 50", "about 7 in 10"]
 
 
 def test_anonymity_of_the_t_closeness_papers_salaries():

@@ -19,7 +19,7 @@ def anonymity(copied: pl.DataFrame, sensitive: Sequence[str | None], about: str)
         raise Skipped("no column is copied, other than the id and the attribute")
     unique = [column.name for column in copied if column.n_unique() == copied.height]
     shared = copied.drop(unique) if len(unique) < copied.width else copied
-    groups = _codes(shared.select(pl.struct(pl.all())).to_series())
+    groups = group_numbers(shared)
     sizes = np.bincount(groups)
 
     labels = pl.Series(sensitive, dtype=pl.String).fill_null("").str.strip_chars()
@@ -39,6 +39,11 @@ def anonymity(copied: pl.DataFrame, sensitive: Sequence[str | None], about: str)
         "t": (_ordered_distance if ordered else _total_variation)(*np.divmod(cells, span), counts),
         "distance": "earth mover's, over the ordered values" if ordered else "total variation",
     }
+
+
+def group_numbers(cells: pl.DataFrame) -> Ints:
+    """Rows that agree in every column get the same number."""
+    return _codes(cells.select(pl.struct(pl.all())).to_series())
 
 
 def _codes(column: pl.Series) -> Ints:

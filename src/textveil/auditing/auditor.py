@@ -5,38 +5,55 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from textveil.auditing import context, recovery
+from textveil.auditing import context, recovery, review
 from textveil.auditing.anonymity import anonymity
-from textveil.auditing.cautions import Caution, unchanged, whole_texts, wrong_pairing
+from textveil.auditing.cautions import Caution, share_unchanged, unchanged, whole_texts, wrong_pairing
+from textveil.auditing.columns import OtherColumns
 from textveil.auditing.deniability import observed_survival, word_table
+from textveil.auditing.detection import Detectors, to_hide
 from textveil.auditing.evidence import Evidence
-from textveil.auditing.examples import most_exposed
+from textveil.auditing.false_words import false_words
+from textveil.auditing.findings import Findings
 from textveil.auditing.identifiers import Span, identifiers
 from textveil.auditing.inference import infer_label
 from textveil.auditing.linkage import Encoder, Lineup, line_up, linkage
-from textveil.auditing.measures import MEASURES, NEURAL_MEASURES, per_text_measures, signature
+from textveil.auditing.measures import MEASURES, NEURAL_MEASURES, cosines, per_text_measures, signature
 from textveil.auditing.membership import membership
-from textveil.auditing.outcome import Outcome, Skipped, Summary, mean_summary, sample_rows, spread
+from textveil.auditing.outcome import (
+    Outcome,
+    Skipped,
+    Summary,
+    mean_summary,
+    sample_rows,
+    sample_texts,
+    spread,
+)
 from textveil.auditing.over_time import over_releases
-from textveil.auditing.result import Audit, Example
-from textveil.auditing.risk import assess, one_in, proxies
+from textveil.auditing.result import Audit, Example, described_input
+from textveil.auditing.risk import assess, proxies
 from textveil.auditing.sensitivity import SENSITIVE, Sensitivity, score_texts
 from textveil.auditing.threat import ATTACKS, Threat
+from textveil.auditing.usefulness import meaning_kept
 from textveil.auditing.verdict import verdict
 from textveil.errors import TextveilError, has_extra
-from textveil.plumbing.arrays import Floats, Ints
-from textveil.plumbing.progress import announce, progress
+from textveil.plumbing.arrays import Floats, Ints, row_sums
+from textveil.plumbing.chances import one_in
+from textveil.plumbing.progress import progress
 from textveil.text.wordnet import load_wordnet
 
-PARTS = (*MEASURES, "n_w", *ATTACKS, "over_time", "anonymity")
+PARTS = (*MEASURES, "meaning", "false_words", "n_w", *ATTACKS, "over_time", "anonymity")
 _NEURAL = (*NEURAL_MEASURES, "masked", "contextual")
-_ALIASES = {"s_w": "n_w", "author": "authorship", "rougel": "rouge"}
-# A sample of long texts ends early, so that --sample bounds the work.
-_WORDS_A_SAMPLED_TEXT, _LEAST_SAMPLE = 30, 10
+_ALIASES = {"s_w": "n_w", "author": "authorship", "rougel": "rouge", "reversals": "false_words"}
+# With a channel, `contextual` does all that `masked` does and more, so that one gets a smaller sample.
+_MASKED_SHARE = 0.25
+_TEXTS_FOR_FALSE_WORDS = 5000
+# About how long each part takes beside one that needs no model, so that the bar moves evenly.
+_WORK = {"meteor": 5, "cosine": 30, "bertscore": 25, "masked": 15, "contextual": 50, "over_time": 3}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -50,7 +67,9 @@ class Plan:
     spans: list[Span] | None
     log: list[str]
     copied: pl.DataFrame
+    columns: OtherColumns | None
     cautions: list[Caution]
+    detectors: Detectors
     threat: Threat
     every_word: bool
     neural: bool
@@ -60,6 +79,16 @@ class Plan:
     language_model: str | None
     wordnet: str | PathLike[str] | None
     device: str | None
+
+
+class Measured(NamedTuple):
+    """An audit before its decisions, and what they are made from."""
+
+    audit: Audit
+    findings: Findings
+    concerns: review.Concerns
+    originals: Sequence[str]
+    spans: Sequence[Span]
 
 
 def chosen_parts(only: str | Iterable[str] | None) -> list[str]:
@@ -86,53 +115,75 @@ class Auditor:
         self._per_word = pl.DataFrame()
         self._skipped = {name: "not chosen with --only" for name in PARTS if name not in plan.parts}
         self._notes: list[str] = []
+        self._spans: Sequence[Span] = ()
+        self._shown: Sequence[Span] = ()
 
-    def run(self) -> Audit:
+    def run(self) -> Measured:
         evidence, plan = self._evidence, self._plan
-        with progress("Auditing", len(plan.parts)) as report:
-            for step, name in enumerate(plan.parts, 1):
+        # The similarity measures need no lexicon, and run where the release's is not at hand.
+        vouched = not set(plan.parts) <= {*MEASURES, "anonymity"} and evidence.check_word_counts()
+        work = np.cumsum(
+            [_WORK.get(name, 1) if plan.neural or name not in _NEURAL else 0 for name in plan.parts]
+        )
+        with progress("Auditing", int(work[-1]) + 1) as report:
+            for done, name in zip(work.tolist(), plan.parts, strict=True):
                 with self._skipping(name):
                     self._run_part(name)
-                report(step)
+                report(done)
+            return self._conclude(vouched)
+
+    def _conclude(self, vouched: bool) -> Measured:
+        evidence, plan = self._evidence, self._plan
+        attacks = {name: outcome.summary for name, outcome in self._outcomes.items()}
+        whole = unchanged(evidence) if attacks else np.zeros(len(evidence), bool)
+        amounts: dict[str, Any] = {"whole": whole, **review.identifier_concerns(self._shown, len(evidence))}
+        if plan.columns and len(sizes := plan.columns.group_sizes()):
+            amounts["alone"] = sizes[plan.rows - 1] == 1
+        concerns = review.Concerns(plan.rows, amounts)
         risk: Summary = {}
         per_text = pl.DataFrame({"row": plan.rows})
         examples: list[Example] = []
-        whole = unchanged(evidence) if self._outcomes else np.zeros(len(evidence), bool)
         with self._skipping("risk"):
-            if not self._outcomes:
+            if not attacks:
                 raise Skipped("no attack ran")
             risk, parts = assess(self._outcomes, self._sensitivity.impact, plan.threat, whole)
             per_text = per_text.with_columns(
                 **parts, one_in=pl.Series(map(one_in, parts["risk"]), dtype=pl.Int64)
             )
-            examples = most_exposed(evidence, plan.rows, self._outcomes.values(), parts, self._sensitivity)
-            highest = per_text[plan.rows.searchsorted([example.row for example in examples])]
+            readers = recovery.without_originals(attacks)
+            recovered = review.recovered_by_any(evidence, [self._outcomes[name] for name in readers])
+            amounts["rare_words"] = row_sums(recovered & evidence.groups["rare"], evidence.truth.lengths)
+            examples = review.most_exposed(evidence, recovered, concerns, parts["risk"], self._sensitivity)
+            highest = per_text[review.highest_risks(evidence, recovered, parts["risk"])]
             risk |= {"sensitivity": self._sensitivity.summary(), "highest": highest.to_dicts()}
+        mispaired = [] if vouched or not attacks else list(wrong_pairing(evidence))
+        counted = {name: attack for name, attack in attacks.items() if name in plan.threat.attacks}
         each = self._measured | {name: outcome.per_text for name, outcome in self._outcomes.items()}
-        attacks = {name: outcome.summary for name, outcome in self._outcomes.items()}
-        cautions = [*plan.cautions, *whole_texts(whole)]
-        if attacks and verdict(attacks, risk)["level"] != "exposed":
-            cautions += wrong_pairing(evidence)
-        return Audit(
-            verdict=verdict(attacks, risk, cautions),
-            input={
-                "texts": len(evidence),
-                "copies": len(evidence.releases),
-                "receipt": evidence.receipt is not None,
-                "mechanism": evidence.receipt and evidence.receipt.mechanism.get("name"),
-                "sha256": evidence.receipt and evidence.receipt.output.sha256,
-            },
+        audit = Audit(
+            verdict=verdict(counted, risk, [*plan.cautions, *whole_texts(whole, plan.rows), *mispaired]),
+            input=described_input(len(evidence), len(evidence.releases), evidence.receipt),
             metrics=self._metrics,
             attacks=attacks,
             risk=risk,
-            **self._sections,
+            over_time=self._sections["over_time"],
+            anonymity=self._sections["anonymity"],
             proxies=proxies(self._measured, self._outcomes),
             skipped=self._skipped,
             notes=self._all_notes(),
             per_text=per_text.with_columns(**each).fill_nan(None),
             per_word=self._per_word,
-            _examples=examples,
+            examples=examples,
+            identifiers=to_hide(evidence.originals, self._spans, self._shown),
         )
+        findings = Findings(
+            attacks=attacks,
+            skipped=self._skipped,
+            receipt=evidence.receipt,
+            unchanged=share_unchanged(evidence),
+            mispaired=mispaired[0].finding if mispaired else None,
+            columns=plan.columns,
+        )
+        return Measured(audit, findings, concerns, evidence.originals, self._spans)
 
     @contextmanager
     def _skipping(self, name: str) -> Iterator[None]:
@@ -149,6 +200,10 @@ class Auditor:
             self._measure(name)
         elif name in ATTACKS:
             self._outcomes[name] = self._attack(name)
+        elif name == "meaning":
+            self._metrics[name] = meaning_kept(self._evidence)
+        elif name == "false_words":
+            self._false_words()
         elif name == "n_w":
             self._deniability()
         elif name == "over_time":
@@ -158,21 +213,43 @@ class Auditor:
 
     def _measure(self, name: str) -> None:
         evidence, plan = self._evidence, self._plan
-        rows = self._neural_rows(name) if name in NEURAL_MEASURES else np.arange(len(evidence))
+        rows = self._sample if name in NEURAL_MEASURES else np.arange(len(evidence))
         if name == "meteor" and self._wordnet_problem:
             raise Skipped(self._wordnet_problem)
         originals = [evidence.originals[row] for row in rows] * len(evidence.releases)
         privates = [texts[row] for texts in evidence.releases for row in rows]
         models = {"model": plan.model, "bertscore_model": plan.bertscore_model}
-        found = per_text_measures(
-            originals, privates, names=[name], wordnet=plan.wordnet, device=plan.device, **models
-        )
-        values = found[name].reshape(-1, len(rows)).mean(axis=0)
+        if name == "cosine":
+            found = cosines(self._encoder(originals), self._encoder(privates))
+        else:
+            found = per_text_measures(
+                originals, privates, names=[name], wordnet=plan.wordnet, device=plan.device, **models
+            )[name]
+        values = found.reshape(-1, len(rows)).mean(axis=0)
         self._measured[name] = spread(values, rows, len(evidence))
         self._metrics[name] = mean_summary(values) | {
             "count": len(rows),
             "settings": signature(name, **models),
         }
+
+    def _false_words(self) -> None:
+        evidence = self._evidence
+        rows = sample_rows(len(evidence), _TEXTS_FOR_FALSE_WORDS)
+        sides = ([texts[row] for row in rows] for texts in (evidence.originals, evidence.releases[0]))
+        found = false_words(*sides, language=evidence.lexicon.language)
+        if not found.words.any():
+            raise Skipped("the private texts have no words")
+        for name, counts, meaning in (
+            ("false_words", found.false, "that assert something else than the original did"),
+            ("reversals", found.reversals, "that reverse it: an opposite, a negation or another number"),
+        ):
+            settings = f"share of the private words {meaning}"
+            settings += "" if found.with_wordnet else ". Without WordNet, synonyms count as false"
+            self._metrics[name] = mean_summary(counts, found.words) | {
+                "count": int(found.words.sum()),
+                "settings": settings,
+            }
+        self._measured["false_words"] = spread(found.false / np.maximum(found.words, 1), rows, len(evidence))
 
     def _deniability(self) -> None:
         with self._skipping("n_w_observed"):
@@ -204,14 +281,17 @@ class Auditor:
         return infer_label(self._evidence, labels)
 
     def _identifiers(self) -> Outcome:
-        # One attacker's guesses: the union of several would count guesses that nobody could choose between.
-        whole = [self._outcomes[name] for name in ("nearest", "bayes", "learned") if name in self._outcomes]
-        options = whole or [recovery.nearest(self._evidence)]
-        if not whole:
+        outcomes = dict(self._outcomes)
+        if not outcomes.keys() & {"nearest", "bayes", "learned"}:
+            outcomes["nearest"] = recovery.nearest(self._evidence)
             with suppress(Skipped):
-                options.append(recovery.bayes(self._evidence))
-        best = max(options, key=lambda outcome: outcome.summary.get("content", outcome.summary)["success"])
-        return identifiers(self._evidence, self._plan.spans, best.recovered)
+                outcomes["bayes"] = recovery.bayes(self._evidence)
+        evidence = self._evidence
+        shown = ["\n".join(texts) for texts in zip(*evidence.readable, strict=True)]
+        detection = self._plan.detectors.find(evidence.originals, shown, self._plan.spans)
+        found = identifiers(evidence, detection.checked_spans(), recovery.best_guesses(outcomes))
+        self._spans, self._shown = detection.spans, found.shown
+        return replace(found, summary=found.summary | detection.describe())
 
     def _anonymity(self) -> Summary:
         plan = self._plan
@@ -226,24 +306,22 @@ class Auditor:
         evidence = self._evidence
         if attack is context.contextual:
             _ = evidence.knowledge
-        rows = self._neural_rows(attack.__name__)
+        rows = self._sample
+        if attack is context.masked and "contextual" in self._plan.parts and "bayes" in self._outcomes:
+            rows = rows[sample_rows(len(rows), max(round(_MASKED_SHARE * len(rows)), 20))]
         outcome = attack(evidence.subset(rows), self._plan.language_model, self._plan.device)
         recovered = np.zeros(len(evidence.truth.codes), bool)
         recovered[np.isin(np.arange(len(evidence)), rows).repeat(evidence.truth.lengths)] = outcome.recovered
         return replace(outcome, per_text=spread(outcome.per_text, rows, len(evidence)), recovered=recovered)
 
-    def _neural_rows(self, name: str) -> Ints:
-        rows = self._sample
-        announce(f"Running {name} on {len(rows):,} of {len(self._evidence):,} texts.")
-        return rows
+    @cached_property
+    def _encoder(self) -> Encoder:
+        return Encoder(self._plan.model, self._plan.sample, self._plan.device)
 
     @cached_property
     def _sample(self) -> Ints:
-        texts, most = self._evidence.originals, self._plan.sample
-        words = np.mean([len(texts[row].split()) for row in sample_rows(len(texts), 1000)])
-        if most < len(texts) or len(texts) * words > most * _WORDS_A_SAMPLED_TEXT:
-            most = min(most, max(int(most * _WORDS_A_SAMPLED_TEXT / words), _LEAST_SAMPLE))
-        rows = sample_rows(len(texts), most)
+        texts = self._evidence.originals
+        rows = sample_texts(texts, self._plan.sample)
         if len(rows) < len(texts):
             self._notes.append(
                 f"Neural parts ran on a random {len(rows):,} of the texts. --sample changes that."
@@ -253,7 +331,7 @@ class Auditor:
     @cached_property
     def _lineup(self) -> Lineup:
         plan = self._plan
-        encoder = Encoder(plan.model, plan.sample, plan.device) if plan.neural else None
+        encoder = self._encoder if plan.neural else None
         # A thesaurus adds nothing where the channel is known.
         evidence, wordnet = self._evidence, None
         if not evidence.word_by_word and evidence.lexicon.language == "en":
@@ -289,6 +367,11 @@ class Auditor:
         notes = list(self._notes)
         if "knowledge" in vars(self._evidence):
             notes += self._evidence.knowledge.assumptions()
+        if "preparation" in vars(self._evidence) and (lacking := self._evidence.preparation.lacking):
+            notes.append(
+                f"The release used {' and '.join(lacking)}, which the audit was not given. Where a text "
+                "therefore does not line up with its original, a guess counts anywhere in it."
+            )
         if len(self._evidence.releases) > 1:
             notes.append(
                 "Measures are means over a text's copies. Attacks use them together, except that learned "

@@ -1,18 +1,21 @@
 """Exposures that an attack's mean success over paired rows would hide."""
 
 from collections.abc import Iterator
+from operator import eq
 from typing import NamedTuple
 
 import numpy as np
 
+from textveil.auditing.columns import OtherColumns
 from textveil.auditing.evidence import Evidence
 from textveil.auditing.linkage import overlap_scores
 from textveil.auditing.measures import plain_words
 from textveil.auditing.outcome import sample_rows
-from textveil.plumbing.arrays import Bools, Vectors
+from textveil.plumbing.arrays import Bools, Ints, Vectors
 
 # A shorter text can come out whole by chance.
 _LEAST_CHARACTERS = 20
+_ROWS_NAMED = 5
 _SAMPLE, _CLOSE, _SAME, _SUSPECT_SHARE = 100, 0.5, 0.999, 0.2
 
 
@@ -37,9 +40,26 @@ def unchanged(evidence: Evidence) -> Bools:
     )
 
 
-def whole_texts(found: Bools) -> Iterator[Caution]:
+def whole_texts(found: Bools, numbers: Ints) -> Iterator[Caution]:
     if found.any():
-        yield Caution("leaks", f"Texts that came out whole: {found.sum():,} of {len(found):,}.")
+        rows = numbers[found]
+        listed = ", ".join(map(str, rows[:_ROWS_NAMED])) + " and others" * (len(rows) > _ROWS_NAMED)
+        where = f"row{'s' * (len(rows) > 1)} {listed}"
+        yield Caution("leaks", f"Texts that came out whole: {len(rows):,} of {len(found):,} ({where}).")
+
+
+def exposing_columns(columns: OtherColumns) -> Iterator[Caution]:
+    for name, kind in columns.identifying.items():
+        yield Caution("exposed", f'Column "{name}" of the private file seems to hold {kind}.')
+    if alone := int(np.sum(columns.group_sizes() == 1)):
+        names = ", ".join(columns.knowable.columns)
+        yield Caution("exposed", f"Rows that the copied columns ({names}) single out: {alone:,}.")
+
+
+def share_unchanged(evidence: Evidence) -> float:
+    """Of the originals, by their words alone, in the release that changes the fewest."""
+    originals = [_plain(text) for text in evidence.originals]
+    return max(float(np.mean(list(map(eq, originals, map(_plain, texts))))) for texts in evidence.releases)
 
 
 def wrong_pairing(evidence: Evidence) -> Iterator[Caution]:
@@ -54,7 +74,8 @@ def wrong_pairing(evidence: Evidence) -> Iterator[Caution]:
     # Among the candidates, the private texts keep the weight of words that no original has.
     scores = overlap_scores([privates + originals], evidence.originals + privates)[:, : len(evidence)]
     seen, alike = np.split(scores, 2)
-    found = _matched(seen[seen.max(axis=1) > seen[np.arange(len(rows)), rows]])
+    # Texts made from one template match each other too, but hardly better than their own originals.
+    found = _matched(seen[seen.max(axis=1) > 2 * seen[np.arange(len(rows)), rows]])
     expected = _matched(np.where(alike < _SAME, alike, 0))
     if found - expected >= max(_SUSPECT_SHARE * len(rows), 3 * (expected + 1) ** 0.5):
         yield Caution(

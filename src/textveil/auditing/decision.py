@@ -3,57 +3,81 @@
 A decision holds no private text. A check that could not run, or had too little to go on, is no pass.
 """
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
-from textveil.auditing.identifiers import NONE_FOUND, NONE_MARKED
-from textveil.auditing.outcome import Summary
-from textveil.auditing.threat import SHIPPED, Threat
-from textveil.auditing.verdict import percent
-from textveil.core.receipt import Receipt
+from textveil.auditing.checks import Check, internal_checks, partner_checks, public_checks
+from textveil.auditing.findings import Findings as Findings
+from textveil.auditing.threat import SHIPPED, Limits, Threat
 from textveil.errors import TextveilError
-
-WORD_ATTACKS = ("nearest", "bayes", "learned", "masked", "contextual")
-Status = Literal["pass", "fail", "unknown"]
 
 
 class Audience(NamedTuple):
+    """An audience has its own checks, and those of the audiences before it."""
+
     who: str
     assumption: str
+    checks: Callable[[Findings, Threat], Iterator[Check]]
 
 
 AUDIENCES = {
-    "internal": Audience("colleagues", "They are bound by policy, and hold none of the original texts."),
-    "partner": Audience(
-        "a partner", "They are bound by contract, hold none of the original texts, and know public facts."
+    "internal": Audience(
+        "colleagues", "The readers are bound by policy, and hold none of the originals.", internal_checks
     ),
-    "public": Audience("the public", "Anyone may read it, including someone who holds a person's text."),
+    "partner": Audience(
+        "a partner",
+        "The readers are bound by contract, hold none of the originals, and know public facts.",
+        partner_checks,
+    ),
+    "public": Audience(
+        "the public", "Anyone may read it, including someone who holds a person's text.", public_checks
+    ),
 }
 
 
-@dataclass(frozen=True, kw_only=True)
-class Findings:
-    """What was measured. `attacks` holds each attack's summary, and `skipped` why others did not run."""
+@dataclass(frozen=True)
+class Review:
+    """A row of the originals that a person should look at. Rows count from 1, below the header."""
 
-    attacks: Mapping[str, Summary]
-    skipped: Mapping[str, str] = field(default_factory=dict)
-    receipt: Receipt | None = None
+    row: int
+    why: str
 
 
 @dataclass(frozen=True)
-class Check:
-    name: str
-    status: Status
+class Usefulness:
+    """`useful` and `truthful` are None where they could not be measured."""
+
+    useful: bool | None
+    truthful: bool | None
     finding: str
 
 
 @dataclass(frozen=True, kw_only=True)
 class Decision:
+    """`next` is the command that mends the reasons, `advice` says what it does, and `then` follows it."""
+
     audience: str
     share: bool
     reasons: list[str]
+    next: str | None = None
+    then: list[str] = field(default_factory=list)
+    advice: str | None = None
+    review: list[Review] = field(default_factory=list)
+    usefulness: Usefulness | None = None
     checks: list[Check]
+    assumptions: list[str]
+    limits: Limits
+
+    @property
+    def headline(self) -> str:
+        answer = "You may share" if self.share else "Do not share"
+        return f"{answer} this file with {AUDIENCES[self.audience].who}."
+
+    @property
+    def unmet(self) -> set[str]:
+        """The names of the checks that did not pass."""
+        return {check.name for check in self.checks if check.status != "pass"}
 
 
 def checked_audience(audience: str) -> str:
@@ -65,33 +89,44 @@ def checked_audience(audience: str) -> str:
 def decide(findings: Findings, audience: str, threat: Threat | None = None) -> Decision:
     """The reasons are the findings of the checks that did not pass or, if all did, of them all."""
     audience = checked_audience(audience)
-    checks = list(_checks(findings, audience, threat or SHIPPED[audience]))
-    open_ = [check for status in ("fail", "unknown") for check in checks if check.status == status]
-    reasons = [check.finding for check in open_ or checks]
-    return Decision(audience=audience, share=not open_, reasons=reasons, checks=checks)
+    threat = threat or SHIPPED[audience]
+    checks = list(_checks(findings, audience, threat))
+    for name, other in findings.other_texts.items():
+        checks += [
+            replace(c, finding=f'In column "{name}": {c.finding}') for c in _checks(other, audience, threat)
+        ]
+    unmet = [check for status in ("fail", "unknown") for check in checks if check.status == status]
+    return Decision(
+        audience=audience,
+        share=not unmet,
+        reasons=[check.finding for check in unmet or checks],
+        checks=checks,
+        assumptions=list(_assumptions(findings, audience, threat)),
+        limits=threat.limits,
+    )
 
 
 def _checks(findings: Findings, audience: str, threat: Threat) -> Iterator[Check]:
-    attacks, limits = findings.attacks, threat.limits
+    for name, one in AUDIENCES.items():
+        yield from one.checks(findings, threat)
+        if name == audience:
+            return
 
-    def within(name: str, rate: Summary | None, limit: float, otherwise: Status = "unknown") -> Check:
-        if rate is None:
-            return Check(name, otherwise, f"{name} was not measured.")
-        finding = f"{name}: {percent(rate['success'])}. The limit is {percent(limit)}."
-        return Check(name, "fail" if rate["success"] > limit else "pass", finding)
 
-    found = attacks.get("identifiers", {})
-    ran: Status = (
-        "pass" if found or findings.skipped.get("identifiers") in (NONE_FOUND, NONE_MARKED) else "unknown"
-    )
-    yield within("identifiers", found.get("direct"), limits.identifiers, ran)
-    if audience != "internal":
-        yield within("quasi_identifiers", found.get("quasi"), limits.quasi_identifiers, ran)
-        rare = [attacks[name]["rare"] for name in WORD_ATTACKS if "rare" in attacks.get(name, {})]
-        yield within(
-            "rare_words", max(rare, key=lambda rate: rate["success"], default=None), limits.rare_words
-        )
-    if audience == "public":
-        for name in ("linkage", "membership", "authorship"):
-            rate = attacks.get(name, {}).get("tpr_at_1pct_fpr", attacks.get(name))
-            yield within(name, rate, limits.advantage + (rate.get("chance", rate["baseline"]) if rate else 0))
+def _assumptions(findings: Findings, audience: str, threat: Threat) -> Iterator[str]:
+    yield AUDIENCES[audience].assumption
+    if caveat := findings.attacks.get("identifiers", {}).get("caveat"):
+        yield caveat
+    elif "identifiers" not in findings.attacks:
+        yield "No identifier was counted in the texts. Every detector misses some, so read a sample."
+    if audience != "internal" and findings.columns and findings.columns.trusted:
+        names = " or ".join(f'"{name}"' for name in findings.columns.trusted)
+        yield f"The readers do not know a person's {names} from elsewhere."
+    if left_out := [name for name in SHIPPED[audience].attacks if name not in threat.attacks]:
+        yield f"The threat file leaves out these attacks: {', '.join(left_out)}."
+    if findings.receipt and findings.receipt.output.seeded:
+        yield "The noise came from a seed, so no guarantee holds. Nobody must learn or guess the seed."
+    if findings.receipt is None and not findings.synthetic and audience != "internal":
+        yield "There is no receipt, so no attack used the method that made the file. One that does gets more."
+    whose = "textveil's defaults" if threat.limits == Limits() else "those of your threat file"
+    yield f"The limits are {whose}. This is no legal advice, and a cleverer attacker may do better."

@@ -24,8 +24,8 @@ def word_table(evidence: Evidence, *, every_word: bool = False) -> tuple[pl.Data
     """A row for each different word that went into the mechanism, or for a sample of them, and the means."""
     knowledge, lexicon = evidence.knowledge, evidence.lexicon
     mechanism, epsilon = knowledge.mechanism, float(knowledge.levels[np.bincount(evidence.levels).argmax()])
-    mapped = knowledge.mapper(evidence.truth.tokens)
-    words, counts = np.unique(mapped.words[~mapped.kept], return_counts=True)
+    inputs = evidence.truth.inputs
+    words, counts = np.unique(inputs[inputs < len(lexicon)], return_counts=True)
     if not len(words):
         raise Skipped("no word went through the mechanism")
     closed = mechanism.channel(lexicon, words[:1], epsilon) is not None

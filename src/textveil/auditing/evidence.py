@@ -3,7 +3,7 @@
 import copy
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,16 +11,17 @@ import polars as pl
 
 from textveil.auditing.knowledge import Knowledge, VectorSource, lexicon_for
 from textveil.auditing.outcome import Skipped
+from textveil.auditing.preparation import ALIGNED_SHARE, Material, Preparation
 from textveil.core.receipt import Receipt
 from textveil.errors import TextveilError
 from textveil.mechanisms.base import Mechanism
-from textveil.plumbing.arrays import Bools, Ints, row_counts
+from textveil.plumbing.arrays import Bools, Ints, row_counts, spans, starts
 from textveil.text.lexicon.lexicon import Lexicon
 from textveil.text.lexicon.word_lists import word_lists
 from textveil.text.tokens import Tokens, fold, for_each_distinct, tokenize
 
 COMMON_WORDS = 3000
-_ALIGNED_SHARE = 0.9
+_TAG = re.compile(r"\[[A-Z]+(?: [0-9]+)?\]")
 _EDGES = re.compile(r"^[\W_]+|[\W_]+$")
 
 
@@ -34,6 +35,13 @@ class Words:
     tokens: pl.Series
     codes: Ints
     lengths: Ints
+    inputs: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    """For originals that have a receipt, the id that the mechanism was given in each place."""
+
+    def take(self, rows: Ints) -> "Words":
+        places = spans(starts(self.lengths)[rows], self.lengths[rows])
+        inputs = self.inputs[places] if len(self.inputs) else self.inputs
+        return Words(self.tokens.gather(places), self.codes[places], self.lengths[rows], inputs)
 
 
 class Evidence:
@@ -51,6 +59,7 @@ class Evidence:
         vectors: VectorSource = None,
         language: str | None = None,
         mechanism: Mechanism | None = None,
+        material: Material | None = None,
     ) -> None:
         if not len(originals) or not len(privates) or len(privates) % len(originals):
             raise TextveilError(
@@ -61,6 +70,7 @@ class Evidence:
         self.releases = [[text or "" for text in privates[first::copies]] for first in range(copies)]
         self.receipt = receipt
         self._vectors, self._language, self._mechanism = vectors, language, mechanism
+        self._material = material or Material()
         self._other_words: dict[str, int] = {}
         self._whole = self
 
@@ -70,19 +80,35 @@ class Evidence:
     def subset(self, rows: Ints, releases: Sequence[Sequence[str]] | None = None) -> "Evidence":
         """Some of the texts, under the same attacker, and optionally with other releases of them."""
         part = copy.copy(self)
-        for name in ("truth", "outputs", "groups", "levels", "partners"):
+        for name in ("outputs", "readable", "groups", "levels", "partners"):
             vars(part).pop(name, None)
+        vars(part)["truth"] = self.truth.take(rows)
+        if releases is None and "outputs" in vars(self):
+            vars(part)["outputs"] = [words.take(rows) for words in self.outputs]
         part.originals = [self.originals[row] for row in rows]
         part.releases = [
             list(texts) for texts in releases or ([r[row] for row in rows] for r in self.releases)
         ]
         return part
 
+    def first_releases(self, count: int) -> "Evidence":
+        part = self.subset(np.arange(len(self)), self.releases[:count])
+        vars(part)["outputs"] = self.outputs[:count]
+        return part
+
     @cached_property
     def lexicon(self) -> Lexicon:
         if self._whole is not self:
             return self._whole.lexicon
-        return lexicon_for(self.receipt, self._vectors, self._language)
+        return lexicon_for(self.receipt, self._vectors, self._language, self._material.vocabulary)
+
+    @cached_property
+    def preparation(self) -> Preparation:
+        """Of a release that went word by word."""
+        if self._whole is not self:
+            return self._whole.preparation
+        assert self.receipt is not None
+        return Preparation(self.receipt, self.lexicon, self._material)
 
     @cached_property
     def knowledge(self) -> Knowledge:
@@ -102,11 +128,20 @@ class Evidence:
 
     @cached_property
     def truth(self) -> Words:
-        return self._words(self.originals, released=False)
+        """The originals as written, in the places that the release has: a masked span is one word."""
+        if not self.word_by_word:
+            return self._words(self._split(self.originals, released=False))
+        tokens, mapped = self.preparation(self.originals)
+        return replace(self._words(tokens), inputs=mapped.words)
 
     @cached_property
     def outputs(self) -> list[Words]:
-        return [self._words(texts, released=self.receipt is not None) for texts in self.releases]
+        return [self._words(self._split(texts, released=self.word_by_word)) for texts in self.releases]
+
+    @cached_property
+    def readable(self) -> list[list[str]]:
+        """The releases without tags such as [NAME 1], whose words are not the writer's."""
+        return [[_TAG.sub("\n", text) for text in texts] for texts in self.releases]
 
     @cached_property
     def aligned(self) -> bool:
@@ -115,7 +150,7 @@ class Evidence:
             return self._whole.aligned
         if self.receipt and self.receipt.settings.get("length"):
             return False
-        return bool(np.mean(self.truth.lengths == self.outputs[0].lengths) >= _ALIGNED_SHARE)
+        return bool(np.mean(self.truth.lengths == self.outputs[0].lengths) >= ALIGNED_SHARE)
 
     @cached_property
     def groups(self) -> dict[str, Bools]:
@@ -150,16 +185,20 @@ class Evidence:
         _ = self.truth, self.outputs
         return dict(self._other_words)
 
-    def check_word_counts(self) -> None:
-        """A receipt's hash covers only the output. Against the wrong originals, it would look safe."""
-        if self.word_by_word and self.receipt and not self.receipt.settings.get("length"):
-            before = tokenize(pl.Series(self.originals, dtype=pl.String)).lengths
-            after = tokenize(pl.Series(self.releases[0], dtype=pl.String), released=True).lengths
-            if np.mean(before == after) < _ALIGNED_SHARE:
-                raise TextveilError(
-                    f"The release keeps word counts, but {np.sum(before != after):,} of {len(self):,} texts "
-                    "differ from their originals in that. These are other originals, or in another order."
-                )
+    def check_word_counts(self) -> bool:
+        """A receipt's hash covers only the output. Against the wrong originals, it would look safe.
+
+        Gives whether the counts vouch for the pairing.
+        """
+        if not (self.word_by_word and self.receipt) or self.receipt.settings.get("length"):
+            return False
+        differ = self.truth.lengths != self.outputs[0].lengths
+        if differ.mean() > 1 - self.preparation.least_aligned:
+            raise TextveilError(
+                f"The release keeps word counts, but {differ.sum():,} of {len(self):,} texts "
+                "differ from their originals in that. These are other originals, or in another order."
+            )
+        return self.aligned
 
     @property
     def word_by_word(self) -> bool:
@@ -178,11 +217,14 @@ class Evidence:
             np.mean(split(sides[0]).lengths == split(sides[1]).lengths)
             for split in (tokenize, _split_at_spaces)
         )
-        return bool(theirs > ours and theirs >= _ALIGNED_SHARE)
+        return bool(theirs > ours and theirs >= ALIGNED_SHARE)
 
-    def _words(self, texts: list[str], *, released: bool) -> Words:
-        column, spaced = pl.Series(texts, dtype=pl.String), self._by_whitespace
-        tokens = _split_at_spaces(column) if spaced else tokenize(column, released=released)
+    def _split(self, texts: list[str], *, released: bool) -> Tokens:
+        column = pl.Series(texts, dtype=pl.String)
+        return _split_at_spaces(column) if self._by_whitespace else tokenize(column, released=released)
+
+    def _words(self, tokens: Tokens) -> Words:
+        spaced = self._by_whitespace
 
         def codes(distinct: pl.Series) -> pl.Series:
             bare = [_EDGES.sub("", token) or token for token in distinct] if spaced else distinct
@@ -192,8 +234,7 @@ class Evidence:
 
     def _covered(self, knowledge: Knowledge) -> Ints:
         if knowledge.settings.keep_stopwords:
-            paid = ~knowledge.mapper(self.truth.tokens).kept
-            return row_counts(paid, self.truth.lengths)
+            return row_counts(self.truth.inputs < len(self.lexicon), self.truth.lengths)
         return self.outputs[0].lengths
 
 

@@ -1,25 +1,30 @@
 """How many identifiers survive in the private text, or are recovered from it."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 
-from textveil.auditing.evidence import Evidence
+from textveil.auditing.evidence import COMMON_WORDS, Evidence
 from textveil.auditing.measures import plain_words
-from textveil.auditing.outcome import Outcome, Skipped, rate
+from textveil.auditing.outcome import Outcome, Skipped, Summary, rate
+from textveil.auditing.synthetic import Collections
 from textveil.errors import TextveilError
 from textveil.plumbing.arrays import Bools, Ints, starts
+from textveil.text.identifiers import Detector
+from textveil.text.lexicon.lexicon import Lexicon
 from textveil.text.lexicon.word_lists import word_lists
-from textveil.text.masks import MASKS, find_masks
-from textveil.text.tokens import fold, for_each_distinct
+from textveil.text.masks import DIRECT_KINDS
 
 NONE_FOUND, NONE_MARKED = "no names, places, addresses or numbers were found", "no span is marked"
-_CONTACT_KINDS = ("addresses", "urls", "long-numbers")
-_DIRECT_KINDS = ("direct", "other", "names", *_CONTACT_KINDS)
 _KINDS = {"DIRECT": "direct", "QUASI": "quasi"}
+_DIRECT = DIRECT_KINDS | {"direct", "other"}
+# These have a shape that leaves a detector little doubt.
+_CONTACT_DETAILS = ("addresses", "long-numbers", "secrets")
+_FEW_TEXTS = 5
 
 Annotation = Mapping[str, Any]
 
@@ -30,6 +35,20 @@ class Span:
     start: int
     end: int
     kind: str
+    finder: Literal["rules", "model", "annotations"] = "annotations"
+    contact_detail: bool = False
+    weight: float = 1
+    """How many it stands for, where its finder read a sample."""
+
+    @property
+    def direct(self) -> bool:
+        return self.kind in _DIRECT
+
+
+@dataclass(frozen=True, repr=False)
+class Identifiers(Outcome):
+    shown: Sequence[Span] = ()
+    """Those that show whole, or in a telling part."""
 
 
 def checked_spans(texts: Sequence[str], annotations: Sequence[Sequence[Annotation] | None]) -> list[Span]:
@@ -55,61 +74,149 @@ def checked_spans(texts: Sequence[str], annotations: Sequence[Sequence[Annotatio
     return spans
 
 
+def detected(texts: Sequence[str], detector: Detector) -> list[Span]:
+    found = detector.find(pl.Series(texts, dtype=pl.String))
+    places = zip(found.rows.tolist(), found.starts.tolist(), found.ends.tolist(), found.kinds, strict=True)
+    return [Span(*place, "rules", place[3] in _CONTACT_DETAILS) for place in places]
+
+
 def identifiers(
     evidence: Evidence, spans: Sequence[Span] | None = None, recovered: Bools | None = None
-) -> Outcome:
+) -> Identifiers:
     """An identifier counts if it stands whole in any release, or if `recovered` marks all of its words.
 
-    Without `spans`, each token that a mask would recognise is one. The baseline is how often it stands
-    in the private version of an unrelated text.
+    Without `spans`, they are all that the rules find. The baseline is how often one stands in the private
+    version of an unrelated text. `direct` and `quasi` also count one of which a telling word stands.
     """
-    places = token_places(evidence)
-    found = [
-        (span, words)
-        for span in (_detected(evidence, places) if spans is None else spans)
-        if (words := plain_words(evidence.originals[span.row][span.start : span.end]))
-    ]
-    if not found:
-        raise Skipped(NONE_FOUND if spans is None else NONE_MARKED)
-    rows, kinds = np.array([span.row for span, _ in found]), np.array([span.kind for span, _ in found])
-    shown = [
-        " \n".join(" " + " ".join(plain_words(text)) for text in texts) + " "
-        for texts in zip(*evidence.releases, strict=True)
-    ]
-    stop_words = word_lists(evidence.lexicon.language).stopwords
+    lexicon = evidence.lexicon
+    ruled = (
+        detected(evidence.originals, Detector("all", language=lexicon.language)) if spans is None else spans
+    )
+    found, words = _worded(evidence.originals, ruled, NONE_FOUND if spans is None else NONE_MARKED)
+    rows = np.array([span.row for span in found])
+    shown = ["\n".join(map(_spaced, texts)) for texts in zip(*evidence.readable, strict=True)]
+    stop_words = word_lists(lexicon.language).stopwords
+    content = [[word for word in some if word not in stop_words] for some in words]
+    telling = [_telling(some, lexicon, span.kind) for some, span in zip(content, found, strict=True)]
 
-    def standing(sources: Ints) -> tuple[Bools, Bools]:
-        pairs = [(words, shown[source]) for (_, words), source in zip(found, sources, strict=True)]
-        whole = np.array([f" {' '.join(words)} " in text for words, text in pairs])
-        parts = [
-            any(f" {word} " in text for word in words if word not in stop_words) for words, text in pairs
+    def standing(sources: Ints) -> list[Bools]:
+        texts = [shown[source] for source in sources]
+        whole = np.array([f" {' '.join(some)} " in text for some, text in zip(words, texts, strict=True)])
+        return [whole] + [
+            whole
+            | [any(f" {word} " in text for word in some) for some, text in zip(parts, texts, strict=True)]
+            for parts in (content, telling)
         ]
-        return whole, whole | np.array(parts)
 
-    survived, in_part = standing(rows)
-    by_chance, partly_by_chance = (hits & (len(evidence) > 1) for hits in standing(evidence.partners[rows]))
+    survived, in_part, telling_part = standing(rows)
+    chances = [hits & (len(evidence) > 1) for hits in standing(evidence.partners[rows])]
     exposed = survived.copy()
     if recovered is not None:
-        exposed |= _all_recovered(evidence, [span for span, _ in found], places, recovered)
-
-    def summary(hits: Bools, chance: Bools, members: Bools | slice = slice(None)) -> dict[str, Any]:
-        owners = rows[members]
-        return rate(np.bincount(owners, hits[members]), np.bincount(owners), chance[members].mean())
-
-    about: dict[str, Any] = {
-        "source": "detected" if spans is None else "annotated",
-        "survived": summary(survived, by_chance),
-        "in_part": summary(in_part | exposed, partly_by_chance),
-        "kinds": {str(kind): summary(exposed, by_chance, kinds == kind) for kind in np.unique(kinds)},
+        exposed |= _all_recovered(evidence, found, token_places(evidence), recovered)
+    summary = _rates(found, exposed, chances[0]) | _by_directness(found, exposed | telling_part, chances[2])
+    summary |= {
+        "survived": _rate(found, survived, chances[0]),
+        "in_part": _rate(found, in_part | exposed, chances[1]),
+        # "@support" is not given away by the word "support".
+        "contact_details": sum(
+            span.contact_detail and bool(hit) and (len(some) > 1 or not _common(some[0], lexicon))
+            for span, hit, some in zip(found, exposed, words, strict=True)
+        ),
     }
-    direct = np.isin(kinds, _DIRECT_KINDS)
-    for name, members in (("direct", direct), ("quasi", ~direct)):
-        if members.any():
-            about[name] = summary(exposed, by_chance, members)
-    about["contact_details"] = int((exposed & np.isin(kinds, _CONTACT_KINDS)).sum())
-    counts = np.bincount(rows, minlength=len(evidence))
-    per_text = np.bincount(rows, exposed, len(evidence)) / np.maximum(counts, 1)
-    return Outcome(summary(exposed, by_chance) | about, per_text)
+    return _outcome(summary, found, exposed, exposed | telling_part, len(evidence))
+
+
+def identifiers_anywhere(texts: Collections, spans: Sequence[Span]) -> Identifiers:
+    """The originals' identifiers that stand whole in any text of a synthetic file.
+
+    There, common words such as "two weeks" point to nobody. Nor does a place that many texts name, or
+    anything that the held-out texts of other people have too.
+    """
+    originals, synthetic, lexicon = texts.originals.texts, texts.synthetic.texts, texts.lexicon
+    found, words = _worded(originals, spans, NONE_FOUND)
+    phrases = [f" {' '.join(some)} " for some in words]
+    standing = _standing(phrases, synthetic) - _standing(phrases, texts.holdout.texts)
+    named = {
+        _spaced(synthetic[span.row][span.start : span.end])
+        for span in detected(synthetic, Detector("all", language=lexicon.language))
+        if span.direct
+    }
+    holders = Counter(
+        phrase for phrase, _ in {(p, originals[span.row]) for p, span in zip(phrases, found, strict=True)}
+    )
+    exposed = np.array(
+        [
+            phrase in standing
+            and (span.direct or holders[phrase] < _FEW_TEXTS)
+            and (bool(_telling(some, lexicon)) or (span.direct and phrase in named))
+            for span, some, phrase in zip(found, words, phrases, strict=True)
+        ]
+    )
+    never = np.zeros(len(found), bool)
+    summary = _rates(found, exposed, never) | _by_directness(found, exposed, never)
+    summary["contact_details"] = int(exposed[[span.contact_detail for span in found]].sum())
+    return _outcome(summary, found, exposed, exposed, len(originals))
+
+
+def _standing(phrases: list[str], texts: list[str]) -> set[str]:
+    matches = pl.Series(map(_spaced, texts), dtype=pl.String).str.extract_many(
+        list(set(phrases)), overlapping=True
+    )
+    return set(matches.explode(empty_as_null=False).unique())
+
+
+def _worded(texts: Sequence[str], spans: Sequence[Span], lacking: str) -> tuple[list[Span], list[list[str]]]:
+    found = [
+        (span, words) for span in spans if (words := plain_words(texts[span.row][span.start : span.end]))
+    ]
+    if not found:
+        raise Skipped(lacking)
+    return [span for span, _ in found], [words for _, words in found]
+
+
+def _spaced(text: str) -> str:
+    return f" {' '.join(plain_words(text))} "
+
+
+def _common(word: str, lexicon: Lexicon) -> bool:
+    return word.isalpha() and lexicon.ids.get(word, COMMON_WORDS) < COMMON_WORDS
+
+
+def _telling(words: list[str], lexicon: Lexicon, kind: str = "") -> list[str]:
+    """The words that would point to someone without the others. In a name, a common one does too."""
+    return [
+        word
+        for word in words
+        if len(word) >= 3 + word.isdigit()
+        and (not _common(word, lexicon) or (kind == "names" and len(word) > 3))
+    ]
+
+
+def _rate(spans: list[Span], hits: Bools, chance: Bools, members: Bools | slice = slice(None)) -> Summary:
+    owners, weights = (np.array([getattr(span, key) for span in spans])[members] for key in ("row", "weight"))
+    return rate(
+        np.bincount(owners, hits[members] * weights), np.bincount(owners, weights), chance[members].mean()
+    )
+
+
+def _rates(spans: list[Span], hits: Bools, chance: Bools) -> Summary:
+    kinds = np.array([span.kind for span in spans])
+    return _rate(spans, hits, chance) | {
+        "source": "annotated" if any(span.finder == "annotations" for span in spans) else "detected",
+        "kinds": {str(kind): _rate(spans, hits, chance, kinds == kind) for kind in np.unique(kinds)},
+    }
+
+
+def _by_directness(spans: list[Span], hits: Bools, chance: Bools) -> Summary:
+    direct = np.array([span.direct for span in spans])
+    groups = {"direct": direct, "quasi": ~direct}
+    return {name: _rate(spans, hits, chance, members) for name, members in groups.items() if members.any()}
+
+
+def _outcome(summary: Summary, spans: list[Span], whole: Bools, shown: Bools, texts: int) -> Identifiers:
+    rows = np.array([span.row for span in spans])
+    per_text = np.bincount(rows, whole, texts) / np.maximum(np.bincount(rows, minlength=texts), 1)
+    return Identifiers(summary, per_text, shown=[spans[place] for place in np.flatnonzero(shown)])
 
 
 def token_places(evidence: Evidence) -> Ints:
@@ -124,19 +231,6 @@ def token_places(evidence: Evidence) -> Ints:
             places.append(start := text.index(token, cursor))
             cursor = start + len(token)
     return np.array(places, np.int64)
-
-
-def _detected(evidence: Evidence, places: Ints) -> list[Span]:
-    def masks(distinct: pl.Series) -> pl.Series:
-        bare = distinct.str.replace_all(r"^[^\w@+(]+|\W+$", "")
-        return find_masks(bare, [fold(token) for token in bare], MASKS, evidence.lexicon.language)
-
-    truth = evidence.truth
-    kinds = for_each_distinct(truth.tokens, masks)
-    hits = np.flatnonzero(kinds.is_not_null().to_numpy())
-    rows = np.arange(len(evidence)).repeat(truth.lengths)[hits]
-    ends = places[hits] + truth.tokens.gather(hits).str.len_chars().to_numpy()
-    return list(map(Span, rows.tolist(), places[hits].tolist(), ends.tolist(), kinds.gather(hits)))
 
 
 def _all_recovered(evidence: Evidence, spans: list[Span], places: Ints, recovered: Bools) -> Bools:

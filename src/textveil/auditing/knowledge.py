@@ -1,6 +1,8 @@
 """What a receipt tells an attacker: the lexicon, the mechanism and the ε of each word."""
 
+import json
 from collections.abc import Iterator
+from dataclasses import fields, is_dataclass
 from functools import cached_property
 from os import PathLike
 from typing import Any
@@ -13,41 +15,64 @@ from textveil.auditing.outcome import Skipped
 from textveil.core.guarantee import checked_epsilon
 from textveil.core.receipt import Receipt
 from textveil.errors import TextveilError
+from textveil.mechanisms import user_code
 from textveil.mechanisms.base import Mechanism
-from textveil.mechanisms.registry import MECHANISMS, by_name
+from textveil.mechanisms.registry import BUILT_IN, MECHANISMS, by_name
 from textveil.plumbing.arrays import Bools, Floats, Ints
-from textveil.release.planning import EPSILON_WORTH_SPENDING
 from textveil.release.settings import Options, Settings
+from textveil.text.lexicon.languages import checked_language
 from textveil.text.lexicon.lexicon import Lexicon
-from textveil.text.lexicon.store import stored_lexicon
+from textveil.text.lexicon.recovery import lexicon_of
 from textveil.text.mapping import Mapper
 
 VectorSource = str | PathLike[str] | Lexicon | None
 # Each ε needs a channel of its own, so a range of them is rounded to these quantiles.
 _LEVELS = (0.125, 0.375, 0.625, 0.9)
-_DAMAGED = "The receipt's settings are incomplete or damaged. Leave it out with --no-receipt."
+_NO_CHANNEL = "the receipt's mechanism has no word-by-word channel that textveil can rebuild"
+DAMAGED = "The receipt's settings are incomplete or damaged. Leave it out with --no-receipt."
 
 
-def lexicon_for(receipt: Receipt | None, vectors: VectorSource, language: str | None) -> Lexicon:
+def lexicon_for(
+    receipt: Receipt | None,
+    vectors: VectorSource,
+    language: str | None,
+    vocabulary: str | PathLike[str] | None = None,
+) -> Lexicon:
     """The lexicon that the receipt names, checked by its hash. Without one, the attacker's own choice."""
     named = receipt.mechanism.get("lexicon") if receipt else None
-    if not named:
+    if receipt is None or not named:
         return vectors if isinstance(vectors, Lexicon) else Lexicon.load(vectors, language=language or "en")
     if not isinstance(named, dict) or not {"source", "language", "sha256"} <= named.keys():
-        raise TextveilError(_DAMAGED)
-    source, language = str(named["source"]), str(named["language"])
-    lexicon = vectors if isinstance(vectors, Lexicon) else None
-    if vectors is None:
-        lexicon = stored_lexicon(str(named["sha256"]))
-    # A name without an owner is that of a local file or folder, which only the user can point to.
-    if lexicon is None and not isinstance(vectors, Lexicon) and (vectors or "/" in source):
-        lexicon = Lexicon.load(vectors or source, language=language)
-    if lexicon is None or lexicon.sha256 != named["sha256"]:
-        raise TextveilError(
-            f"The receipt's lexicon was built from {source}, and none here has its hash. "
-            "Give the same vectors with --vectors, or audit without the channel by --no-receipt."
-        )
-    return lexicon
+        raise TextveilError(DAMAGED)
+    return lexicon_of(
+        named,
+        vectors,
+        vocabulary,
+        own=MECHANISMS.get(receipt.mechanism.get("name", ""), Mechanism)().own_lexicon,
+    )
+
+
+def language_of(receipt: Receipt | None, vectors: VectorSource, language: str | None) -> str:
+    named = receipt.mechanism.get("lexicon") if receipt else None
+    stated = named.get("language") if isinstance(named, dict) else None
+    return checked_language(str(stated or getattr(vectors, "language", None) or language or "en"))
+
+
+def named_mechanism(named: object, receipt: Receipt | None) -> Mechanism:
+    """The user's own, with the receipt's parameters. Code is run only when the user names it here."""
+    if receipt is None:
+        raise TextveilError("--mechanism needs the release's receipt, which gives its ε and its lexicon.")
+    found = user_code.load(named) if isinstance(named, str) and user_code.names_code(named) else named
+    parameters = receipt.mechanism.get("parameters", {})
+    if isinstance(found, type) and is_dataclass(found):
+        names = {field.name.rstrip("_"): field.name for field in fields(found) if field.init}
+        mechanism = by_name(found, {names[key]: value for key, value in parameters.items() if key in names})
+    else:
+        mechanism = by_name(found, parameters if found == receipt.mechanism.get("name") else None)
+    stated = json.loads(json.dumps(mechanism.parameters(), default=str))
+    if mechanism.reads == "word" and (mechanism.name, stated) != (receipt.mechanism.get("name"), parameters):
+        raise TextveilError("That mechanism has another name or other parameters than the receipt's.")
+    return mechanism
 
 
 class Knowledge:
@@ -55,15 +80,18 @@ class Knowledge:
 
     def __init__(self, receipt: Receipt, lexicon: Lexicon, mechanism: Mechanism | None = None) -> None:
         name = receipt.mechanism.get("name")
-        if mechanism is None and (name not in MECHANISMS or not receipt.mechanism.get("lexicon")):
-            raise Skipped("the receipt's mechanism has no word-by-word channel that textveil can rebuild")
+        if not receipt.mechanism.get("lexicon") or (mechanism and mechanism.reads != "word"):
+            raise Skipped(_NO_CHANNEL)
+        if mechanism is None and name not in MECHANISMS:
+            hint = ". If it is your own, name it with --mechanism FILE.py:NAME" * (name not in BUILT_IN)
+            raise Skipped(_NO_CHANNEL + hint)
         self.lexicon = lexicon
         try:
             self.mechanism = mechanism or by_name(str(name), receipt.mechanism["parameters"])
             self.options = _options(receipt.settings) | Options(mechanism=self.mechanism, vectors=lexicon)
             self.settings = Settings(self.options)
         except (KeyError, TypeError, AttributeError):
-            raise TextveilError(_DAMAGED) from None
+            raise TextveilError(DAMAGED) from None
         self.lacks_kept_words = bool(receipt.settings.get("keep"))
         self.mapper = Mapper(lexicon, self.settings.masks, (), self.settings.keep_stopwords)
         self.levels: Floats = np.empty(0)
@@ -123,7 +151,9 @@ class Knowledge:
         settings = self.settings
         if settings.allocate == "preserve" and settings.length is None:
             totals = covered * settings.epsilon if settings.epsilon else np.asarray(settings.text_epsilon)
-            chosen = np.clip(settings.focus or np.floor(totals / EPSILON_WORTH_SPENDING + 0.5), 1, covered)
+            chosen = np.clip(
+                settings.focus or np.floor(totals / self.mechanism.epsilon_worth_spending + 0.5), 1, covered
+            )
             shares: Floats = np.round(totals / chosen, 12)
             return shares
         if settings.epsilon:
@@ -139,7 +169,7 @@ def _options(settings: dict[str, Any]) -> Options:
         allocate=settings["allocate"],
         length=settings["length"],
         focus=settings["focus"],
-        mask=settings["mask"],
+        mask=settings["mask"] or "none",
         keep_stopwords=settings["keep_stopwords"],
     )
     scoring = settings["scoring"]

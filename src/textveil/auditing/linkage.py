@@ -6,7 +6,7 @@ candidate. `releases` holds one list of private texts for each release, all in t
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
@@ -17,7 +17,17 @@ from scipy.special import digamma
 
 from textveil.auditing.evidence import Evidence
 from textveil.auditing.measures import plain_words
-from textveil.auditing.outcome import Outcome, Skipped, Summary, judged, rate, sample_rows, spread, strength
+from textveil.auditing.outcome import (
+    Outcome,
+    Skipped,
+    Summary,
+    beats_baseline,
+    judged,
+    rate,
+    sample_rows,
+    spread,
+    strength,
+)
 from textveil.plumbing.arrays import Floats, Ints, Vectors, blocks, positions, starts
 from textveil.plumbing.models import sentence_vectors
 from textveil.text.lexicon.lexicon import Lexicon
@@ -40,13 +50,23 @@ _PAIRS_AT_ONCE = 1_000_000
 Releases = Sequence[Sequence[str]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Encoder:
-    """A sentence model, and how many private texts it may be tried on."""
+    """A sentence model, and how many private texts it may be tried on. It encodes each text once."""
 
     model: str
     sample: int
     device: str | None = None
+    _known: dict[str, Vectors] = field(default_factory=dict)
+
+    def __call__(self, texts: Sequence[str]) -> Vectors:
+        if new := [text for text in dict.fromkeys(texts) if text not in self._known]:
+            self._known.update(zip(new, sentence_vectors(new, self.model, self.device), strict=True))
+        return np.array([self._known[text] for text in texts])
+
+    def scores(self, releases: Releases, candidates: Sequence[str]) -> Vectors:
+        known, *seen = (self(list(map(_opening, texts))) for texts in (candidates, *releases))
+        return unit(np.sum(seen, axis=0)) @ known.T
 
 
 @dataclass(frozen=True, repr=False)
@@ -85,19 +105,19 @@ def line_up(
     if len(candidates) < 2 or not len(rows):
         raise Skipped("it needs at least two different texts to choose from")
     rankings = {
-        "overlap": Ranking(overlap_scores(part.releases, candidates)),
-        "embedding": Ranking(embedding_scores(part.releases, candidates, evidence.lexicon)),
+        "overlap": Ranking(overlap_scores(part.readable, candidates)),
+        "embedding": Ranking(embedding_scores(part.readable, candidates, evidence.lexicon)),
     }
     with suppress(Skipped):
         scores = likelihood_scores(part, candidates)
         # The word count is exposed, and rules candidates out by itself.
         rankings["likelihood"] = Ranking(scores, np.isfinite(scores).astype(np.float32))
     if wordnet is not None:
-        rankings["synonyms"] = Ranking(synonym_scores(part.releases, candidates, wordnet))
+        rankings["synonyms"] = Ranking(synonym_scores(part.readable, candidates, wordnet))
     if encoder:
         releases = [texts[: encoder.sample] for texts in part.releases]
         few = candidates[: _CANDIDATES_A_TEXT * encoder.sample]
-        rankings["sentence_model"] = Ranking(sentence_scores(releases, few, encoder.model, encoder.device))
+        rankings["sentence_model"] = Ranking(encoder.scores(releases, few))
     return Lineup(rows, len(candidates), len(first_rows) > pool or len(others) > MAX_LOG, rankings)
 
 
@@ -127,7 +147,7 @@ def linkage(evidence: Evidence, lineup: Lineup | None = None) -> Outcome:
     top = methods[best]
     if judged(top["success"], top["low"], top["high"], about["chance"])["status"] == "exposed":
         about["status"] = "exposed"
-    elif top["status"] != "exposed" and any(strength(methods[name])[0] for name in comparable):
+    elif top["status"] != "exposed" and any(beats_baseline(methods[name]) for name in comparable):
         about["status"] = "leaks"
     per_text = spread(firsts[best], lineup.rows[: len(firsts[best])], len(evidence))
     return Outcome(top | about, per_text)
@@ -189,11 +209,12 @@ def sentence_scores(
     releases: Releases, candidates: Sequence[str], model: str, device: str | None = None
 ) -> Vectors:
     """The cosine under a sentence model, which reads the start of each text. It needs the neural extra."""
+    return Encoder(model, len(candidates), device).scores(releases, candidates)
 
-    def embed(texts: Sequence[str]) -> Vectors:
-        return sentence_vectors([" ".join(text.split()[:_NEURAL_WORDS]) for text in texts], model, device)
 
-    return unit(np.sum([embed(texts) for texts in releases], axis=0)) @ embed(candidates).T
+def _opening(text: str) -> str:
+    words = text.split()
+    return text if len(words) <= _NEURAL_WORDS else " ".join(words[:_NEURAL_WORDS])
 
 
 def likelihood_scores(evidence: Evidence, candidates: Sequence[str]) -> Vectors:
@@ -230,14 +251,19 @@ def likelihood_scores(evidence: Evidence, candidates: Sequence[str]) -> Vectors:
 def _inputs(evidence: Evidence, candidates: Sequence[str]) -> tuple[Ints, Ints]:
     """The words that the mechanism would be given for each candidate."""
     knowledge = evidence.knowledge
-    tokens, length = tokenize(pl.Series(candidates, dtype=pl.String)), knowledge.settings.length
-    words = knowledge.mapper(tokens.flat).words
+    words, lengths, length = evidence.truth.inputs, evidence.truth.lengths, knowledge.settings.length
+    # Preparing is slow, and the candidates usually start with the originals.
+    known = len(evidence) if list(candidates[: len(evidence)]) == evidence.originals else 0
+    if known < len(candidates):
+        tokens, mapped = evidence.preparation(candidates[known:])
+        words = np.append(words[: lengths[:known].sum()], mapped.words)
+        lengths = np.append(lengths[:known], tokens.lengths)
     if length is None:
-        return words, tokens.lengths
+        return words, lengths
     if knowledge.settings.allocate == "preserve":
         raise Skipped("which words were chosen is private")
     fitted = np.full((len(candidates), length), knowledge.mapper.filler)
-    fitted[np.arange(length) < tokens.lengths[:, None]] = words[positions(tokens.lengths) < length]
+    fitted[np.arange(length) < lengths[:, None]] = words[positions(lengths) < length]
     return fitted.ravel(), np.full(len(candidates), length)
 
 

@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from textveil.auditing.bertscore import bertscore
 from textveil.errors import TextveilError, has_extra
-from textveil.plumbing.arrays import Floats
+from textveil.plumbing.arrays import Floats, Vectors
 from textveil.plumbing.models import SENTENCE_MODEL, public_name, sentence_vectors
 from textveil.plumbing.progress import progress
 from textveil.text.wordnet import load_wordnet
@@ -53,15 +54,18 @@ def per_text_measures(
         if name in lexical:
             values[name] = _each_pair(name, lexical[name](), originals, privates)
         elif name == "cosine":
-            before, after = np.split(sentence_vectors([*originals, *privates], model, device), 2)
-            values[name] = np.einsum("ij,ij->i", before, after, dtype=np.float64).clip(-1, 1)
+            values[name] = cosines(*np.split(sentence_vectors([*originals, *privates], model, device), 2))
         elif name == "bertscore":
-            from textveil.auditing.bertscore import bertscore
-
             values[name] = bertscore(originals, privates, bertscore_model, device)
         else:
             raise TextveilError(f"There is no measure called {name}. Choose from: {', '.join(MEASURES)}.")
     return values
+
+
+def cosines(before: Vectors, after: Vectors) -> Floats:
+    """Of unit vectors, row by row."""
+    products: Floats = np.einsum("ij,ij->i", before, after, dtype=np.float64).clip(-1, 1)
+    return products
 
 
 def signature(name: str, model: str = SENTENCE_MODEL, bertscore_model: str = BERTSCORE_MODEL) -> str:

@@ -1,5 +1,6 @@
 """What an attack returns, with its interval and its standing against the baseline."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -18,6 +19,7 @@ _Z = 1.96
 _LEAD_IN_HALF_WIDTHS, _LEAST_LEAD = 1.5, 0.01
 # An attack exposes when it covers this share of the way from its baseline to certainty.
 _EXPOSING = 0.2
+_WORDS_A_TEXT, _LEAST_SAMPLE = 30, 10
 
 Summary = dict[str, Any]
 
@@ -40,6 +42,12 @@ class Outcome:
 def sample_rows(count: int, most: int) -> Ints:
     """At most `most` of `count` rows, in order. The same rows every time, so that an audit repeats."""
     return np.sort(np.random.default_rng(0).permutation(count)[:most])
+
+
+def sample_texts(texts: Sequence[str], most: int) -> Ints:
+    """The same for a slow model. A sample of long texts ends early, so that `most` bounds the work."""
+    words = np.mean([len(texts[row].split()) for row in sample_rows(len(texts), 1000)] or [0])
+    return sample_rows(len(texts), min(most, max(int(most * _WORDS_A_TEXT / max(words, 1)), _LEAST_SAMPLE)))
 
 
 def spread(values: ArrayLike, rows: Ints, count: int) -> Floats:
@@ -91,13 +99,18 @@ def judged(success: float, low: float, high: float, baseline: float) -> Summary:
     if success - baseline > max(_LEAD_IN_HALF_WIDTHS * (success - low), min(_LEAST_LEAD, baseline)):
         status = "exposed" if success >= exposing else "leaks"
     else:
-        status = "at baseline" if high < exposing else "inconclusive"
+        # An interval that lies above the baseline must not stand beside the words "at baseline".
+        status = "at baseline" if high < exposing and low <= baseline + 1e-9 else "inconclusive"
     return {"success": success, "baseline": float(baseline), "low": low, "high": high, "status": status}
 
 
 def strength(summary: Summary) -> tuple[bool, float]:
     """Orders the ways to run one attack. One that beats its baseline comes before one that does not."""
-    return summary["status"] in ("exposed", "leaks"), summary["success"]
+    return beats_baseline(summary), summary["success"]
+
+
+def beats_baseline(summary: Summary) -> bool:
+    return summary["status"] in ("exposed", "leaks")
 
 
 @lru_cache(maxsize=4)

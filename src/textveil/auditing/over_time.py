@@ -48,7 +48,8 @@ def _simulated(evidence: Evidence) -> Evidence:
     closed = knowledge.channel(int(evidence.levels[0])).closed
     part = _sample(evidence, _WORDS if closed else _WORDS_WITHOUT_CLOSED_FORM)
     with warnings.catch_warnings(action="ignore", category=TextveilWarning):
-        texts = privatize(part.originals, seed=0, **(knowledge.options | Options(copies=most))).texts
+        options = knowledge.options | evidence.preparation.options | Options(copies=most)
+        texts = privatize(part.originals, seed=0, **options).texts
     return part.subset(np.arange(len(part)), [texts[first::most] for first in range(most)])
 
 
@@ -60,7 +61,7 @@ def _curve(
 ) -> Summary:
     rows, available, points = np.arange(len(evidence)), len(evidence.releases), []
     for count in sorted({min(count, available) for count in RELEASES}):
-        some = evidence.subset(rows, evidence.releases[:count])
+        some = evidence.first_releases(count)
         words = recover(some).summary
         point = {"releases": count, "words": {key: words[key] for key in _RATE}}
         point |= {group: words[group] for group in ("content", "rare") if group in words}

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from textveil.core.receipt import Receipt, file_sha256
+from textveil.auditing.sheets import Sheet, plain_ids
+from textveil.core.receipt import Receipt
 from textveil.errors import TextveilError
 from textveil.plumbing.arrays import Ints
 from textveil.release.columns import COPY_COLUMN
-from textveil.release.texts import as_column
 from textveil.tables import open_table
 from textveil.tables.table import fold
 
@@ -34,55 +34,29 @@ class Pairs:
     """The private file's other columns that hold the originals."""
     unaudited: Sequence[str] = ()
     """The other columns that the receipt lists as privatised."""
+    beside: pl.DataFrame = field(default_factory=pl.DataFrame)
+    """Every column of the private file that was not privatised, with a row for each original."""
+    column: str | None = None
 
 
-@dataclass(frozen=True, repr=False)
-class Sheet:
-    """A whole file as text, and the column of it that is audited."""
-
-    path: Path
-    cells: pl.DataFrame
-    column: str
-    notices: list[str]
-
-    @classmethod
-    def read(
-        cls, path: Path, column: str | None, reading: dict[str, Any], likely: Sequence[str] = ()
-    ) -> "Sheet":
-        """Without a `column`, it is the first of `likely` that the file has, else "text" or the only one."""
-        with open_table(path, expect=[column] if column else [*likely, "text"], **reading) as table:
-            known = {fold(name) for name in table.columns}
-            column = column or next((name for name in likely if fold(name) in known), None)
-            try:
-                name = table.find(column) if column else table.text_column()
-            except TextveilError as error:
-                raise TextveilError(str(error) if table.name in str(error) else f"{path}: {error}") from None
-            cells = pl.concat(
-                pl.DataFrame(
-                    {c: (table.texts if c == name else table.strings)(batch, c) for c in table.columns}
-                )
-                for batch in table.batches()
-            )
-            return cls(path, cells, name, table.notices)
-
-    @property
-    def texts(self) -> pl.Series:
-        return self.cells[self.column].fill_null("")
-
-    def find(self, name: str) -> pl.Series | None:
-        names = [column for column in self.cells.columns if fold(column) == fold(name)]
-        return self.cells[name if name in names else names[0]] if names else None
-
-    def ids(self, name: str) -> pl.Series:
-        if (found := self.find(name)) is None:
-            raise TextveilError(f'{self.path} has no column "{name}" to pair the rows by.')
-        return _plain_ids(found)
+def from_memory(originals: pl.Series, privates: pl.Series, receipt: Receipt | None, *, paired: bool) -> Pairs:
+    before, after = originals.fill_null(""), privates.fill_null("")
+    _check_texts(receipt, after)
+    if paired:
+        _check_counts(
+            "originals", len(before), "private", len(after), receipt.output.copies if receipt else 1
+        )
+    return Pairs(before.to_list(), after.to_list(), receipt)
 
 
-def from_memory(
-    originals: Iterable[str | None], privates: Iterable[str | None], receipt: Receipt | None
-) -> Pairs:
-    before, after = (as_column(texts).fill_null("") for texts in (originals, privates))
+def unpaired(before: Sheet, after: Sheet, receipt: Receipt | None) -> Pairs:
+    """Of a synthetic file. `beside` then has a row for each of its texts."""
+    notices, beside = [*before.notices, *after.notices], after.cells.drop(after.column)
+    texts = before.texts.to_list(), after.texts.to_list()
+    return Pairs(*texts, receipt, before.cells, notices=notices, beside=beside, column=before.column)
+
+
+def _check_texts(receipt: Receipt | None, after: pl.Series) -> None:
     # A file's receipt holds the hash of the file, which texts in memory cannot be checked against.
     hashed = receipt and "columns" not in receipt.settings
     if receipt and (
@@ -94,20 +68,6 @@ def from_memory(
         )
     ):
         raise TextveilError("The receipt belongs to other private texts than these.")
-    _check_counts("originals", len(before), "private", len(after), receipt.output.copies if receipt else 1)
-    return Pairs(before.to_list(), after.to_list(), receipt)
-
-
-def check_receipt(receipt: Receipt, private: Path) -> None:
-    try:
-        sha256 = file_sha256(private)
-    except OSError as error:
-        raise TextveilError(f"Cannot read {private}: {error.strerror}.") from None
-    if sha256 != receipt.output.sha256:
-        raise TextveilError(
-            f"The receipt belongs to another file: its sha256 is not that of {private}. "
-            "If the file was edited or saved again, audit it with --no-receipt."
-        )
 
 
 def from_one_file(sheet: Sheet, private_column: str | None) -> Pairs:
@@ -120,7 +80,12 @@ def from_one_file(sheet: Sheet, private_column: str | None) -> Pairs:
         )
     _check_counts(str(sheet.path), len(private), str(sheet.path), len(private), 1)
     return Pairs(
-        sheet.texts.to_list(), private.fill_null("").to_list(), None, sheet.cells, notices=sheet.notices
+        sheet.texts.to_list(),
+        private.fill_null("").to_list(),
+        None,
+        sheet.cells,
+        notices=sheet.notices,
+        column=sheet.column,
     )
 
 
@@ -162,8 +127,19 @@ def from_two_files(
     clear = [column.name for column in firsts if _mostly(before.texts, column)]
     unaudited = [str(name) for name in settings.get("columns", []) if name != after.column]
     clear = [name for name in clear if name not in unaudited]
+    beside = firsts.drop(unaudited, strict=False)
     return Pairs(
-        originals, privates, receipt, before.cells, pl.DataFrame(copied), ids, notices, clear, unaudited
+        originals,
+        privates,
+        receipt,
+        before.cells,
+        pl.DataFrame(copied),
+        ids,
+        notices,
+        clear,
+        unaudited,
+        beside,
+        before.column,
     )
 
 
@@ -182,7 +158,7 @@ def spans_from_file(path: Path, pairs: Pairs) -> list[Any]:
     ids = pairs.ids
     if ids is None:
         ids = next(
-            (_plain_ids(c) for c in pairs.columns if fold(c.name) == "id" and c.is_unique().all()), None
+            (plain_ids(c) for c in pairs.columns if fold(c.name) == "id" and c.is_unique().all()), None
         )
     with open_table(path, expect=["spans"]) as table:
         shared = [c for c in table.columns if ids is not None and fold(c) == fold(ids.name)]
@@ -193,15 +169,10 @@ def spans_from_file(path: Path, pairs: Pairs) -> list[Any]:
     spans = parsed_spans(cells[names[0]])
     if ids is None or len(names) == 1:
         return spans
-    by_id = dict(zip(_plain_ids(cells[names[1]]), spans, strict=True))
+    by_id = dict(zip(plain_ids(cells[names[1]]), spans, strict=True))
     if len(by_id) < len(spans) or not by_id.keys() <= set(ids):
         raise TextveilError(f"{path} repeats an id, or has one that the originals lack.")
     return [by_id.get(name) for name in ids]
-
-
-def _plain_ids(cells: pl.Series) -> pl.Series:
-    """pandas writes the id 7 as 7.0 once its column has had a gap."""
-    return cells.fill_null("").str.strip_chars().str.replace(r"^(-?[0-9]+)\.0$", "$1")
 
 
 def _same(original: pl.Series | None, released: pl.Series) -> bool:
@@ -220,7 +191,8 @@ def _check_counts(original: str, originals: int, private: str, privates: int, co
     if privates != originals * copies:
         expected = f" With {copies} copies of each, it should have {originals * copies:,}." * (copies > 1)
         raise TextveilError(
-            f"Row counts differ: {original} has {originals:,} rows, {private} has {privates:,}.{expected}"
+            f"Row counts differ: {original} has {originals:,} rows, {private} has {privates:,}.{expected} "
+            "If its rows are new texts that pair with none, give --synthetic."
         )
 
 

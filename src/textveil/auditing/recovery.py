@@ -1,5 +1,7 @@
 """Word recovery without context: guess each original word from the word that replaced it."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import polars as pl
 
@@ -9,8 +11,11 @@ from textveil.auditing.outcome import Outcome, Skipped, Summary, rate, strength
 from textveil.plumbing.arrays import Bools, Ints, positions, row_sums, starts
 from textveil.text.lexicon.geometry import neighbours
 
+WORD_ATTACKS = ("nearest", "bayes", "learned", "masked", "contextual")
+NO_WORDS = "the originals have no words"
 _TRAINING_SHARES = (1 / 64, 1 / 16, 1 / 4, 1)
 _LEAST_TEXTS_TO_LEARN = 10
+_BREAKING_LEAD = 0.2
 
 
 def nearest(evidence: Evidence) -> Outcome:
@@ -41,6 +46,36 @@ def nearest(evidence: Evidence) -> Outcome:
         outcomes.append(nearest(evidence.subset(np.arange(len(evidence)), [joined])))
         outcomes[-1].summary["matching"] = "anywhere in the text"
     return max(outcomes, key=lambda outcome: strength(outcome.summary))
+
+
+def strongest(attacks: Mapping[str, Summary], group: str | None = None) -> str | None:
+    """The attack that recovers the most words, or the most of one group of them."""
+    ran = [name for name in WORD_ATTACKS if name in attacks and (group is None or group in attacks[name])]
+    return max(
+        ran, key=lambda name: (attacks[name][group] if group else attacks[name])["success"], default=None
+    )
+
+
+def without_originals(attacks: Mapping[str, Summary]) -> dict[str, Summary]:
+    """The word attacks that stand for a reader who holds no original.
+
+    From its pairs, `learned` also finds which name is commonest behind a tag, which no such reader could.
+    It counts only where it breaks a substitution that the others cannot.
+    """
+    ran = {name: attacks[name] for name in WORD_ATTACKS if name in attacks}
+    content = {name: one.get("content", one)["success"] for name, one in ran.items()}
+    if "bayes" in ran or (
+        "nearest" in ran and content.get("learned", 0) < content["nearest"] + _BREAKING_LEAD
+    ):
+        ran.pop("learned", None)
+    return ran
+
+
+def best_guesses(outcomes: Mapping[str, Outcome]) -> Bools | None:
+    """What one such reader recovers. A union would count guesses that nobody could choose between."""
+    whole = {name: outcomes[name].summary for name in ("nearest", "bayes", "learned") if name in outcomes}
+    ran = without_originals(whole)
+    return outcomes[max(ran, key=lambda name: ran[name].get("content", ran[name])["success"])].recovered
 
 
 def _elected(votes: Ints) -> Ints:
@@ -115,7 +150,7 @@ def score_guesses(evidence: Evidence, guesses: Ints, *, has_prior: bool = False,
     """
     truth, lengths = evidence.truth, evidence.outputs[0].lengths
     if not len(truth.codes):
-        raise Skipped("the originals have no words")
+        raise Skipped(NO_WORDS)
     recovered = _matches(evidence, guesses, lengths, np.arange(len(evidence)))
     unrelated = _matches(evidence, guesses, lengths, evidence.partners) & (len(evidence) > 1)
     rates = {}

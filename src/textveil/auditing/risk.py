@@ -1,14 +1,14 @@
 """Risk = probability of an attack × vulnerability × impact (De Faveri, Faggioli and Ferro 2024)."""
 
-import math
 from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
 
-from textveil.auditing.outcome import Outcome, Skipped, Summary
+from textveil.auditing.outcome import Outcome, Skipped, Summary, beats_baseline
 from textveil.auditing.threat import Threat
 from textveil.plumbing.arrays import Bools, Floats
+from textveil.plumbing.chances import one_in
 
 _LEAST_TEXTS_TO_CORRELATE = 10
 
@@ -26,7 +26,7 @@ def assess(
     if not rates:
         raise Skipped("no attack of the threat model ran")
     # Guessing the commoner of two labels succeeds half the time, and is no weakness of the release.
-    counted = [name for name, rate in rates.items() if rate["status"] in ("exposed", "leaks")]
+    counted = [name for name, rate in rates.items() if beats_baseline(rate)]
     counted = counted or [max(rates, key=lambda name: rates[name]["low"] - rates[name]["baseline"])]
     strongest = max(counted, key=lambda name: rates[name]["success"])
 
@@ -52,15 +52,6 @@ def assess(
     }
     per_text = {"risk": threat.probability * vulnerability * impact, "vulnerability": vulnerability}
     return summary, per_text | {"impact": impact}
-
-
-def one_in(risk: float) -> int | None:
-    """The N of "about 1 in N", to two figures. It is rounded down, so the risk is never understated."""
-    if risk < 1e-15:
-        return None
-    whole = math.floor(round(1 / risk, 6))
-    step: int = 10 ** max(len(str(whole)) - 2, 0)
-    return whole // step * step
 
 
 def proxies(measures: Mapping[str, Floats], outcomes: Mapping[str, Outcome]) -> dict[str, Summary]:

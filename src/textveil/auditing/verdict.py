@@ -5,7 +5,8 @@ from functools import partial
 
 from textveil.auditing.cautions import Caution
 from textveil.auditing.outcome import Summary
-from textveil.auditing.risk import one_in
+from textveil.auditing.recovery import strongest
+from textveil.plumbing.chances import chance, percent
 
 _WORD_ATTACKS = {
     "nearest": "Reading the output as it stands",
@@ -33,11 +34,10 @@ def verdict(attacks: Mapping[str, Summary], risk: Summary, cautions: Iterable[Ca
     if level == "at baseline" and 2 * len(unsure) >= len(attacks):
         level = "inconclusive"
     findings = [_FINDINGS[name](attacks[name]) for name in _FINDINGS if name in attacks]
-    if recovering := [name for name in _WORD_ATTACKS if name in attacks]:
-        best = max(recovering, key=lambda name: attacks[name]["success"])
-        findings.insert(0, _words(best, attacks[best]))
+    if best := strongest(attacks):
+        findings.insert(0, _words(attacks, best))
     if unsure:
-        findings.append(f"There is too little text to judge {', '.join(unsure)}.")
+        findings.append(f"It would take more text to judge {', '.join(unsure)}.")
     if risk:
         findings.append(_risk(risk))
     cautions = [*cautions, *(_exposed_parts(attacks) if level != "exposed" else ())]
@@ -61,27 +61,15 @@ def _exposed_parts(attacks: Mapping[str, Summary]) -> Iterator[Caution]:
                 yield Caution("exposed", f"One attack ({name}, {label}) reaches {score} ({_guess(part)}).")
 
 
-def percent(share: float) -> str:
-    """Never rounded to nothing, nor to everything."""
-    if 0 < share < 0.0005 or 0.9995 <= share < 1:
-        return "<0.1%" if share < 0.5 else ">99.9%"
-    return f"{share:.1%}" if 0 < share < 0.1 or 0.99 < share < 1 else f"{share:.0%}"
-
-
-def chance(risk: float) -> str:
-    """As "about 1 in N", except where that would round a risk such as 0.6 up to "1 in 1"."""
-    if risk > 0.5:
-        return f"about {round(10 * risk)} in 10" if risk < 0.95 else "about 1 in 1"
-    return f"about 1 in {count:,}" if (count := one_in(risk)) else "none measured"
-
-
-def _words(name: str, found: Summary) -> str:
+def _words(attacks: Mapping[str, Summary], name: str) -> str:
+    """Each figure is that of the attack which does best on those words."""
     groups = [
-        f"{percent(found[group]['success'])} of {group} words"
+        f"{percent(attacks[best][group]['success'])} of the {group} words ({best})"
         for group in ("content", "rare")
-        if group in found
+        if (best := strongest(attacks, group))
     ]
-    detail = f" That is {' and '.join(groups)}." if groups else ""
+    detail = f" The best attacks get {' and '.join(groups)}." if groups else ""
+    found = attacks[name]
     return (
         f"{_WORD_ATTACKS[name]} recovers {percent(found['success'])} of the words ({_guess(found)}).{detail}"
     )
@@ -114,7 +102,7 @@ def _label(subject: str, found: Summary) -> str:
 
 
 def _identifiers(found: Summary) -> str:
-    kind = "annotated identifiers" if found["source"] == "annotated" else "detected names, places and numbers"
+    kind = "annotated identifiers" if found["source"] == "annotated" else "detected identifiers"
     return (
         f"Of {found['count']:,} {kind}, {percent(found['success'])} survive or are recovered whole "
         f"({_guess(found)})."
@@ -122,15 +110,26 @@ def _identifiers(found: Summary) -> str:
 
 
 def _risk(risk: Summary) -> str:
-    size = chance(risk["risk"]) if risk["one_in"] else f"at most {chance(risk['high'])}"
+    size, success = chance(risk["risk"]), percent(risk["vulnerability"])
+    if not risk["one_in"]:
+        size = f"at most {chance(risk['high'])}"
+        success = f"at most {percent(risk['high'] / risk['probability'] / risk['impact'])}"
     return (
-        f"The risk for a text is {size}: {percent(risk['probability'])} chance of an attack (assumed) × "
-        f"{percent(risk['vulnerability'])} success ({risk['attack']}) × {risk['impact']:.2f} mean impact."
+        f"The risk for a text, apart from any copied column, is {size}: "
+        f"{percent(risk['probability'])} chance of an attack (assumed) × {success} success "
+        f"({risk['attack']}) × {risk['impact']:.2f} mean impact."
     )
+
+
+def _one_text(subject: str, found: Summary) -> str:
+    chance_of_it = f" (held-out texts: {percent(found['baseline'])})" if found["holdout"] else ""
+    return f"{percent(found['success'])} of {found['count']:,} {subject}{chance_of_it}."
 
 
 _FINDINGS: dict[str, Callable[[Summary], str]] = {
     "identifiers": _identifiers,
+    "copies": partial(_one_text, "originals have a phrase of their own in the synthetic file"),
+    "rare_words": partial(_one_text, "rare words that only one original uses are in the synthetic file"),
     "linkage": _linkage,
     "membership": _membership,
     "authorship": partial(_label, "author"),

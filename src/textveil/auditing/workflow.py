@@ -1,9 +1,8 @@
-"""`textveil.audit`: takes files or texts in whatever form, checks them, and hands them to the auditor."""
+"""`textveil.audit`: reads the files, has each privatised column measured, and decides."""
 
-import os
 import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,33 +10,43 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from textveil.auditing import pairs as pairing
-from textveil.auditing.auditor import Auditor, Plan, chosen_parts
-from textveil.auditing.cautions import Caution
+from textveil.auditing import inputs
+from textveil.auditing.auditor import Auditor, Measured, Plan, chosen_parts
+from textveil.auditing.cautions import Caution, exposing_columns
+from textveil.auditing.columns import OtherColumns, marks_spans
+from textveil.auditing.decision import AUDIENCES, checked_audience, decide
+from textveil.auditing.detection import Detectors
 from textveil.auditing.evidence import Evidence
-from textveil.auditing.identifiers import Annotation, Span, checked_spans
-from textveil.auditing.knowledge import VectorSource
+from textveil.auditing.identifiers import Annotation
+from textveil.auditing.inputs import File, Layout, Sides, Texts
+from textveil.auditing.knowledge import VectorSource, language_of, lexicon_for, named_mechanism
 from textveil.auditing.measures import BERTSCORE_MODEL
-from textveil.auditing.pairs import Pairs, Sheet
+from textveil.auditing.pairs import Pairs
+from textveil.auditing.preparation import Material, detector_of
+from textveil.auditing.remedy import Origin, Remedy, Tried
 from textveil.auditing.result import Audit
-from textveil.auditing.threat import load_threat
-from textveil.core.receipt import Receipt, receipt_path
+from textveil.auditing.sheets import spark_parts
+from textveil.auditing.synthetic import Collections
+from textveil.auditing.synthetic_auditor import audit_synthetic
+from textveil.auditing.threat import ATTACKS, load_threat
+from textveil.auditing.usefulness import usefulness
+from textveil.core.receipt import Receipt
 from textveil.errors import TextveilError, TextveilWarning, has_extra
-from textveil.plumbing.arrays import Ints
+from textveil.mechanisms.base import Mechanism
 from textveil.plumbing.checks import check_count
 from textveil.plumbing.models import SENTENCE_MODEL, choose_device
-from textveil.release.texts import Release, as_column
-from textveil.tables import find_column
+from textveil.release.settings import Options
+from textveil.release.texts import Release
+from textveil.tables.table import fold
+from textveil.text.identifiers import read_hide_list
 from textveil.text.wordnet import find_wordnet
-
-File = str | PathLike[str]
-Texts = Iterable[str | None]
 
 
 def audit(
     original: File | Texts,
     private: File | Texts | Release | None = None,
     *,
+    audience: str | None = None,
     receipt: Receipt | File | bool | None = None,
     column: str | None = None,
     private_column: str | None = None,
@@ -48,6 +57,9 @@ def audit(
     attribute: str | Iterable[Any] | None = None,
     spans: File | Sequence[Sequence[Annotation] | None] | None = None,
     candidates: File | Texts | None = None,
+    holdout: File | Texts | None = None,
+    synthetic: bool = False,
+    label: str | None = None,
     threat: File = "public",
     every_word: bool = False,
     neural: bool = True,
@@ -59,174 +71,232 @@ def audit(
     wordnet: File | None = None,
     vectors: VectorSource = None,
     language: str | None = None,
+    mechanism: str | Mechanism | None = None,
+    vocabulary: File | None = None,
+    hide: File | Iterable[str] | None = None,
+    mask_model: str | None = None,
     format: str | None = None,
     encoding: str | None = None,
     delimiter: str | None = None,
     sheet: str | None = None,
     header_row: int | None = None,
+    quotes: str | None = None,
 ) -> Audit:
     """Measure and attack privatised texts: two files, one file with both columns, or two lists of texts.
 
     A string is a path. A receipt beside a private file is used unless `receipt` is False. `author`,
     `attribute` and `spans` name a column of the original file, or give one value for each text.
 
-        found = textveil.audit(texts, textveil.privatize(texts, epsilon=12), only="bayes,linkage")
-        found.attacks["bayes"]["success"]
+        found = textveil.audit(texts, textveil.privatize(texts, epsilon=12), audience="partner")
+        found.decision.share, found.attacks["bayes"]["success"]
     """
-    parts, threat_model = chosen_parts(only), load_threat(threat)
+    arguments = dict(locals())
+    audience = None if audience is None else checked_audience(audience)
+    # The chance of an attack is that of the audience, unless the user has chosen another.
+    threat_model = load_threat(audience if audience and threat == "public" else threat)
+    parts = chosen_parts(only)
     check_count("sample", sample, 1, 10**9)
     neural = neural and has_extra("neural")
     if wordnet is not None:
         find_wordnet(wordnet)
     if neural and device is not None:
         choose_device(device)
-    # A text that was passed in place of a path must not be quoted in the error.
-    if any(isinstance(side, str) and not os.path.lexists(side) for side in (original, private)):
-        raise TextveilError(
-            "A string is taken as a path, and there is no such file. Put a single text in a list."
-        )
-    if isinstance(private, Release):
-        private, receipt = private.texts, private.receipt if receipt in (None, True) else receipt
-        private = [private] if isinstance(private, str) else private
-    given = Receipt.load(receipt) if isinstance(receipt, str | PathLike) else receipt or None
-    known = given if isinstance(given, Receipt) else None
+    sides = Sides.of(original, private, receipt, synthetic or holdout is not None)
+    known, detector = sides.receipt, detector_of(sides.receipt)
+    if known and sides.synthetic:
+        label, language = label or known.settings.get("label"), language or known.settings.get("language")
+    language = language_of(known, vectors, language)
+    hidden = read_hide_list(hide) if isinstance(hide, str | PathLike) else list(hide or ())
+    # A name without an owner is that of a local folder, which only the user can point to.
+    named_model = str((detector.get("model") or {}).get("source", ""))
+    mask_model = mask_model or (named_model if neural and "/" in named_model else None)
+    material = Material(vocabulary=vocabulary, hide=hidden, mask_model=mask_model, device=device)
+    own_mechanism = None if mechanism is None else named_mechanism(mechanism, known)
+    names = ("format", "encoding", "delimiter", "sheet", "header_row", "quotes")
+    reading = {name: arguments[name] for name in names}
+    layout = Layout(column=column, private_column=private_column, id=id, by_order=by_order, reading=reading)
 
-    if isinstance(original, str | PathLike) and isinstance(private, str | PathLike | None):
-        reading = {
-            "format": format,
-            "encoding": encoding,
-            "delimiter": delimiter,
-            "sheet": sheet,
-            "header_row": header_row,
-        }
-        source, output = Path(original), Path(private or original)
-        if known is None and receipt is not False and private and receipt_path(output).exists():
-            known = Receipt.load(receipt_path(output))
-        pairs = _from_files(source, output, known, column, private_column, id, by_order, reading)
-    elif isinstance(original, str | PathLike) or isinstance(private, str | PathLike | None):
-        raise TextveilError("Give two paths, or two lists of texts. Put a single text in a list.")
-    else:
-        pairs = pairing.from_memory(original, private, known)
+    pairs = sides.read(layout)
     for notice in pairs.notices:
         warnings.warn(notice, TextveilWarning, stacklevel=2)
-
-    rows = np.flatnonzero(pl.Series(pairs.originals).str.contains(r"[^\s\p{C}]").to_numpy())
-    if not len(rows):
-        raise TextveilError("All the original texts are empty.")
-    copies = len(pairs.privates) // len(pairs.originals)
-    privates = [pairs.privates[row * copies + copy] for row in rows for copy in range(copies)]
-    originals = [pairs.originals[row] for row in rows]
-    evidence = Evidence(originals, privates, pairs.receipt, vectors=vectors, language=language)
-    evidence.check_word_counts()
-
-    authors, attributes = _labels(author, "author", pairs), _labels(attribute, "attribute", pairs)
-    copied = pairs.copied
-    plan = Plan(
-        parts=parts,
-        rows=rows + 1,
-        authors=None if authors is None else authors.gather(rows).to_list(),
-        attributes=None if attributes is None else attributes.gather(rows).to_list(),
-        spans=None if spans is None else _spans(spans, pairs, rows),
-        log=[] if candidates is None else _log(candidates, column),
-        copied=pl.DataFrame(
-            [c.gather(rows) for c in copied if attributes is None or c.name != attributes.name]
-        ),
-        cautions=_cautions(pairs, [labels.name for labels in (authors, attributes) if labels is not None]),
-        threat=threat_model,
-        every_word=every_word,
+    traits = _Traits.of(pairs, author, attribute, label)
+    columns = None if isinstance(sides.private, pl.Series) else traits.other_columns(pairs)
+    detectors = Detectors(
+        language=language,
+        hide=hidden,
+        masked_by_rules=bool(known and known.settings.get("mask")),
+        masked_by_model=bool(detector.get("model")),
         neural=neural,
         sample=sample,
-        model=model,
-        bertscore_model=bertscore_model,
-        language_model=language_model,
-        wordnet=wordnet,
         device=device,
     )
-    found = Auditor(evidence, plan).run()
-    for name in pairs.unaudited:
-        found.skipped[f'column "{name}"'] = "an audit reads one column, so run it again with --column"
-    if empty := len(pairs.originals) - len(rows):
+
+    def measure(pairs: Pairs, *, first: bool) -> Measured | None:
+        """The file's other columns, the marks and the similarity measures go with the first column."""
+        rows = np.flatnonzero(inputs.is_written(pl.Series(pairs.originals, dtype=pl.String)).to_numpy())
+        if not len(rows):
+            return None
+        plan = Plan(
+            parts=[name for name in parts if first or name in ATTACKS],
+            rows=rows + 1,
+            authors=None if traits.authors is None else traits.authors.gather(rows).to_list(),
+            attributes=None if traits.attributes is None else traits.attributes.gather(rows).to_list(),
+            spans=inputs.spans_of(spans, pairs, rows) if first and spans is not None else None,
+            log=inputs.candidate_texts(candidates, column) if first and candidates is not None else [],
+            copied=pl.DataFrame([c.gather(rows) for c in pairs.copied if c.name != traits.attribute]),
+            columns=columns if first else None,
+            cautions=traits.cautions(pairs, columns),
+            detectors=detectors,
+            threat=threat_model,
+            every_word=every_word,
+            neural=neural,
+            sample=sample,
+            model=model,
+            bertscore_model=bertscore_model,
+            language_model=language_model,
+            wordnet=wordnet,
+            device=device,
+        )
+        if sides.synthetic:
+            real, invented = (
+                inputs.labelled(pl.Series(texts, dtype=pl.String), _find(cells, traits.label))
+                for texts, cells in ((pairs.originals, pairs.columns), (pairs.privates, pairs.beside))
+            )
+            others = inputs.held_out(holdout, pairs, traits.label)
+            return audit_synthetic(
+                Collections(real, invented, others, lexicon_for(None, vectors, language)), known, plan
+            )
+        copies = len(pairs.privates) // len(pairs.originals)
+        privates = [pairs.privates[row * copies + copy] for row in rows for copy in range(copies)]
+        originals = [pairs.originals[row] for row in rows]
+        evidence = Evidence(
+            originals,
+            privates,
+            known,
+            vectors=vectors,
+            language=language,
+            mechanism=own_mechanism,
+            material=material,
+        )
+        return Auditor(evidence, plan).run()
+
+    if (main := measure(pairs, first=True)) is None:
+        raise TextveilError("All the original texts are empty.")
+    others = {
+        name: other
+        for name in pairs.unaudited
+        if (other := measure(sides.read(replace(layout, column=name, private_column=None)), first=False))
+    }
+    found = main.audit
+    for name in others:
+        found.skipped[f'column "{name}"'] = "the decision covers it. For its figures, name it with --column"
+    if empty := len(pairs.originals) - len(main.originals):
         found.notes.append(f"Rows with an empty original were left out: {empty:,}.")
-    return found
+
+    findings = replace(main.findings, other_texts={name: other.findings for name, other in others.items()})
+    origin = _origin(sides, pairs, reading, arguments | {"label": traits.label})
+    options = Options(language=language, vectors=vectors, hide=hidden)
+    tried = [Tried(one.originals, one.spans) for one in (main, *others.values())]
+    remedy, worth = Remedy(origin, findings, tried, threat_model, options), usefulness(found.metrics)
+    decisions = {
+        name: replace(
+            remedy(decide(findings, name, threat_model)), review=main.concerns.review(name), usefulness=worth
+        )
+        for name in ([audience] if audience else AUDIENCES)
+    }
+    files = {"Original": sides.original, "Release": sides.private, "Held out": holdout}
+    return replace(
+        found,
+        decisions=decisions,
+        identifiers=sorted(
+            {entry for one in (main, *others.values()) for entry in one.audit.identifiers} | {*hidden} - {""}
+        ),
+        files={role: Path(path) for role, path in files.items() if isinstance(path, str | PathLike)},
+        receipt=known,
+    )
 
 
-def _from_files(
-    source: Path,
-    output: Path,
-    receipt: Receipt | None,
-    column: str | None,
-    private_column: str | None,
-    id: str | None,
-    by_order: bool,
-    reading: dict[str, Any],
-) -> Pairs:
-    if id and by_order:
-        raise TextveilError("Give --id or --by-order, not both.")
-    if receipt:
-        pairing.check_receipt(receipt, output)
-    privatised = [str(name) for name in receipt.settings.get("columns", [])] if receipt else []
-    before = Sheet.read(source, column, reading, privatised if len(privatised) == 1 else ())
-    if output == source:
-        return replace(pairing.from_one_file(before, private_column), receipt=receipt)
-    # Our own output is plain. Another tool's is likely to be saved as its input was.
-    alike = receipt is None and output.suffix == source.suffix
-    after = Sheet.read(output, private_column, reading if alike else {}, [before.column])
-    return pairing.from_two_files(before, after, receipt, id, by_order)
+@dataclass(frozen=True, repr=False)
+class _Traits:
+    """What an attacker may try to tell, and the column that readers are meant to learn from."""
+
+    authors: pl.Series | None
+    attributes: pl.Series | None
+    label: str | None
+
+    @classmethod
+    def of(cls, pairs: Pairs, author: Any, attribute: Any, label: str | None) -> "_Traits":
+        labels = (
+            inputs.column_of(label, pairs) if label and pairs.columns.width else _find(pairs.columns, "label")
+        )
+        return cls(
+            inputs.labels_of(author, "author", pairs),
+            inputs.labels_of(attribute, "attribute", pairs),
+            None if labels is None else labels.name,
+        )
+
+    @property
+    def attribute(self) -> str | None:
+        return None if self.attributes is None else self.attributes.name
+
+    def other_columns(self, pairs: Pairs) -> OtherColumns:
+        author = None if self.authors is None else self.authors.name
+        person = pairs.receipt and pairs.receipt.settings.get("person")
+        trusted = ["id" if pairs.ids is None else pairs.ids.name, self.label, self.attribute]
+        personal_, trusted_ = (
+            [found.name for name in names if (found := _find(pairs.beside, name)) is not None]
+            for names in ([author, person], trusted)
+        )
+        return OtherColumns.of(
+            pairs.beside, originals=pairs.in_the_clear, personal=personal_, trusted=trusted_
+        )
+
+    def cautions(self, pairs: Pairs, columns: OtherColumns | None) -> list[Caution]:
+        clear = (
+            'Column "{}" of the private file holds the originals. The figures apply only once it is removed.'
+        )
+        copied = 'Column "{}" is copied into the release, where anyone can read it without an attack.'
+        named = [labels.name for labels in (self.authors, self.attributes) if labels is not None]
+        return [
+            *(Caution("exposed", clear.format(name)) for name in pairs.in_the_clear),
+            *(exposing_columns(columns) if columns and not pairs.in_the_clear else ()),
+            *(Caution("at baseline", copied.format(name)) for name in pairs.copied.columns if name in named),
+        ]
 
 
-def _cautions(pairs: Pairs, labels: list[str]) -> list[Caution]:
-    clear = 'Column "{}" of the private file holds the originals. The figures apply only once it is removed.'
-    copied = 'Column "{}" is copied into the release, where anyone can read it without an attack.'
-    return [
-        *(Caution("exposed", clear.format(name)) for name in pairs.in_the_clear),
-        *(Caution("at baseline", copied.format(name)) for name in pairs.copied.columns if name in labels),
-    ]
+def _find(cells: pl.DataFrame, name: str | None) -> pl.Series | None:
+    return next((column for column in cells if name and fold(column.name) == fold(name)), None)
 
 
-def _labels(given: str | Iterable[Any] | None, name: str, pairs: Pairs) -> pl.Series | None:
-    if given is None:
-        return None
-    if isinstance(given, str):
-        return _column(given, pairs)
-    # These are how Python, NumPy and pandas print a missing value.
-    labels = [
-        None if str(label) in ("None", "nan", "<NA>", "NaT") and not isinstance(label, str) else str(label)
-        for label in given
-    ]
-    _check_length(name, len(labels), pairs)
-    return pl.Series(labels, dtype=pl.String)
-
-
-def _column(name: str, pairs: Pairs) -> pl.Series:
-    if not pairs.columns.width:
-        raise TextveilError(f'Texts in memory have no column "{name}". Give one value for each text.')
-    # A lone column may have no header, and its name would then be a private text.
-    if pairs.columns.width == 1:
-        raise TextveilError(f'There is no column "{name}" beside the original texts.')
-    # The text column was found by its name, so these are names.
-    return pairs.columns[find_column(pairs.columns.columns, name, expect=pairs.columns.columns)]
-
-
-def _spans(given: File | Sequence[Sequence[Annotation] | None], pairs: Pairs, rows: Ints) -> list[Span]:
-    if isinstance(given, str) and (given in pairs.columns.columns or not Path(given).is_file()):
-        given = pairing.parsed_spans(_column(given, pairs))
-    elif isinstance(given, str | PathLike):
-        given = pairing.spans_from_file(Path(given), pairs)
-    _check_length("spans", len(given), pairs)
-    places = {row: place for place, row in enumerate(rows.tolist())}
-    spans = checked_spans(pairs.originals, given)
-    return [replace(span, row=places[span.row]) for span in spans if span.row in places]
-
-
-def _log(given: File | Texts, column: str | None) -> list[str]:
-    if isinstance(given, str | PathLike):
-        given = Sheet.read(Path(given), None, {}, [column] if column else []).texts
-    texts: list[str] = as_column(given).drop_nulls().to_list()
-    if not any(text.strip() for text in texts):
-        raise TextveilError("There is no text among the candidates.")
-    return texts
-
-
-def _check_length(name: str, count: int, pairs: Pairs) -> None:
-    if count != len(pairs.originals):
-        raise TextveilError(f"There are {len(pairs.originals):,} originals, but {name} has {count:,} rows.")
+def _origin(sides: Sides, pairs: Pairs, reading: dict[str, Any], arguments: dict[str, Any]) -> Origin:
+    given = {name: value for name, value in arguments.items() if isinstance(value, str | PathLike | int)}
+    given |= {
+        "no_receipt": given.get("receipt") is False,
+        "no_neural": has_extra("neural") and not given["neural"],
+    }
+    given |= {"only": arguments["only"] is not None}
+    for name, default in (("threat", "public"), ("sample", 200), ("receipt", True)):
+        if given.get(name) == default:
+            del given[name]
+    if not (isinstance(sides.original, Path) and isinstance(sides.private, Path)):
+        return Origin(given=given)
+    privatised = [pairs.column or "text", *pairs.unaudited]
+    others = [name for name in pairs.columns.columns if name not in privatised]
+    if pairs.ids is not None:
+        given["id"] = (
+            pairs.ids.name
+            if spark_parts(sides.original)
+            or arguments["id"]
+            or (sides.receipt and sides.receipt.settings.get("id"))
+            else None
+        )
+    return Origin(
+        original=sides.original,
+        private=sides.private,
+        privatised=privatised,
+        others=others,
+        dropped=[name for name in others if (kept := _find(pairs.beside, name)) is None or marks_spans(kept)],
+        spark=bool(spark_parts(sides.original)),
+        reading=reading,
+        given=given,
+    )
