@@ -1,6 +1,7 @@
 """The summary of a collection: its file format, and the loader. Every figure in it already holds noise."""
 
 import json
+import re
 from dataclasses import asdict, dataclass
 from os import PathLike
 from typing import Any, Self
@@ -13,6 +14,7 @@ FORMAT = 1
 KIND = "summary"
 # A phrase is its words between spaces. These two stand for the ends of a text.
 START, END = "<s>", "</s>"
+_PHRASE = re.compile(rf"(?!{END} )\S+(?: (?!{START}|{END} )\S+)+")
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ class Summary:
     `words` and `phrases` map lower-case text to a weight that is roughly in proportion to its use, heaviest
     first. `lengths` counts people by the `length_edges`, in words, that their texts reach. `ungrouped` are
     in none of the `groups`, and `people_needed` is about how many a useful summary takes at this ε.
+    Labels that were not public had to reach a noisy count of `label_threshold` people.
     """
 
     format: int = FORMAT
@@ -62,6 +65,7 @@ class Summary:
     people: Count
     ungrouped: Count
     people_needed: int
+    label_threshold: float | None
     words: dict[str, float]
     phrases: dict[str, float]
     length_edges: list[int]
@@ -105,6 +109,10 @@ class Summary:
         sound = (
             all(len(group.vector) == len(self.centre) and group.vector_sd > 0 for group in self.groups)
             and all(group.words.keys() <= self.words.keys() for group in self.groups)
+            and all(group.phrases.keys() <= self.phrases.keys() for group in self.groups)
+            and all(_PHRASE.fullmatch(phrase) for phrase in self.phrases)
+            and all(word.split() == [word] and word not in (START, END) for word in self.words)
+            and self.receipt.guarantee.model == "central"
             and all(known.issuperset(term.split(" ")) for table in tables for term in table)
             and all(weight > 0 for table in tables for weight in table.values())
             and len({group.name for group in self.groups}) == len(self.groups)

@@ -1,0 +1,117 @@
+"""The default writer: it drafts many texts from a summary's phrases, and picks those that fit."""
+
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from textveil.corpus.encoder import Encoder
+from textveil.corpus.phrasebook import Drafts, Phrasebook, Tilt
+from textveil.corpus.picking import WordVectors, herd
+from textveil.corpus.profiles import Profiles
+from textveil.corpus.queries import centred
+from textveil.corpus.vocabulary import bags
+from textveil.plumbing.arrays import Floats, Ints, blocks
+from textveil.text.summary import Summary
+
+_ENCODED_DRAFTS = 6000
+_DRAFTS_FOR_A_TEXT, _LEAST_DRAFTS = 20, 300
+_TEXTS_AT_ONCE, _PICKS_AT_ONCE = 10_000, 150
+_LONGEST_MEAN = 50
+T = {"sem": 2, "lp": 0.7, "scale": 1.1, "guess": 0.1, "stray": 0.02}
+
+
+class PhraseWriter:
+    def __init__(self, profiles: Profiles, encoder: Encoder, random: np.random.Generator) -> None:
+        summary = profiles.summary
+        self.profiles, self._random = profiles, random
+        self._book = Phrasebook(summary.words, summary.phrases, summary.language)
+        self._shortest, self.length, self._longest = _lengths(summary)
+
+        self._tilts = self._tilted(profiles.word_lifts ** T["lp"])
+        each = -(-min(_ENCODED_DRAFTS, 20 * len(summary.words)) // len(self._tilts))
+        drafts = self._draft(np.full(len(self._tilts), each))
+        vectors = centred(encoder(self._book.spell(drafts).to_list()), profiles.centre)
+        self._vectors = WordVectors.fit(self._bags(drafts), vectors)
+        # A word that is too rare to be counted in each group still goes to those whose vectors it is near.
+        means, lengths = profiles.means
+        nearness = np.exp(T["sem"] * (means / lengths.max()) @ self._vectors.table.T)
+        self._tilts = self._tilted(profiles.word_lifts ** T["lp"] * nearness)
+
+    def write(self, counts: Ints, report: Callable[[float], None] = lambda done: None) -> list[list[str]]:
+        """So many texts for each group. `report` is told how many are done."""
+        texts: list[list[str]] = [[] for _ in counts]
+        rounds = -(-int(counts.sum()) // _TEXTS_AT_ONCE)
+        for turn in range(rounds):
+            for own, new in zip(texts, self._round((counts + turn) // rounds), strict=True):
+                own += new
+            report(sum(map(len, texts)))
+        return texts
+
+    def _round(self, counts: Ints) -> list[list[str]]:
+        """A group picks from its own drafts, and from those of others that fit it better."""
+        wanted = np.maximum(counts * _DRAFTS_FOR_A_TEXT, _LEAST_DRAFTS) * (counts > 0)
+        drafts, maker = self._draft(wanted), np.repeat(np.arange(len(counts)), wanted)
+        words, spelled = self._bags(drafts), self._book.spell(drafts)
+        best, behind = np.zeros(len(maker), np.int64), np.zeros(len(maker))
+        for block in blocks(len(maker), 5000):
+            scores = self.profiles.scores(self._vectors(words[block]), words[block])
+            best[block] = scores.argmax(axis=1)
+            behind[block] = scores.max(axis=1) - scores[np.arange(len(scores)), maker[block]]
+        faults = self._faults(drafts, words, spelled)
+
+        texts = []
+        for group, count in enumerate(counts.tolist()):
+            fitting = self._random.permutation(np.flatnonzero((best == group) | (maker == group)))
+            target, parts = self.profiles.means[0][group] * T["scale"], max(-(-count // _PICKS_AT_ONCE), 1)
+            chosen = []
+            for part in range(parts):
+                pool = fitting[part::parts]
+                penalties = faults[pool] + T["stray"] * np.where(best[pool] == group, 0, behind[pool] + 5)
+                chosen += pool[
+                    herd(self._vectors(words[pool]), target, (count + part) // parts, penalties)
+                ].tolist()
+            texts.append(spelled.gather(chosen).to_list())
+        return texts
+
+    def _faults(self, drafts: Drafts, words: sparse.csr_array, spelled: pl.Series) -> Floats:
+        """What counts against a draft, in units of the cosine."""
+        size = np.maximum(drafts.lengths, 1)
+        repeated_words = (drafts.lengths - np.diff(words.indptr)) * np.minimum(12 / size, 1)
+        odd_length = (drafts.lengths < self._shortest) | (drafts.lengths >= self._longest)
+        wordless = ~spelled.str.contains(r"\w").to_numpy()
+        faults: Floats = (
+            T["guess"] * 10 * drafts.guesses / (size + 2)
+            + 0.15 * repeated_words
+            + odd_length
+            + 100 * wordless
+        )
+        return faults + 0.5 * ~spelled.is_first_distinct().to_numpy()
+
+    def _tilted(self, lifts: Floats) -> list[Tilt]:
+        pairs = zip(lifts / (self.profiles.sizes @ lifts), self.profiles.phrase_lifts, strict=True)
+        return [
+            self._book.corrected(Tilt(words, np.sqrt(phrases)), self.length, self._random)
+            for words, phrases in pairs
+        ]
+
+    def _draft(self, counts: Ints) -> Drafts:
+        groups = zip(counts.tolist(), self._tilts, strict=True)
+        return Drafts.join(
+            [self._book.draft(count, self._longest, self._random, tilt) for count, tilt in groups]
+        )
+
+    def _bags(self, drafts: Drafts) -> sparse.csr_array:
+        return bags(drafts.words, drafts.lengths, len(self._book.words))
+
+
+def _lengths(summary: Summary) -> tuple[int, float, int]:
+    """The least, the mean and the most words of a text, but for the few shortest and longest."""
+    people = np.array(summary.lengths)
+    # Noise in an empty class of very long texts would move the mean a lot.
+    people = np.maximum(people + min(people.min(), 0), 0) + 1e-9
+    edges = np.array([*summary.length_edges, 2 * summary.length_edges[-1]])
+    low, middle, high = np.interp([0.03, 0.55, 0.97], np.append(0, people.cumsum() / people.sum()), edges)
+    mean = float(np.clip(middle, 3, _LONGEST_MEAN))
+    return int(np.clip(low, 1, mean / 2)), mean, int(np.clip(high, 2 * mean, 3 * mean))

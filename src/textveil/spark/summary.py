@@ -1,0 +1,152 @@
+"""Summarises on Spark with the code of one machine. Executors add up, and the driver alone draws noise."""
+
+import pickle
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from functools import lru_cache, partial, reduce
+from pathlib import Path
+from typing import Any, Generic, TypeVar, Unpack
+
+import polars as pl
+import pyarrow as pa
+from pyspark import SparkFiles, StorageLevel
+from pyspark.sql import DataFrame, types
+
+from textveil.corpus.encoder import ENGLISH_ENCODER, OnnxEncoder, onnx_files
+from textveil.corpus.findings import warn_of
+from textveil.corpus.people import Columns, Rows, single_rows, tidy_rows, whole_people
+from textveil.corpus.settings import SummaryOptions, SummarySettings
+from textveil.corpus.workflow import Corpus, Job
+from textveil.errors import TextveilError
+from textveil.release.source import Layout
+from textveil.spark.columns import Header
+from textveil.spark.failures import explained, guarded
+from textveil.spark.session import open_session
+from textveil.spark.sources import check_reading, read_source
+from textveil.spark.storage import Place
+from textveil.tables.cells import as_text
+from textveil.text.summary import Summary
+
+T = TypeVar("T")
+U = TypeVar("U")
+_TIDY = "text string, label string, name string, person string, order long"
+
+
+def summarize(frame: DataFrame, *, epsilon: float, **options: Unpack[SummaryOptions]) -> Summary:
+    """Like `textveil.summarize`, for a DataFrame."""
+    with explained():
+        summary = _summarise(
+            Job(SummarySettings(epsilon=epsilon, **options)), frame, Header("The frame", frame.columns)
+        )
+    warn_of(summary)
+    return summary
+
+
+def summarize_folder(
+    job: Job, source: str, reading: Mapping[str, Any], master: str | None
+) -> tuple[Summary, list[str]]:
+    """The summary is small, and is written on the driver."""
+    check_reading(dict(reading))
+    layout = Layout(columns=job.settings.expected, reading=dict(reading))
+    with job.saving([Path(source)]) as save, explained(), open_session(master) as session:
+        read = read_source(session, Place(session, source), layout, False)
+        save(summary := _summarise(job, read.frame, read.header))
+    return summary, read.notices
+
+
+class _Stored(Generic[T]):
+    """Pickled batches on the executors' disks."""
+
+    def __init__(
+        self, frame: DataFrame, make: Callable[[Iterable[Any]], Iterable[T]], stack: ExitStack
+    ) -> None:
+        self._frame, self._stack = _pickled(frame, make).persist(StorageLevel.DISK_ONLY), stack
+        stack.callback(self._frame.unpersist)
+
+    def map(self, change: Callable[[T], U]) -> "_Stored[U]":
+        return _Stored(self._frame, lambda batches: map(change, _unpickled(batches)), self._stack)
+
+    def reduce(self, compute: Callable[[T], U], add: Callable[[U, U], U], zero: U) -> U:
+        def subtotal(batches: Iterable[Any]) -> list[U]:
+            return [reduce(add, map(compute, _unpickled(batches)), zero)]
+
+        # An action takes one result from each partition, however often its task ran.
+        subtotals = _pickled(self._frame, subtotal).collect()
+        return reduce(add, (pickle.loads(row.pickled) for row in subtotals), zero)
+
+
+def _summarise(job: Job, frame: DataFrame, header: Header) -> Summary:
+    settings, context = job.settings, frame.sparkSession.sparkContext
+    if settings.encoder != ENGLISH_ENCODER or settings.mask_model:
+        raise TextveilError("--language and --mask-model need models that Spark's executors are not given.")
+    columns = Columns.find(header, settings.column, settings.label, settings.holder)
+    files = onnx_files(settings.encoder)
+    for file in files:
+        context.addFile(str(file))
+    tidy = _tidy(frame, header, columns)
+    # A hash sends a row to the same partition when its task is run again, and all of a person's rows to one.
+    parts = max(2 * context.defaultParallelism, tidy.rdd.getNumPartitions())
+    if columns.person is None:
+        tidy, batched = tidy.repartition(parts, "order"), single_rows
+    else:
+        tidy, batched = (
+            tidy.repartition(parts, "person").sortWithinPartitions("person", "order"),
+            whole_people,
+        )
+
+    with ExitStack() as stack:
+        # The ledger must charge the very rows that were measured.
+        stack.callback(tidy.persist(StorageLevel.DISK_ONLY).unpersist)
+        rows: _Stored[Rows] = _Stored(tidy, lambda batches: batched(map(pl.DataFrame, batches)), stack)
+        encoder = partial(_shipped_encoder, *(file.name for file in files))
+        return job.summarise(Corpus(rows, columns, partial(_names, tidy), encoder))
+
+
+def _tidy(frame: DataFrame, header: Header, columns: Columns) -> DataFrame:
+    # Numbers for names spare us Spark's readings of dots, backticks and letter case.
+    numbered = frame.toDF(*(f"c{place}" for place in range(len(header.columns))))
+    chosen = []
+    for role in ("text", "label", "person"):
+        if (name := getattr(columns, role)) is not None:
+            kind = frame.schema[place := header.columns.index(name)].dataType
+            if not isinstance(kind, types.AtomicType | types.NullType) or kind.typeName() in (
+                "binary",
+                "variant",
+            ):
+                raise TextveilError(
+                    f'Column "{name}" holds lists, objects or binary data. It must hold one text in each row.'
+                )
+            chosen.append(numbered[place].alias(role))
+
+    def tidy(batches: Iterable[Any]) -> Iterator[Any]:
+        for batch in batches:
+            found = {column.name: as_text(column) for column in pl.DataFrame(batch)}
+            table = tidy_rows(found["text"], found.get("label"), found.get("person")).to_arrow()
+            yield from table.cast(
+                pa.schema(zip(table.column_names, [pa.string()] * 4 + [pa.int64()], strict=True))
+            ).to_batches()
+
+    return numbered.select(*chosen).mapInArrow(guarded(tidy), _TIDY)
+
+
+def _names(tidy: DataFrame) -> Iterator[pl.Series]:
+    grouped = _pickled(
+        tidy.select("name").distinct(), lambda batches: (pl.Series(batch["name"]) for batch in batches)
+    )
+    return (pickle.loads(row.pickled) for row in grouped.toLocalIterator())
+
+
+def _pickled(frame: DataFrame, make: Callable[[Iterable[Any]], Iterable[Any]]) -> DataFrame:
+    def task(batches: Iterable[Any]) -> Iterator[Any]:
+        return (pa.record_batch({"pickled": [pickle.dumps(made)]}) for made in make(batches))
+
+    return frame.mapInArrow(guarded(task), "pickled binary")
+
+
+def _unpickled(batches: Iterable[Any]) -> Iterator[Any]:
+    return (pickle.loads(cell.as_py()) for batch in batches for cell in batch["pickled"])
+
+
+@lru_cache(maxsize=1)
+def _shipped_encoder(network: str, tokenizer: str) -> OnnxEncoder:
+    return OnnxEncoder(Path(SparkFiles.get(network)), Path(SparkFiles.get(tokenizer)), threads=1)

@@ -1,0 +1,187 @@
+"""The guarantee: the bound on one person, the noise, and that nothing else reaches a summary."""
+
+import math
+
+import numpy as np
+import polars as pl
+import pytest
+from corpus.helpers import TOPICS, collection
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from opendp import combinators
+from scipy import sparse, stats
+
+from textveil.core.loss import largest_rho
+from textveil.corpus import queries
+from textveil.corpus.encoder import ENGLISH_ENCODER, load_encoder
+from textveil.corpus.people import MAX_ROWS, Rows, whole_people
+from textveil.corpus.workflow import summarize
+from textveil.mechanisms import gaussian_sums
+from textveil.mechanisms.gaussian_sums import GRID, GaussianSums, bounded_sum
+
+
+def squared_norm(steps):
+    return sum(int(step) ** 2 for step in steps)
+
+
+@given(arrays(np.float64, st.tuples(st.integers(1, 5), st.integers(1, 40))))
+@settings(max_examples=200, deadline=None)
+def test_any_numbers_at_all_move_a_sum_by_at_most_the_bound(matrix):
+    moved = bounded_sum(sparse.csr_array(matrix)) - bounded_sum(sparse.csr_array(matrix[1:]))
+    assert squared_norm(moved) <= GRID**2
+
+
+def test_entries_for_the_same_cell_are_bounded_together():
+    twice = sparse.csr_array(([1.0, 1.0], [0, 0], [0, 2]), (1, 2))
+    assert bounded_sum(twice).tolist() == [GRID, 0]
+
+
+class Replay:
+    """Runs `summarize` once with real noise. Later runs get the same answers, and note how far the sums moved."""
+
+    def __init__(self, patch, table, **options):
+        self.table, self.options, self.first, self.moved = table, options, {}, {}
+        real_rng = np.random.default_rng
+        patch.setattr(np.random, "default_rng", lambda seed=0: real_rng(seed))
+        for method in ("measure", "select"):
+            patch.setattr(GaussianSums, method, self._watching(getattr(GaussianSums, method)))
+        self.summary = self.run(table[:0])
+
+    def run(self, extra):
+        np.random.seed(0)  # noqa: NPY002
+        self.moved.clear()
+        # The added rows stand at both ends, and so in different batches.
+        return summarize(pl.concat([extra[::2], self.table, extra[1::2]]), **self.options)
+
+    def _watching(self, real):
+        def answer(mechanism, name, total, *rest):
+            if name not in self.first:
+                self.first[name] = total, real(mechanism, name, total, *rest), mechanism.spent[name]
+            before, noisy, mechanism.spent[name] = self.first[name]
+            if isinstance(total, dict):
+                total, before = (np.array([side.get(key, 0) for key in total]) for side in (total, before))
+            self.moved[name] = squared_norm(total - before) / GRID**2, noisy.sd
+            return noisy
+
+        return answer
+
+
+WORDS = st.sampled_from(
+    ["the", "train", "was", "very", "late", ".", "pain", "Zork", "\n", "é", "07700 900123"]
+)
+TEXTS = st.builds(
+    lambda words, times: " ".join(words * times),
+    st.lists(WORDS, min_size=1, max_size=8),
+    st.sampled_from([1, 1, 500]),
+)
+ROWS = st.lists(
+    st.tuples(TEXTS | st.text(max_size=9), st.sampled_from([*TOPICS, "mine", None])), min_size=1, max_size=40
+)
+
+
+@pytest.mark.parametrize(
+    "groups",
+    [{"label": "topic", "labels": list(TOPICS)}, {"label": "topic"}, {"themes": 3}],
+    ids=["public", "hidden", "themes"],
+)
+def test_one_person_moves_every_sum_by_at_most_its_bound_and_nothing_else(groups, listed, monkeypatch):
+    monkeypatch.setattr("textveil.corpus.people.BATCH_ROWS", 100)
+    table = collection(50).cast(pl.String)
+    replay = Replay(
+        monkeypatch, table, epsilon=100, person="writer", vocabulary=listed, mask="none", **groups
+    )
+    assert {"people", "sizes", "phrases of 4", "words by group", "vectors"} <= replay.first.keys()
+
+    @given(ROWS)
+    @settings(max_examples=6, deadline=None, database=None)
+    def check(rows):
+        spellings = ["Ann", " ann", "ANN"]
+        person = [
+            (spellings[place % 3], *row) for place, row in enumerate([("the train was", "food"), *rows])
+        ]
+        summary = replay.run(pl.DataFrame(person, table.schema, orient="row"))
+        assert all(square <= 1 for square, _ in replay.moved.values())
+        assert replay.moved["people"][0] > 0.99
+        assert sum(1 / (2 * sd**2) for _, sd in replay.moved.values()) <= summary.receipt.guarantee.rho
+        # With the same answers the summary is the same, so nothing reaches it around the noise.
+        assert summary.to_json() == replay.summary.to_json()
+
+    check()
+
+
+def refutes(mechanism, epsilon, delta, draws=12_000):
+    """Whether the releases tell that a planted person took part better than (ε, δ) allows.
+
+    A true guarantee is refuted less than once in 5,000 times.
+    """
+    planted = queries.head_count(Rows(np.zeros(MAX_ROWS, np.int64), pl.Series(), pl.Series()))
+    # Every cell is the release of a world of its own.
+    answer = mechanism.measure("people", np.repeat([0, planted[0]], draws), 1)
+    absent, present = (answer.values.reshape(2, -1) > 2 * answer.sd).sum(axis=1)
+    at_least = stats.beta.ppf(1e-4, present, draws - present + 1)
+    at_most = stats.beta.ppf(1 - 1e-4, absent + 1, draws - absent)
+    return at_least > math.exp(epsilon) * at_most + delta
+
+
+def test_a_planted_person_refutes_half_the_noise_and_never_the_whole(monkeypatch):
+    rho = largest_rho(1, 1e-3)
+    assert not refutes(GaussianSums(rho), 1, 1e-3)
+    assert refutes(GaussianSums(4 * rho), 1, 1e-3)
+
+
+def test_empty_cells_get_noise_of_the_stated_scale():
+    """It fails by chance less than once in 100,000 times."""
+    answer = GaussianSums(0.5).measure("cells", np.zeros(5000, np.int64), 0.25)
+    assert answer.sd == pytest.approx(2)
+    assert stats.kstest(answer.values / 2, "norm").pvalue > 1e-5
+    assert stats.kstest(answer.values / 2.6, "norm").pvalue < 1e-5
+
+
+@pytest.mark.parametrize(("epsilon", "delta"), [(0.1, 1e-9), (1, 1e-5), (4, 1e-6)])
+def test_opendp_agrees_with_the_receipts_epsilon(epsilon, delta):
+    gaussian = gaussian_sums._gaussian(GaussianSums(largest_rho(epsilon, delta)).sd(1) * GRID)
+    converted = combinators.make_fix_delta(combinators.make_zCDP_to_approxDP(gaussian), delta)
+    assert converted.map(GRID)[0] == pytest.approx(epsilon, rel=1e-6)
+
+
+def test_the_budget_cannot_be_overspent_or_drawn_twice():
+    mechanism, total = GaussianSums(1), np.zeros(1, np.int64)
+    mechanism.measure("a", total, 0.6)
+    for attempt in [
+        lambda: mechanism.measure("a", total, 0.1),
+        lambda: mechanism.measure("b", total, 0.41),
+    ]:
+        with pytest.raises(RuntimeError):
+            attempt()
+    mechanism.measure("b", total, 0.4)
+
+
+def test_a_label_of_one_person_shows_no_more_often_than_delta():
+    """With δ = 0.01, more than 100 of 5,000 have a chance below 1e-9."""
+    lone = {f"label {number}": GRID for number in range(5000)}
+    found = GaussianSums(0.5, 0.01).select("labels", lone | {"common": 50 * GRID}, 1, 1)
+    assert "common" in found.counts
+    assert 10 < len(found.counts) < 100
+    assert list(found.counts) == sorted(found.counts)
+    assert min(found.counts.values()) >= found.threshold
+
+
+def test_a_person_is_never_split_between_batches(monkeypatch):
+    monkeypatch.setattr("textveil.corpus.people.BATCH_ROWS", 7)
+    sizes = {"a": 3, "b": 60, "c": 1, "d": 7, "e": 17}
+    names = [name for name, size in sizes.items() for _ in range(size)]
+    frame = pl.DataFrame({"person": names, "label": names, "text": names})
+    found = [
+        batch.texts.filter(batch.person == person).to_list()
+        for batch in whole_people(frame.iter_slices(11))
+        for person in np.unique(batch.person)
+    ]
+    assert found == [[name] * min(size, MAX_ROWS) for name, size in sizes.items()]
+
+
+def test_a_vector_does_not_depend_on_its_batch_even_in_its_last_bit():
+    encoder, text = load_encoder(ENGLISH_ENCODER), "My parcel has not arrived."
+    together = encoder(["word " * 900, text, "", "Where is my package?", "The soup was cold."])
+    assert np.array_equal(together[1], encoder([text])[0])
+    assert together[1] @ together[3] > together[1] @ together[4] + 0.2

@@ -1,0 +1,183 @@
+import csv
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+from corpus.helpers import TOPICS, collection
+from layout import layout_faults
+from sklearn.base import clone
+from sklearn.metrics import normalized_mutual_info_score
+
+from textveil import Receipt, TextveilError, TextveilWarning, ledger
+from textveil.core.receipt import file_sha256, receipt_path
+from textveil.corpus import measurement
+from textveil.corpus.classifier import SummaryClassifier
+from textveil.corpus.findings import findings
+from textveil.corpus.workflow import summarize
+from textveil.report.summary import page
+from textveil.text.summary import Summary
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    collection(100).write_csv("in.csv")
+    return tmp_path
+
+
+def test_a_summary_finds_each_groups_size_and_words(summary_file):
+    found = findings(Summary.load(summary_file))
+    assert abs(found.everyone.people - 900) < 20
+    for group in found.groups:
+        nouns, adjectives = TOPICS[group.name]
+        assert abs(group.people - 300) < 12
+        assert set(group.words[:6]) == {*nouns, *adjectives}
+        assert group.phrases
+        assert all(set(phrase.split()) & {*nouns, *adjectives} for phrase in group.phrases)
+
+
+def test_the_receipt_is_central_and_holds_no_row_count(summary_file):
+    beside, inside = Receipt.load(receipt_path(summary_file)), Summary.load(summary_file).receipt
+    assert beside.guarantee == inside.guarantee
+    assert beside.output.sha256 == file_sha256(summary_file)
+    promise = beside.guarantee
+    assert (promise.model, promise.epsilon, promise.delta, beside.output.rows) == ("central", 20, 1e-6, 0)
+    assert sum(beside.mechanism["parameters"]["rho"].values()) == pytest.approx(promise.rho, rel=1e-5)
+
+
+def test_the_classifier_labels_new_texts(summary_file):
+    new, classifier = collection(20, seed=1), clone(SummaryClassifier(summary_file))
+    assert classifier.score(new.select("text").to_pandas(), new["topic"]) == 1
+    chances = classifier.predict_proba(["The bus was late.", None])
+    assert classifier.classes_[chances[0].argmax()] == "travel"
+    assert chances.sum(axis=1) == pytest.approx(1)
+    assert len(classifier.predict([])) == 0
+    with pytest.raises(TextveilError, match="one column"):
+        classifier.predict("The bus was late.")
+
+
+def test_themes_are_found_without_labels_in_a_sample(listed, monkeypatch):
+    monkeypatch.setattr(measurement, "_encoding_rates", lambda *_: np.array([0.5]))
+    table = collection()
+    summary = summarize(table["text"].to_list(), epsilon=50, themes=3, vocabulary=listed)
+    assert (
+        normalized_mutual_info_score(table["topic"], SummaryClassifier(summary).predict(table["text"])) > 0.9
+    )
+    assert all(abs(group.people.estimate - 300) < 5 * group.people.sd < 120 for group in summary.groups)
+    assert all(group.name.startswith("Theme ") for group in findings(summary).groups)
+
+
+def test_identifiers_and_unlisted_words_stay_out_however_many_write_them():
+    texts = ["Please call Maria Lopez on 07700 900123 about the zorblat and the quux."] * 200
+    summary = summarize(texts, epsilon=100, themes=1, vocabulary=["maria", "Zorblat"])
+    assert {"someone", "number", "zorblat"} <= summary.words.keys()
+    assert summary.words.get("maria", 0) < summary.words["zorblat"] / 10
+    assert not any(word in summary.to_json() for word in ("lopez", "07700", "quux"))
+
+
+def test_a_rare_label_is_hidden_and_counted_among_the_others():
+    table = collection(100).with_columns(
+        topic=pl.when(pl.col("writer") < 60).then(pl.format("secret {}", "writer")).otherwise("topic")
+    )
+    with pytest.warns(TextveilWarning, match="If the labels are public"):
+        summary = summarize(table, epsilon=60, label="topic")
+    assert [group.name for group in summary.groups] == sorted(TOPICS)
+    assert "secret " not in summary.to_json()
+    assert abs(summary.ungrouped.estimate - 60) < 10
+
+
+def test_labels_match_as_people_type_them_and_a_person_is_split_among_them():
+    table = pl.DataFrame({"text": ["a", "b", "c", "d"] * 50, "n": ["Good ", "1.0", "1", "good"] * 50})
+    table = table.with_columns(who=pl.int_range(200) // 4)
+    summary = summarize(table, epsilon=1000, label="n", labels=["good", 1, "unused", ""], person="who")
+    assert {group.name: round(group.people.estimate / 5) for group in summary.groups} == {
+        "good": 5,
+        "1": 5,
+        "unused": 0,
+    }
+
+
+@pytest.mark.parametrize("rows", [0, 30])
+@pytest.mark.parametrize("groups", [[], ["--label", "topic"]])
+def test_too_few_people_are_told_from_the_noisy_count(rows, groups, folder, cli):
+    collection(10)[:rows].write_csv("few.csv")
+    result = cli("summarize", "few.csv", "-o", "s.json", "--epsilon", 0.5, "--report", "r.html", *groups)
+    summary = Summary.load("s.json")
+    assert result.status == 0
+    assert summary.people_needed > 1000
+    assert f"needs about {summary.people_needed:,}" in " ".join(result.err.split())
+    assert "too few people" in (folder / "r.html").read_text()
+
+
+def test_reports_come_from_the_summary_alone(folder, cli, browser):
+    hostile = {"food": "=SUM(A1)", "travel": "<script>" + "x" * 90, "health": "health"}
+    collection(100).with_columns(pl.col("topic").replace(hostile)).write_excel("in.xlsx")
+    (folder / "labels.txt").write_text("\ufeff" + "\r\n".join([*hostile.values(), "#nobody"]), "utf-8")
+    flags = "--label", "Topic", "--labels", "labels.txt", "--json"
+    made = cli("summarize", "in.xlsx", "-o", "s.json", "--epsilon", 50, *flags)
+    assert json.loads(made.out) == json.loads((folder / "s.json.receipt.json").read_text("utf-8"))
+    (folder / "in.xlsx").unlink()
+    assert cli("summarize", "s.json", *(f"--report=r.{form}" for form in ("html", "csv", "json"))).status == 0
+
+    listed = json.loads((folder / "r.json").read_text("utf-8"))
+    assert {group["name"] for group in listed["groups"] if group["low"] > 80} == set(hostile.values())
+    assert "'=SUM(A1)" in [
+        row["group"] for row in csv.DictReader((folder / "r.csv").read_text("utf-8").splitlines())
+    ]
+    assert "<script>" not in (html := page(Summary.load("s.json")))
+    assert layout_faults(browser, html) == []
+
+
+def test_the_ledger_charges_each_person_once_and_a_refusal_writes_nothing(folder, cli):
+    collection(100).with_columns(pl.col("writer") // 3).write_csv("in.csv")
+    flags = "--epsilon", 4, "--person", "writer", "--ledger", "ledger.db", "--cap", 6
+    assert cli("summarize", "in.csv", "-o", "one.json", *flags).status == 0
+    refused = cli("summarize", "in.csv", "-o", "two.json", *flags)
+    assert "over the cap" in refused.err
+    assert "People:" not in refused.err
+    assert not list(folder.glob("*two*"))
+    found = ledger("ledger.db", "7")
+    assert (found["holders"], found["totals"], found["deltas"]) == (100, {"7": 4}, {"7": 1e-6})
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("-o s.json", "--epsilon"),
+        ("-o s.json --epsilon 0", "positive"),
+        ("-o s.json --epsilon 1 --delta 0.5", "delta"),
+        ("-o s.csv --epsilon 1", "ends in .json"),
+        ("-o s.json --epsilon 1 --labels in.csv", "--label"),
+        ("-o s.json --epsilon 1 --label topic --themes 3", "one of them"),
+        ("-o s.json --epsilon 1 --label text", "different columns"),
+        ("-o s.json --epsilon 1 --label nothing", "no column"),
+        ("-o s.json --epsilon 1 --ledger l.db", "whom to charge"),
+        ("-o s.json --epsilon 1 --report s.json", "another name"),
+        ("-o s.json --epsilon 1 --report in.csv", "also an input"),
+        ("-o s.json --epsilon 1 --report r.pdf", "must end in"),
+        ("-o s.json --epsilon 1 --person topic", "has no --person"),
+    ],
+)
+def test_a_mistake_is_named_and_leaves_nothing(flags, message, folder, cli):
+    with (folder / "in.csv").open("a") as file:
+        file.write("300,A secret text,\n")
+    result = cli("summarize", "in.csv", *flags.split())
+    assert (result.status, message in result.err, "secret" in result.err) == (2, True, False)
+    assert [path.name for path in folder.iterdir()] == ["in.csv"]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        {"kind": "receipt"},
+        {"centre": [0.0]},
+        {"phrases": {"the </s> the": 1.0}},
+        {"words": {}},
+        {"format": 2},
+    ],
+)
+def test_a_damaged_summary_is_refused(damage, summary_file, tmp_path):
+    (path := tmp_path / "s.json").write_text(json.dumps(json.loads(summary_file.read_text("utf-8")) | damage))
+    with pytest.raises(TextveilError, match="not a summary|Upgrade"):
+        Summary.load(path)

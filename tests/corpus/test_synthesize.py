@@ -1,0 +1,139 @@
+import json
+import threading
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import polars as pl
+import pytest
+from corpus.helpers import TOPICS, collection
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
+
+from textveil import Receipt, TextveilError
+from textveil.core.receipt import file_sha256, receipt_path
+from textveil.corpus import phrase_writer, server_writer
+from textveil.corpus.synthesis import synthesize
+from textveil.corpus.workflow import summarize
+from textveil.tables import read_table
+from textveil.text.summary import Summary
+
+
+def test_synthetic_texts_train_a_model_for_real_ones(summary_file, monkeypatch):
+    monkeypatch.setattr(phrase_writer, "_TEXTS_AT_ONCE", 400)
+    table, real = synthesize(summary_file, rows=1001).table, collection(30, seed=1)
+    assert (table.columns, len(table)) == (["text", "topic"], 1001)
+    assert all(abs(count - 333) < 20 for count in table["topic"].value_counts()["count"])
+    model = make_pipeline(TfidfVectorizer(), MultinomialNB()).fit(table["text"], table["topic"])
+    assert model.score(real["text"], real["topic"]) == 1
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet", "xlsx"])
+def test_the_output_has_the_summarys_guarantee_and_says_that_it_is_synthetic(
+    suffix, summary_file, tmp_path, cli
+):
+    result = cli("synthesize", summary_file, "-o", output := tmp_path / f"out.{suffix}", "--rows", 2)
+    receipt, made = Receipt.load(receipt_path(output)), Summary.load(summary_file).receipt.guarantee
+    assert read_table(output).shape == (2, 2)
+    assert (receipt.guarantee.epsilon, receipt.guarantee.delta) == (made.epsilon, made.delta)
+    assert (receipt.output.rows, receipt.output.sha256) == (2, file_sha256(output))
+    assert (
+        receipt.settings["synthetic"]
+        and "SYNTHETIC" in receipt.guarantee.notes[0]
+        and "synthetic" in result.err
+    )
+
+
+def test_themes_give_texts_alone_and_a_seed_repeats_them(listed):
+    summary = summarize(collection(100), epsilon=50, themes=2, vocabulary=listed)
+    first, again = (synthesize(summary, seed=1).table for _ in range(2))
+    assert (first.columns, len(first)) == (["text"], int(summary.people.estimate))
+    assert first.equals(again)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"rows": 0}, "rows"),
+        ({"output": "out.txt"}, "labels"),
+        ({"model": "large"}, "URL"),
+        ({"writer": "http://"}, "not a valid URL"),
+    ],
+)
+def test_a_mistake_is_named(options, message, summary_file):
+    with pytest.raises(TextveilError, match=message):
+        synthesize(summary_file, **options)
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.seen.append((self.path, self.headers["Authorization"], body))
+        prompt = body["messages"][0]["content"]
+        word = prompt.split("Typical words: ")[1].split(",")[0]
+        lines = ["Here they are:", *(f'{n}. "The {word} was {"so " * n}odd."' for n in range(1, 6))]
+        lines += [f"=Mail jo@example.com about the {word}.", f"- =The {word} \x1b again"]
+        fault = self.server.faults.pop(0) if self.server.faults else None
+        if fault == "silence":
+            return self.server.finished.wait(2)
+        reply = {"empty": "", "null": None}.get(fault, "\n".join(lines))
+        self.send_response(fault if isinstance(fault, int) else 200)
+        self.send_header("Retry-After", "0")
+        self.end_headers()
+        with suppress(OSError):
+            self.wfile.write(
+                b"<html>"
+                if fault == "html"
+                else json.dumps({"choices": [{"message": {"content": reply}}]}).encode()
+            )
+        return None
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setattr(server_writer, "_FIRST_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(server_writer, "_TIMEOUT_SECONDS", 1)
+    monkeypatch.setattr(server_writer, "_REQUESTS_AT_ONCE", 1)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
+        running.seen, running.faults, running.finished = [], [], threading.Event()
+        running.url = f"http://127.0.0.1:{running.server_port}"
+        threading.Thread(target=running.serve_forever, args=[0.01]).start()
+        yield running
+        running.finished.set()
+        running.shutdown()
+
+
+@pytest.mark.parametrize("path", ["", "/v1/", "/v1/chat/completions"])
+def test_a_server_writes_from_the_summary_and_its_lines_are_tidied(path, server, summary_file, monkeypatch):
+    monkeypatch.setenv("TEXTVEIL_WRITER_KEY", "sesame")
+    table, receipt = synthesize(summary_file, rows=18, writer=server.url + path, model="big")
+    assert {(path, key, body["model"]) for path, key, body in server.seen} == {
+        ("/v1/chat/completions", "Bearer sesame", "big")
+    }
+    assert len(table) == 18
+    assert all(text.split()[1] in sum(TOPICS[topic], []) for text, topic in table.iter_rows())
+    assert table["text"].str.contains(r"^The [a-z .]+$").all()
+    assert not any(secret in receipt.to_json() for secret in ("sesame", "127.0.0.1"))
+
+
+def test_passing_failures_are_tried_again(server, summary_file):
+    server.faults += [429, "silence", "empty", 503, None, "null", "html"]
+    assert len(synthesize(summary_file, rows=6, writer=server.url).table) == 6
+    assert not server.faults
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [(429, "status 429"), ("empty", "was empty"), (401, "TEXTVEIL_WRITER_KEY"), (307, "status 307")],
+)
+def test_a_lasting_failure_is_named_and_nothing_is_written(
+    fault, message, server, summary_file, tmp_path, cli
+):
+    server.faults += [fault] * 50
+    result = cli("synthesize", summary_file, "-o", tmp_path / "out.csv", "--rows", 6, "--writer", server.url)
+    assert (result.status, message in result.err) == (2, True)
+    assert not list(tmp_path.iterdir())
