@@ -38,7 +38,7 @@ def test_entries_for_the_same_cell_are_bounded_together():
 
 
 class Replay:
-    """Runs `summarize` once with real noise. Later runs get the same answers, and note how far the sums moved."""
+    """Runs `summarize` once with real noise. Later runs get its answers, and note how far sums moved."""
 
     def __init__(self, patch, table, **options):
         self.table, self.options, self.first, self.moved = table, options, {}, {}

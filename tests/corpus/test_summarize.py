@@ -179,5 +179,5 @@ def test_a_mistake_is_named_and_leaves_nothing(flags, message, folder, cli):
 )
 def test_a_damaged_summary_is_refused(damage, summary_file, tmp_path):
     (path := tmp_path / "s.json").write_text(json.dumps(json.loads(summary_file.read_text("utf-8")) | damage))
-    with pytest.raises(TextveilError, match="not a summary|Upgrade"):
+    with pytest.raises(TextveilError, match=r"not a summary|Upgrade"):
         Summary.load(path)

@@ -3,7 +3,6 @@ import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import polars as pl
 import pytest
 from corpus.helpers import TOPICS, collection
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -115,7 +114,7 @@ def test_a_server_writes_from_the_summary_and_its_lines_are_tidied(path, server,
         ("/v1/chat/completions", "Bearer sesame", "big")
     }
     assert len(table) == 18
-    assert all(text.split()[1] in sum(TOPICS[topic], []) for text, topic in table.iter_rows())
+    assert all(text.split()[1] in TOPICS[topic][0] + TOPICS[topic][1] for text, topic in table.iter_rows())
     assert table["text"].str.contains(r"^The [a-z .]+$").all()
     assert not any(secret in receipt.to_json() for secret in ("sesame", "127.0.0.1"))
 

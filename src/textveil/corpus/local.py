@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
 from functools import reduce
 from tempfile import SpooledTemporaryFile
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 import polars as pl
 
-from textveil.corpus.people import BATCH_ROWS, Columns, Rows, single_rows, tidy_rows, whole_people
+from textveil.corpus.people import BATCH_ROWS, Batches, Columns, Rows, single_rows, tidy_rows, whole_people
 from textveil.errors import TextveilError
 from textveil.plumbing.progress import progress
 from textveil.tables import Table
@@ -20,7 +20,7 @@ U = TypeVar("U")
 _MEMORY = 32_000_000
 
 
-class Spool(Generic[T]):
+class Spool(Batches[T]):
     """Batches that last as long as `stack`."""
 
     def __init__(self, batches: Iterable[T], stack: ExitStack) -> None:

@@ -1,8 +1,9 @@
 """Batches of whole people, from their rows as read to what the queries need."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Protocol, Self, TypeVar
+from typing import Generic, Self, TypeVar
 
 import numpy as np
 import polars as pl
@@ -21,16 +22,18 @@ MAX_GROUPS = 500
 NO_GROUP = -1
 BATCH_ROWS = 2000
 
-T = TypeVar("T", covariant=True)
+T = TypeVar("T")
 U = TypeVar("U")
 
 
-class Batches(Protocol[T]):
+class Batches(ABC, Generic[T]):
     """Batches that can be gone through many times, here or on a cluster. No person is in two of them."""
 
+    @abstractmethod
     def map(self, change: Callable[[T], U]) -> "Batches[U]":
         """Computed once, and stored."""
 
+    @abstractmethod
     def reduce(self, compute: Callable[[T], U], add: Callable[[U, U], U], zero: U) -> U:
         """Every batch counts exactly once."""
 

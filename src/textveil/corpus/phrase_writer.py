@@ -19,7 +19,11 @@ _ENCODED_DRAFTS = 6000
 _DRAFTS_FOR_A_TEXT, _LEAST_DRAFTS = 20, 300
 _TEXTS_AT_ONCE, _PICKS_AT_ONCE = 10_000, 150
 _LONGEST_MEAN = 50
-T = {"sem": 2, "lp": 0.7, "scale": 1.1, "guess": 0.1, "stray": 0.02}
+# These were set on a part of a training set. Drafts lean less on a group's words than the counts say, and the
+# picks aim a little past its vector.
+_LEANING, _NEARNESS, _OVERSHOOT = 0.7, 2.0, 1.1
+# What a draft loses for being all guesses, and for each unit of log odds by which another group fits better.
+_GUESSING, _STRAYING = 1.0, 0.02
 
 
 class PhraseWriter:
@@ -29,15 +33,15 @@ class PhraseWriter:
         self._book = Phrasebook(summary.words, summary.phrases, summary.language)
         self._shortest, self.length, self._longest = _lengths(summary)
 
-        self._tilts = self._tilted(profiles.word_lifts ** T["lp"])
+        self._tilts = self._tilted(profiles.word_lifts**_LEANING)
         each = -(-min(_ENCODED_DRAFTS, 20 * len(summary.words)) // len(self._tilts))
         drafts = self._draft(np.full(len(self._tilts), each))
         vectors = centred(encoder(self._book.spell(drafts).to_list()), profiles.centre)
         self._vectors = WordVectors.fit(self._bags(drafts), vectors)
         # A word that is too rare to be counted in each group still goes to those whose vectors it is near.
         means, lengths = profiles.means
-        nearness = np.exp(T["sem"] * (means / lengths.max()) @ self._vectors.table.T)
-        self._tilts = self._tilted(profiles.word_lifts ** T["lp"] * nearness)
+        nearness = np.exp(_NEARNESS * (means / lengths.max()) @ self._vectors.table.T)
+        self._tilts = self._tilted(profiles.word_lifts**_LEANING * nearness)
 
     def write(self, counts: Ints, report: Callable[[float], None] = lambda done: None) -> list[list[str]]:
         """So many texts for each group. `report` is told how many are done."""
@@ -64,11 +68,11 @@ class PhraseWriter:
         texts = []
         for group, count in enumerate(counts.tolist()):
             fitting = self._random.permutation(np.flatnonzero((best == group) | (maker == group)))
-            target, parts = self.profiles.means[0][group] * T["scale"], max(-(-count // _PICKS_AT_ONCE), 1)
+            target, parts = self.profiles.means[0][group] * _OVERSHOOT, max(-(-count // _PICKS_AT_ONCE), 1)
             chosen = []
             for part in range(parts):
                 pool = fitting[part::parts]
-                penalties = faults[pool] + T["stray"] * np.where(best[pool] == group, 0, behind[pool] + 5)
+                penalties = faults[pool] + _STRAYING * np.where(best[pool] == group, 0, behind[pool] + 5)
                 chosen += pool[
                     herd(self._vectors(words[pool]), target, (count + part) // parts, penalties)
                 ].tolist()
@@ -82,12 +86,10 @@ class PhraseWriter:
         odd_length = (drafts.lengths < self._shortest) | (drafts.lengths >= self._longest)
         wordless = ~spelled.str.contains(r"\w").to_numpy()
         faults: Floats = (
-            T["guess"] * 10 * drafts.guesses / (size + 2)
-            + 0.15 * repeated_words
-            + odd_length
-            + 100 * wordless
+            _GUESSING * drafts.guesses / (size + 2) + 0.15 * repeated_words + odd_length + 100 * wordless
         )
-        return faults + 0.5 * ~spelled.is_first_distinct().to_numpy()
+        faults += 0.5 * ~spelled.is_first_distinct().to_numpy()
+        return faults
 
     def _tilted(self, lifts: Floats) -> list[Tilt]:
         pairs = zip(lifts / (self.profiles.sizes @ lifts), self.profiles.phrase_lifts, strict=True)

@@ -144,4 +144,5 @@ def _writer(name: str | None, model: str | None, device: str | None) -> Writer |
 
 
 def _apportion(total: int, weights: Floats) -> Ints:
-    return np.diff(np.round(np.append(0, weights.cumsum()) / weights.sum() * total)).astype(np.int64)
+    reached: Ints = np.round(np.append(0, weights.cumsum()) / weights.sum() * total).astype(np.int64)
+    return np.diff(reached)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from functools import lru_cache, partial, reduce
 from pathlib import Path
-from typing import Any, Generic, TypeVar, Unpack
+from typing import Any, TypeVar, Unpack
 
 import polars as pl
 import pyarrow as pa
@@ -14,7 +14,7 @@ from pyspark.sql import DataFrame, types
 
 from textveil.corpus.encoder import ENGLISH_ENCODER, OnnxEncoder, onnx_files
 from textveil.corpus.findings import warn_of
-from textveil.corpus.people import Columns, Rows, single_rows, tidy_rows, whole_people
+from textveil.corpus.people import Batches, Columns, Rows, single_rows, tidy_rows, whole_people
 from textveil.corpus.settings import SummaryOptions, SummarySettings
 from textveil.corpus.workflow import Corpus, Job
 from textveil.errors import TextveilError
@@ -54,7 +54,7 @@ def summarize_folder(
     return summary, read.notices
 
 
-class _Stored(Generic[T]):
+class _Stored(Batches[T]):
     """Pickled batches on the executors' disks."""
 
     def __init__(

@@ -50,7 +50,7 @@ def command(source: str, report: tuple[Path, ...], as_json: bool, **flags: Any) 
     classifier and synthetic texts come from it at no further cost. For the report of an earlier summary, give
     that as IN, with --report alone.
     """
-    from textveil.core.receipt import receipt_path
+    from textveil.core.receipt import Receipt, receipt_path
     from textveil.report.receipt_summary import summarise
     from textveil.report.summary import check_report_path, terminal_lines, write_report
     from textveil.text.summary import Summary
@@ -74,7 +74,7 @@ def command(source: str, report: tuple[Path, ...], as_json: bool, **flags: Any) 
         write_report(summary, path)
         announce(f"Wrote the report to {path}.")
     if as_json:
-        print_json(summary.receipt.to_dict())
+        print_json((Receipt.load(receipt_path(output)) if output else summary.receipt).to_dict())
     announce(terminal_lines(summary))
     announce(summarise(summary.receipt))
 

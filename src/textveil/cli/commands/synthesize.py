@@ -38,9 +38,7 @@ def command(summary: Path, output: Path, as_json: bool, **options: Any) -> None:
 
     receipt = synthesize(summary, output, **options).receipt
     rows = receipt.output.rows
-    announce(
-        f"Wrote {rows:,} synthetic rows to {output}, and the receipt to {receipt_path(output)}."
-    )
+    announce(f"Wrote {rows:,} synthetic rows to {output}, and the receipt to {receipt_path(output)}.")
     if as_json:
         print_json(receipt.to_dict())
     announce(summarise(receipt))
