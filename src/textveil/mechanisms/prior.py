@@ -9,23 +9,23 @@ from textveil.text.lexicon.parts import shares
 
 # Running sums of the weights must fit in 32 bits.
 _RESOLUTION = 2.0**30
-# The vocabulary's commonest words count by this power of their use, and those after them by their use itself.
-_FULL_WORDS, _DOMAIN_POWER = 200, 0.3
+# So many of a vocabulary's commonest words get equal weights, which lets them all survive an ε of 8. After
+# them the weight falls with the square of a word's use. Tuned on Banking77's training set.
+_FULL_WORDS = 190
 
 
 class Prior:
     """q(y) in proportion to frequency^alpha. Every word has a weight of at least 1.
 
-    A domain's vocabulary takes its share of q, which it divides more evenly, so that more words survive.
+    A domain's vocabulary takes its share of q, and spreads it so that many of its words survive.
     """
 
     def __init__(self, lexicon: Lexicon, alpha: float) -> None:
         general, counts, share = domain_of(lexicon) or (lexicon.frequencies, None, 0.0)
         q = shares((general / general.max()) ** alpha)
         if counts is not None:
-            commonest = np.sort(counts)[::-1][:_FULL_WORDS][-1] or counts[counts > 0].min()
-            flattened = np.minimum(counts / commonest, (counts / commonest) ** _DOMAIN_POWER)
-            q = (1 - share) * q + share * shares(flattened)
+            full = np.sort(counts[counts > 0])[::-1][:_FULL_WORDS][-1]
+            q = (1 - share) * q + share * shares(np.minimum(counts / full, 1) ** 2)
         self.weights: Ints = np.maximum(q * _RESOLUTION, 1).astype(np.int64)
         self._cumulative: Ints = self.weights.cumsum()
         self.total = int(self._cumulative[-1])

@@ -25,13 +25,13 @@ from textveil.text.summary import Summary
 from textveil.text.tokens import fold_all, tokenize
 
 # Raise this whenever a vocabulary would give another lexicon.
-_RULES = 1
+_RULES = 2
 MAX_MEGABYTES, MAX_NEW_TERMS = 200, 20_000
 _TABLES = {f".{name}": name for name in ("csv", "tsv", "jsonl", "parquet", "xlsx")}
 # A vocabulary that lacks the words of this much general text is a list of terms, and no picture of a domain.
 _LEAST_COVER = 0.15
 # How much of the text each of its different words may claim, and all of them together.
-_CLAIMS = {"domain": (3e-3, 0.85), "terms": (2e-4, 0.3)}
+_CLAIMS = {"domain": (3e-3, 0.95), "terms": (2e-4, 0.3)}
 # Shorter lines, such as "Thank you very much", turn up in any two collections.
 _TELLING_WORDS, _TELLING_LINES = 4, 5
 _IS_INPUT = (
