@@ -20,11 +20,17 @@ import textveil
 from textveil.auditing.false_words import false_words
 from textveil.mechanisms.generalize import Generalize
 from textveil.plumbing.models import sentence_vectors
+from textveil.release.planning import Planner
+from textveil.release.settings import Settings
 from textveil.text.lexicon.lexicon import relations_of
 from textveil.text.lexicon.symbols import BLANK
 from textveil.text.lexicon.vocabulary import Vocabulary, with_vocabulary
 from textveil.text.masks import DEFAULT_MASKS
-from textveil.text.tokens import fold_all, tokenize
+
+SENTENCES = (
+    *("sst2/train.csv", "banking77/train.csv", "mrpc/train.csv", "rte/train.csv", "stsb/train.csv"),
+    *("blog_gender/data.csv", "msmarco_dev_queries/queries.csv", "spooky_authors/data.csv"),
+)
 
 
 def measure(originals: list[str], vectors: np.ndarray, private: list[str]) -> str:
@@ -68,41 +74,23 @@ def banking(options: Namespace) -> None:
 
 def broader(options: Namespace) -> None:
     """Prints 300 broader words that generalize gives at ε = 13, each in its sentence, to be judged."""
-    lexicon, lines = Generalize().own_lexicon(textveil.Lexicon.load()), []
-    rows = relations_of(textveil.Lexicon.load()).table.drop_nulls("broader-0")
-    lemmas = dict(rows.select("word", "lemma").iter_rows())
-    names = (
-        "sst2/dev.csv",
-        "banking77/test.csv",
-        "mrpc/dev.csv",
-        "blog_gender/data.csv",
-        "trec_dl19/queries.csv",
-    )
-    names += ("nfcorpus/queries.csv", "msmarco_dev_queries/queries.csv", "spooky_authors/data.csv")
-    for name in names:
+    settings = Settings({"mechanism": "generalize", "epsilon": 13})
+    lexicon, lines = settings.load_lexicon(), []
+    lemmas = dict(relations_of(textveil.Lexicon.load()).table.select("word", "lemma").iter_rows())
+    for name in SENTENCES:
         table = pl.read_csv(options.data / name, infer_schema=False)
         texts = table["text" if "text" in table.columns else "text_a"].drop_nulls()
-        texts = texts.sample(min(len(texts), 400), seed=options.seed).str.head(600)
-        # So small a share leaves out the noise, and this ε then gives the list of ε = 13.
-        exact = Generalize(share=1e-12)
-        private = textveil.privatize(
-            texts, mechanism=exact, epsilon=13 + np.log(1e10 / 0.99), vectors=lexicon
-        )
-        for text, output in zip(texts, private.texts, strict=True):
-            words, said = fold_all(tokenize(pl.Series([text])).flat).to_list(), output.lower()
-            for place, word in enumerate(words):
-                if word in lemmas and (kind := _broader_word(lexicon, word, lemmas[word])) and kind in said:
-                    lines.append(f"{word} {kind}: {' '.join(words[max(place - 5, 0) : place + 6])}")
+        texts = texts.sample(min(len(texts), 500), seed=options.seed).str.head(600)
+        plan = Planner(settings, lexicon)(texts)
+        typed = plan.prepared.originals.flat.to_list()
+        for place, output in enumerate(Generalize().mixture(lexicon, plan.mapped.words, 13)[2][:, 0]):
+            word, said = typed[place].lower(), lexicon.words[output]
+            if said[0] == "{" and said[1:-1] not in (word, lemmas.get(word)):
+                lines.append(
+                    f"{word} {said}: {' '.join(' '.join(typed[max(place - 5, 0) : place + 6]).split())}"
+                )
     for number, place in enumerate(np.random.default_rng(options.seed).permutation(len(lines))[:300], 1):
         print(number, lines[place])
-
-
-def _broader_word(lexicon: textveil.Lexicon, word: str, lemma: str | None) -> str | None:
-    from textveil.text.lexicon.unknown_words import stand_ins
-
-    start = lexicon.ids.get(word, stand_ins(lexicon, pl.Series([word]))[0])
-    output = lexicon.words[Generalize().mixture(lexicon, np.array([start]), 13)[2][0, 0]]
-    return output if start >= 0 and output[0] == "{" and output[1:-1] not in (word, lemma) else None
 
 
 def speed(options: Namespace) -> None:

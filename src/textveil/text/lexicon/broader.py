@@ -31,12 +31,14 @@ book story=story.2,fiction poem film=movie software payment unit=unit_of_measure
 crime sport game ceremony science feeling storm landform=geological_formation body-of-water
 """
 # Nothing above these senses is taken: a cigarette is no "drug" to most readers, nor mankind a "mammal".
-_CEILINGS = "alcohol drug tobacco food food.2 alga homo.2 fetus person"
+_CEILINGS = "alcohol drug tobacco food food.2 alga homo.2 fetus person vitamin organelle missile"
 # WordNet lacks the sense in which these are mostly used today, or files them oddly.
 _MISFILED = re.compile(
     "anime|soundtrack|trolling|doorstep|seatbelt|tracker|temp|scrubs|downer|landfill|vigilante|unionist|atom"
     "|frenzy|clubbing|cupping|grammar|sens|magnum|crucible|veggie|nominee|campaigner|afterlife|downtime"
     "|spelt|cocktail|simulator|jigsaw|rhapsody|liking|boxers|blazer|mater|diva|maestro|jester|dynamo"
+    "|website|infant|electronics|derby|caff|fryer|progenitor|luminary|straightedge|phrenology"
+    "|honeypot|mantel|slipknot|firework|saltwater|longhorn|dell|gosling|jasmine|bloodsucker|dram|subunit"
 )
 # Lexicographer files, from lexnames(5WN), in which a capital marks a trade name or an abbreviation.
 _ARTIFACTS, _STATES = "06", "26"
@@ -85,7 +87,9 @@ def broader_words(nouns: Nouns) -> dict[str, list[str]]:
     for word, senses in nouns.senses.items():
         if word.isalpha() and len(word) > 3 and word not in others and not _MISFILED.fullmatch(word):
             shared = [kind for kind in above(senses[0]) if all(kind in above(other) for other in senses[1:])]
-            if shared and not any(nouns.is_name(word, sense) for sense in senses):
+            # Anything can be a "loser" or a "promoter", but WordNet often knows only the person.
+            is_doer = shared[:1] in (["person"], ["worker"], ["athlete"]) and word.endswith(("er", "or"))
+            if shared and not is_doer and not any(nouns.is_name(word, sense) for sense in senses):
                 found[word] = shared if len(shared) <= DEPTH else [*shared[: DEPTH - 1], shared[-1]]
     return found
 

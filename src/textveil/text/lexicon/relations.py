@@ -21,8 +21,9 @@ from textveil.text.wordnet import wordnet_sha256
 
 BROADER = tuple(f"broader-{step}" for step in range(DEPTH))
 # Raise this whenever a rule changes which word stands for which.
-_RULES = 2
+_RULES = 5
 _CORRECTED_WORDS, _LEMMATISED_WORDS = 20_000, 200_000
+_LEAST_UNTAGGED, _MEDICAL = 7, ("health-condition", "drug")
 _SCHEMA = {"word": pl.String, "frequency": pl.Float64} | dict.fromkeys(
     ["spelled", "lemma", *BROADER], pl.String
 )
@@ -102,16 +103,15 @@ def _english(
         return word not in tags and (word.title() in known or tags.get(word.title(), "").startswith("NNP"))
 
     def is_word(word: str) -> bool:
-        return (
-            word in known or word.title() in known or word in tags or (nouns and word in nouns.senses) is True
-        )
+        in_wordnet = nouns is not None and word in nouns.senses
+        return in_wordnet or word in known or word.title() in known or word in tags
 
     plain = [word for word in public[:_CORRECTED_WORDS] if word in known and word.isalpha()]
     banned = obscene("en").fullmatch
     spelled = {
         slip: word
         for slip, word in typos(plain, frequencies, is_word).items()
-        if word in tags and not banned(word)
+        if word in tags and word.title() not in known and not banned(word)
     }
     lemma_of = {
         word: lemma
@@ -125,13 +125,15 @@ def _english(
     lemma_of = {
         word: lemma for word, lemma in lemma_of.items() if word[-1] != "s" or word not in nouns.senses
     }
-    broader = {
-        word: kinds
-        for word, kinds in broader_words(nouns).items()
-        # The others are mostly a verb's form or a name: "shook", "baker".
-        if tags.get(word, "NN") in ("NN", "NNS") and known.get(word, word) in (word, word.removesuffix("s"))
-        if not is_name(word) and (word.title() not in known or kinds[-1] != "person")
-    }
+
+    def is_plain_noun(word: str, kind: str) -> bool:
+        """Not "shook" or "bones", which are mostly other words' forms, nor "baker" or "sene"."""
+        is_name_too = word.title() in known and (kind == "person" or word.title() in tags)
+        is_obscure = len(word) < _LEAST_UNTAGGED and word not in tags and kind not in _MEDICAL
+        is_base = tags.get(word, "NN") == "NN" and known.get(word, word) == word
+        return is_base and not (is_name(word) or is_name_too or is_obscure)
+
+    broader = {word: kinds for word, kinds in broader_words(nouns).items() if is_plain_noun(word, kinds[-1])}
     plurals = {
         word: broader[lemma] for word, lemma in lemma_of.items() if word[-1] == "s" and lemma in broader
     }
