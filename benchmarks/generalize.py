@@ -38,15 +38,16 @@ def measure(originals: list[str], vectors: np.ndarray, private: list[str]) -> st
     found = false_words(originals, private)
     blanks = sum(text.count(BLANK) for text in private) / found.words.sum()
     cosine = (sentence_vectors(private) * vectors).sum(axis=1).mean()
-    return f"cosine {cosine:.3f}  false {found.share:.2%}  reversals {found.reversal_share:.2%}  blanks {blanks:.1%}"
+    wrong = f"false {found.share:.2%}  reversals {found.reversal_share:.2%}"
+    return f"cosine {cosine:.3f}  {wrong}  blanks {blanks:.1%}"
 
 
 def reviews(options: Namespace) -> None:
     texts = corpus.texts(options.data, "sst2/dev.csv").to_list()
     vectors = sentence_vectors(texts)
-    for name, mechanism in (("generalize", Generalize()), ("crowd", "crowd")):
-        for epsilon in (12, 13, 14):
-            private = textveil.privatize(texts, epsilon=epsilon, mechanism=mechanism).texts
+    for name in ("generalize", "crowd"):
+        for epsilon in options.epsilon:
+            private = textveil.privatize(texts, epsilon=epsilon, mechanism=name).texts
             print(f"{name:10} ε {epsilon}  {measure(texts, vectors, private)}", flush=True)
 
 
@@ -65,11 +66,9 @@ def banking(options: Namespace) -> None:
     settings += [(Generalize(), epsilon, domain) for epsilon in (10, 11, 12)] + [(Generalize(), 12, general)]
     for mechanism, epsilon, lexicon in settings:
         private = textveil.privatize(texts, epsilon=epsilon, mechanism=mechanism, vectors=lexicon).texts
-        print(
-            f"{mechanism!s:23} ε {epsilon:2} {'domain ' if lexicon is domain else 'general'}  accuracy "
-            f"{classifier.score(private, test['label']):.3f}  {measure(texts[sample], vectors, private[sample])}",
-            flush=True,
-        )
+        label = f"{mechanism!s:23} ε {epsilon:2} {'domain ' if lexicon is domain else 'general'}"
+        kept = measure(texts[sample], vectors, private[sample])
+        print(f"{label}  accuracy {classifier.score(private, test['label']):.3f}  {kept}", flush=True)
 
 
 def broader(options: Namespace) -> None:
@@ -125,7 +124,8 @@ def main() -> None:
     parts = {part.__name__.replace("_", "-"): part for part in (reviews, banking, broader, speed, first_run)}
     parser = corpus.parser(__doc__)
     parser.add_argument("part", choices=parts)
-    parser.add_argument("--every", type=int, default=4, help="banking: take the cosine of every nth text")
+    parser.add_argument("--epsilon", type=float, nargs="+", default=[12, 13, 14], help="for reviews")
+    parser.add_argument("--every", type=int, default=6, help="banking: take the cosine of every nth text")
     parser.add_argument("--words", type=int, default=2_000_000, help="speed: the size of the input")
     parser.add_argument("--seed", type=int, default=0, help="broader: which sample")
     options = parser.parse_args()

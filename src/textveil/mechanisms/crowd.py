@@ -111,9 +111,3 @@ class Crowd(Mechanism):
         mu = np.exp((self.lambda_ - 1) * epsilon) * np.expm1(-self.lambda_ * epsilon) / np.expm1(-epsilon)
         mass: Ints = np.clip(np.ceil(mu * prior.total * _ROUND_UP), 1, prior.total).astype(np.int64)
         return mass
-
-
-class _Crowds:
-    @staticmethod
-    def of(lexicon: Lexicon, alpha: float) -> Crowds:
-        return Crowds.of(lexicon, Prior.of(lexicon, alpha))

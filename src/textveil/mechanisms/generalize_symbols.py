@@ -5,8 +5,10 @@ words and marked words by how much text each would save from a blank.
 """
 
 import os
+import re
 import warnings
 from dataclasses import dataclass
+from itertools import compress, filterfalse
 from typing import Self
 
 import numpy as np
@@ -17,7 +19,7 @@ from textveil.errors import TextveilError, TextveilWarning
 from textveil.plumbing.arrays import Ints
 from textveil.plumbing.progress import announce
 from textveil.text.lexicon.languages import marks
-from textveil.text.lexicon.lexicon import Lexicon
+from textveil.text.lexicon.lexicon import Lexicon, domain_of
 from textveil.text.lexicon.negations import negations
 from textveil.text.lexicon.parts import Parts, shares
 from textveil.text.lexicon.relations import BROADER, Relations
@@ -25,13 +27,17 @@ from textveil.text.lexicon.store import made_from
 from textveil.text.lexicon.symbols import BLANK, MARK_CLOSES, MARK_OPENS
 from textveil.text.lexicon.unknown_words import STAND_INS, first_found, stand_in_table
 from textveil.text.lexicon.word_index import WordIndex
+from textveil.text.lexicon.word_lists import word_lists
 from textveil.text.masks import LINE_BREAK, TAGS
 from textveil.text.wordnet import find_wordnet, installed_wordnet
 
 # Raise this whenever the symbols or their order would change.
-_RULES = 1
+_RULES = 4
 # What a marked word is worth beside the word itself.
-_WORTH = {"lemma": 0.5, **dict(zip(BROADER, (0.3, 0.1, 0.1), strict=True))}
+_WORTH = {"lemma": 0.5, **dict(zip(BROADER, (0.6, 0.1, 0.1), strict=True))}
+# The masks take most names anyway, and one that they miss is better left blank.
+_NAME_WORTH = 0.1
+_NO_NAMES = re.compile(r".*days?|m(r|rs|s)|dr|english|christmas|easter")
 # A round figure for the share of running text that the blank, a line break or a first tag has.
 _SYMBOL_FREQUENCY = 0.002
 # A list is useful when it covers this much of running text, or failing that has this many symbols.
@@ -144,7 +150,11 @@ def _plain_symbols(base: Lexicon) -> pl.DataFrame:
         *marks(base.language),
         *(s for s in added if s not in numbers),
     ]
-    worth = frequencies | {word: -place for place, word in enumerate(dict.fromkeys(always), -len(always) - 1)}
+    names = set(filterfalse(_NO_NAMES.fullmatch, word_lists(base.language).proper_nouns))
+    if domain := domain_of(base):
+        names -= set(compress(base.words, domain[1]))
+    worth = {word: each * (_NAME_WORTH if word in names else 1) for word, each in frequencies.items()}
+    worth |= {word: -place for place, word in enumerate(dict.fromkeys(always), -len(always) - 1)}
     return pl.DataFrame(
         {
             "word": list(frequencies),

@@ -4,7 +4,8 @@ _NEGATIONS = {
     "en": "not no never don't can't didn't doesn't isn't won't wasn't without nothing none nobody nor "
     "neither cannot haven't hasn't hadn't aren't weren't couldn't wouldn't shouldn't mustn't needn't "
     "shan't ain't non nowhere dont cant didnt doesnt isnt wont wasnt havent hasnt arent couldnt "
-    "wouldnt hardly barely unable negative denies denied",
+    "wouldnt hardly barely unable negative denies denied "
+    "n't mightn't oughtn't shouldnt werent hadnt aint",
     "ar": "لا لم لن ليس ليست ما غير بدون دون ولا ولم أبدا",
     "bg": "не няма без никога нищо никой нито",
     "bn": "না নয় নেই নি ছাড়া",

@@ -29,6 +29,8 @@ _RARELY_WORDS = {
     *("john", "ken", "khan", "louis", "lucy", "maria", "matt", "peter", "sally", "santos", "shah", "shea"),
     *("stein", "terry", "tony", "warren", "william"),
 }
+# It has these only with a capital.
+_MOSTLY_WORDS = {"babe", "cam", "cyber", "harbour", "lesbian", "organisation", "spam", "trans", "van"}
 # Somewhere each of these is a name or a place, but not in English text.
 _NOT_NAMES = {
     *("january", "february", "march", "july", "august", "september", "october", "november", "december"),
@@ -54,7 +56,8 @@ _PLACE_LISTS = re.compile(r"countries|states|provinces|regions|counties|cities|c
 class WordLists:
     """Folded words of one language. Each list is unpacked when it is first needed."""
 
-    def __init__(self, stored: dict[str, str]) -> None:
+    def __init__(self, stored: dict[str, str], language: str) -> None:
+        self._language = language
         self._stored = stored
         self._indexes: dict[str, tuple[WordIndex, int]] = {}
 
@@ -69,7 +72,8 @@ class WordLists:
     def index(self, kind: str) -> tuple[WordIndex, int]:
         """The "names" or "places". So many come first that count in any case. The rest need a capital."""
         if kind not in self._indexes:
-            lists = [self._stored[kind], self._stored[f"capitalised_{kind}"]]
+            old = cached_json(cache_path("lists", f"{self._language}.json"), lambda: _names(self._language))
+            lists = [old[kind], old[f"capitalised_{kind}"]]
             always, capitalised = (pl.Series([words]).str.split(" ").explode() for words in lists)
             self._indexes[kind] = WordIndex(pl.concat([always, capitalised])), len(always)
         return self._indexes[kind]
@@ -77,7 +81,8 @@ class WordLists:
 
 @cache
 def word_lists(language: str) -> WordLists:
-    return WordLists(cached_json(cache_path("lists", f"{language}.json"), lambda: _derive(language)))
+    stored = cached_json(cache_path("lists", f"{language}-lists.json"), lambda: _derive(language))
+    return WordLists(stored, language)
 
 
 @cache
@@ -93,6 +98,26 @@ def english_tags() -> dict[str, str]:
 
 
 def _derive(language: str) -> dict[str, str]:
+    from bm25s import stopwords
+
+    listed = set(getattr(stopwords, f"STOPWORDS_{_STOPWORD_LISTS.get(language)}", ()))
+    if language != "en":
+        return {"stopwords": " ".join(sorted(listed)), "proper_nouns": ""}
+    return {"stopwords": " ".join(sorted(listed | {"'s", "n't"})), "proper_nouns": " ".join(_proper_nouns())}
+
+
+def _proper_nouns() -> list[str]:
+    """The English words that are written with a capital, in lower case."""
+    from simplemma.strategies.dictionaries import DefaultDictionaryFactory
+
+    tags, known = english_tags(), set(DefaultDictionaryFactory().get_dictionary("en"))
+    proper = {word.lower() for word, tag in tags.items() if word.istitle() and tag in ("NNP", "NNPS")}
+    proper |= {word.lower() for word in known if word.istitle() and word.lower() not in known}
+    ordinary = {word for word, tag in tags.items() if word.islower() and not tag.startswith("NNP")}
+    return sorted(proper - (ordinary - _RARELY_WORDS) - _MOSTLY_WORDS)
+
+
+def _names(language: str) -> dict[str, str]:
     import bm25s.stopwords
     import wordfreq
 
