@@ -6,6 +6,7 @@ import re
 import resource
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -14,6 +15,7 @@ import pytest
 import textveil
 from textveil.mechanisms import Crowd
 from textveil.release.run import Run
+from textveil.report.receipt_summary import summarise
 from textveil.tables import FORMATS, Table, read_table, write_table
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "tickets.csv"
@@ -217,6 +219,29 @@ def test_the_input_is_never_overwritten(cli, tmp_path):
     link.symlink_to(source)
     assert [cli("privatize", source, "-o", target, *EXACT).status for target in (source, link)] == [2, 2]
     assert source.read_text() == "text\nsecret\n"
+
+
+def test_the_input_is_no_vocabulary(cli, tmp_path):
+    (source := tmp_path / "in.csv").write_text("text\nsecret\n")
+    (copy := tmp_path / "copy.csv").write_text("text\nsecret\n")
+    refused = cli("privatize", source, "-o", tmp_path / "out.csv", *EXACT, "--vocabulary", copy)
+    assert (refused.status, "holds the texts that are to be privatised" in refused.err) == (2, True)
+
+
+def test_a_ledger_charges_everyone_once_for_a_summary(notes, monkeypatch):
+    monkeypatch.setattr(Run, "spending_once", lambda run, by: (4.0, 1e-6))
+    book = notes.with_name("spent.db")
+    textveil.privatize_file(notes, notes.with_name("out.csv"), epsilon=1, person="who", ledger=book)
+    totals = textveil.ledger(book, ["p1"])
+    assert (totals.totals, totals.deltas) == ({"p1": 20 * 6 + 4}, {"p1": 1e-6})
+
+
+def test_the_summary_warns_of_reversed_facts_and_shows_a_delta(run):
+    result = run("text\nhi\n", *EXACT)
+    assert all(part in result.err for part in ("can reverse a fact", "--mechanism generalize"))
+    receipt = textveil.Receipt.from_dict(result.receipt)
+    approximate = replace(receipt.guarantee, kind="approximate", epsilon=500, delta=1e-6)
+    assert "500 a text, with δ = 1e-06" in summarise(replace(receipt, guarantee=approximate))
 
 
 def test_an_earlier_release_stays_on_request(cli, tmp_path):

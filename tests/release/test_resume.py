@@ -2,6 +2,7 @@ import os
 import shutil
 import sqlite3
 from contextlib import closing
+from unittest.mock import Mock
 
 import pytest
 
@@ -68,6 +69,7 @@ def test_any_change_is_refused_and_loses_nothing(cli, killed, jobs, notes):
         (("--seed", 1), "the settings"),
         (("--id", "id"), "the options for columns"),
         (("--drop", "who"), "the options for columns"),
+        (("--hide-column", "id", "--pass", "id"), "the options for columns"),
         (("--encoding", "cp1252"), "the options for columns"),
         (("--ledger", notes.with_name("ledger")), "the ledger"),
     ]:
@@ -79,6 +81,30 @@ def test_any_change_is_refused_and_loses_nothing(cli, killed, jobs, notes):
     assert stored_key(jobs) == key
     notes.write_bytes(original)
     assert "Resuming" in cli("privatize", *arguments, "--resume").err
+
+
+@pytest.mark.parametrize("flag", ["--hide", "--vocabulary", "--keep"])
+def test_a_changed_word_list_is_refused(cli, jobs, notes, monkeypatch, flag):
+    (words := notes.with_name("words.txt")).write_text("cat\n")
+    (vectors := notes.with_name("vectors.txt")).write_text("the 1 0\ncat 0 1\ndog 1 1\n")
+    arguments = (
+        "privatize",
+        notes,
+        "-o",
+        notes.with_name("out.csv"),
+        *FLAGS,
+        flag,
+        words,
+        "--vectors",
+        vectors,
+    )
+    with monkeypatch.context() as patched:
+        patched.setattr(Run, "record", Mock(side_effect=KeyboardInterrupt))
+        cli(*arguments)
+    words.write_text("dog\n")
+    assert "a change to the settings" in cli(*arguments, "--resume").err
+    words.write_text("cat\n")
+    assert "Resuming" in cli(*arguments, "--resume").err
 
 
 def test_without_resume_a_run_takes_a_new_key_and_clears_what_was_left(cli, killed, jobs, notes):

@@ -18,7 +18,7 @@ from textveil.release.checkpoint import Checkpoint, open_checkpoint
 from textveil.release.columns import Roles
 from textveil.release.forks import refuse_broken_fork
 from textveil.release.job import Job
-from textveil.release.ledger import Spending
+from textveil.release.ledger import Cost, Spending
 from textveil.release.outcome import Outcome
 from textveil.release.run import Run
 from textveil.release.settings import Options, Settings
@@ -121,12 +121,15 @@ def release_file(
                 raise TextveilError("--source-map is for a folder of documents.")
             if output_format == "txt" and len(table.sources) * settings.copies == 1:
                 output_format = "document"
+            if settings.vocabulary:
+                for path in reader.files(table):
+                    settings.vocabulary.refuse_file(path)
             run = Run(settings, seed, key := new_key(seed))
             if state:
                 given = {name: value for name, value in layout.reading.items() if value is not None}
                 description = {
                     "textveil's version": __version__,
-                    "the input": reader.sha256(table),
+                    "the input": list(map(file_sha256, reader.files(table))),
                     "the settings": (
                         run.context,
                         settings.mechanism,
@@ -215,4 +218,5 @@ def _charge(
     by, column = ledger.holder(roles.person, roles.identity)
     with reader.open() as table:
         rehearsal = Job(table, roles, run, output_format, reader.check_unchanged)
-        announce(ledger.charge(rehearsal.costs(column), by, state.job if state else None, column=column))
+        job, once = state.job if state else None, Cost(*run.spending_once(by))
+        announce(ledger.charge(rehearsal.costs(column), by, job, column=column, once=once))

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from textveil.core.receipt import file_sha256
 from textveil.errors import TextveilError
 from textveil.release.columns import Roles
 from textveil.release.settings import Settings
@@ -60,8 +59,8 @@ class Source:
             layout.hide,
         )
 
-    def sha256(self, table: Table) -> list[str]:
-        return [file_sha256(path) for path in table.sources or filter(None, [self._path])]
+    def files(self, table: Table) -> list[Path]:
+        return [path for path in table.sources or [self._path] if path and path.is_file()]
 
     def check_unchanged(self) -> None:
         if self._stamp() != self._first_stamp:
