@@ -233,7 +233,7 @@ def test_a_ledger_charges_everyone_once_for_a_summary(notes, monkeypatch):
     book = notes.with_name("spent.db")
     textveil.privatize_file(notes, notes.with_name("out.csv"), epsilon=1, person="who", ledger=book)
     totals = textveil.ledger(book, ["p1"])
-    assert (totals.totals, totals.deltas) == ({"p1": 20 * 6 + 4}, {"p1": 1e-6})
+    assert (totals["totals"], totals["deltas"]) == ({"p1": 20 * 6 + 4}, {"p1": 1e-6})
 
 
 def test_the_summary_warns_of_reversed_facts_and_shows_a_delta(run):
@@ -284,7 +284,7 @@ def test_one_text_is_printed_with_kept_words_from_a_file(cli, tmp_path):
     keep.write_bytes("\ufeff# drugs film\r\nZxqvorn, Qwertol\r\n".encode())
     result = cli("privatize", "--text", "zxqvorn qwertol", "--epsilon", 0.01, "--keep", keep, "--json")
     printed = json.loads(result.out)
-    assert (printed["texts"], printed["settings"]["keep"]["words"]) == (["Zxqvorn qwertol"], 2)
+    assert (printed["texts"], printed["settings"]["keep"]["words"]) == (["Zxqvorn Qwertol"], 2)
 
 
 def test_python_writes_the_same_files(tmp_path, shared_data):

@@ -139,6 +139,16 @@ def test_texts_that_once_changed_other_rows(tmp_path, name, content, rows):
     assert read_table(tmp_path / name, expect=["text"]).rows() == rows
 
 
+@pytest.mark.parametrize("top", [["", "text"], ["text", "StartDate"]])
+def test_a_text_longer_than_the_sample_fakes_no_column_and_no_label_row(tmp_path, top):
+    text = "a,Start Date\n" * 500
+    (path := tmp_path / "a.csv").write_text(
+        ",".join(top) + "\n" + ",".join(f'"{text}"' * (n == "text") for n in top)
+    )
+    frame = read_table(path, expect=["text"])
+    assert (frame.columns, frame["text"].to_list()) == ([name for name in top if name], [text])
+
+
 def test_rows_that_two_quotes_join_are_on_the_receipt_and_a_flag_parts_them(tmp_path):
     (path := tmp_path / "a.csv").write_text('text\n" the cat\nsat\n5"\nran\n')
     released, receipt = release(path, 2, Layout())

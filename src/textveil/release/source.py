@@ -60,7 +60,7 @@ class Source:
         )
 
     def files(self, table: Table) -> list[Path]:
-        return [path for path in table.sources or [self._path] if path and path.is_file()]
+        return [path for path in filter(None, [*table.sources, self._path]) if path.is_file()]
 
     def check_unchanged(self) -> None:
         if self._stamp() != self._first_stamp:

@@ -141,12 +141,12 @@ def read_header(rows: Sequence[Row], top: Row, options: Options, name: str, unit
     names: dict[str, int] = {}
     for position, cell in enumerate(map(str.strip, top.cells)):
         # pandas and R leave their index column unnamed.
-        kept = cell or (position == 0 and any(row.cells[0].strip() for row in below))
+        kept = cell or (position == 0 and any(row.cells[0].strip() for row in below[:1]))
         if kept and (first := names.setdefault(cell, position)) != position:
             raise TextveilError(
                 f"{where} gives columns {first + 1} and {position + 1} the same name. Rename one."
             )
-    labels = max((count for count, row in enumerate(below[:2], 1) if _is_label_row(top, row)), default=0)
+    labels = _label_rows(top, below)
     notices = [f"The header is {unit} {top.line}. What is above it was taken for a title and left out."]
     notices *= top != rows[0]
     notices += ["Qualtrics' label rows below the header were left out."] * bool(labels)
@@ -155,11 +155,14 @@ def read_header(rows: Sequence[Row], top: Row, options: Options, name: str, unit
     return Header(by_position, top, last_line, _unquotable(top, options.expect), notices)
 
 
-def _is_label_row(top: Row, row: Row) -> bool:
-    """Qualtrics puts each question and its import id there. One text alone cannot fake either row."""
-    imports = sum(cell.startswith('{"ImportId":') for cell in row.cells)
-    labelled = not _QUALTRICS_LABELS.items().isdisjoint(zip(top.cells, row.cells, strict=False))
-    return top.extent > 1 and (imports == top.extent or labelled)
+def _label_rows(top: Row, below: Sequence[Row]) -> int:
+    """Qualtrics puts its questions below the header, and then their import ids. No one text can fake it."""
+    if top.extent == 1 or not below:
+        return 0
+    for count, row in enumerate(below[:2], 1):
+        if sum(cell.startswith('{"ImportId":') for cell in row.cells) == top.extent:
+            return count
+    return int(_QUALTRICS_LABELS.get(top.cells[0]) == below[0].cells[0])
 
 
 def has_expected(row: Row, expect: Sequence[str]) -> bool:
