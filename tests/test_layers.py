@@ -50,11 +50,7 @@ def test_every_kind_of_import_is_seen():
 
 
 def test_the_table_names_every_package_and_nothing_else(imports):
-    assert (
-        {path.parent.name for path in SOURCE.glob("*/__init__.py")}
-        <= DEPTH.keys()
-        <= imports.keys() | {"corpus"}
-    )
+    assert {path.parent.name for path in SOURCE.glob("*/__init__.py")} <= DEPTH.keys() <= imports.keys()
 
 
 def test_no_import_points_up(imports):
@@ -66,3 +62,25 @@ def test_no_import_points_up(imports):
 
 def test_no_imports_go_in_a_circle(imports):
     assert len(list(graphlib.TopologicalSorter(imports).static_order())) == len(imports)
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    """Imports inside functions count too."""
+    paths = {
+        ".".join(path.relative_to(SOURCE.parent).with_suffix("").parts): path for path in SOURCE.rglob("*.py")
+    }
+    graph = {
+        module: {
+            name
+            for node in ast.walk(ast.parse(path.read_text("utf-8")))
+            if isinstance(node, ast.ImportFrom)
+            for name in (node.module, *(f"{node.module}.{alias.name}" for alias in node.names))
+            if name in paths
+        }
+        for module, path in paths.items()
+    }
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(paths)
+
+
+def test_the_core_imports_nothing_of_ours_but_errors(imports):
+    assert imports["core"] == {"errors"}

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from textveil.comparison.result import Comparison
     from textveil.comparison.workflow import compare
     from textveil.core.receipt import Receipt
+    from textveil.corpus.synthesis import synthesize
+    from textveil.corpus.workflow import summarize
     from textveil.explanation.advice import advise
     from textveil.explanation.explanation import explain
     from textveil.preparation.workflow import prepare
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
     from textveil.retrieval.result import Search
     from textveil.retrieval.workflow import search
     from textveil.text.lexicon.lexicon import Lexicon
+    from textveil.text.summary import Summary
     from textveil.verification.verify import verify
 
 _HOMES: dict[str, str] = {
@@ -52,6 +55,9 @@ _HOMES: dict[str, str] = {
     "search": "textveil.retrieval.workflow",
     "Search": "textveil.retrieval.result",
     "Engine": "textveil.retrieval.engines",
+    "summarize": "textveil.corpus.workflow",
+    "synthesize": "textveil.corpus.synthesis",
+    "Summary": "textveil.text.summary",
     "verify": "textveil.verification.verify",
 }
 
@@ -64,6 +70,7 @@ __all__ = [
     "Release",
     "Scoring",
     "Search",
+    "Summary",
     "TextveilError",
     "TextveilWarning",
     "__version__",
@@ -80,6 +87,8 @@ __all__ = [
     "scan",
     "search",
     "study",
+    "summarize",
+    "synthesize",
     "verify",
 ]
 

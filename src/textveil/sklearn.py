@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from textveil.allocation.scoring import Scoring
 from textveil.core.receipt import Receipt
+from textveil.corpus.classifier import SummaryClassifier
 from textveil.errors import TextveilError
 from textveil.mechanisms.base import Mechanism
 from textveil.plumbing.atomic import write_text
@@ -20,7 +21,7 @@ from textveil.release.settings import Options, Settings
 from textveil.release.texts import Release, privatize
 from textveil.text.lexicon.lexicon import Lexicon
 
-__all__ = ["Privatizer"]
+__all__ = ["Privatizer", "SummaryClassifier"]
 
 
 class Privatizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]

@@ -78,10 +78,6 @@ class ContextMechanism(Mechanism):
             check_number("high", self.high, self.low + _NARROWEST, _MAX_LOGIT)
 
     @property
-    def _cap(self) -> int | None:
-        return self.draws_per_text
-
-    @property
     def language_model(self) -> str:
         return os.fspath(self.model)
 

@@ -15,7 +15,6 @@ from textveil.text.lexicon.lexicon import Lexicon
 from textveil.text.mapping import Mapped, Mapper, Prepared
 from textveil.text.tokens import Tokens
 
-EPSILON_WORTH_SPENDING = 12
 # A word that the lexicon lacks loses much of its meaning before the mechanism even starts.
 _UNKNOWN_WORD_WORTH = 0.3
 

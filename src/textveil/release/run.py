@@ -199,14 +199,12 @@ class Run:
         *,
         layout: dict[str, Any] | None = None,
         stages: Sequence[Stage] = (),
-        exposed: Sequence[str] = (),
         per_person: float | None = None,
         rows: int | None = None,
     ) -> Receipt:
         """`stages` are the caller's own, such as reading a file. `rows` is for one that added rows."""
         copies = int(self.settings.copies)
         rows = self.rows * copies if rows is None else rows
-        stages = [*stages, Stage("copy", exposed=tuple(exposed))]
         return Receipt(
             mechanism=self._describe_mechanism(),
             settings=self.settings.describe() | (layout or {}),

@@ -86,8 +86,6 @@ class Settings:
             model=options.get("mask_model"),
             device=self.device,
         )
-        # The draws that any text is charged for, where they do not follow its words.
-        self.cap = self.mechanism.draws_per_text
         self._check(options)
         self._check_neural()
 
