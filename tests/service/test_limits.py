@@ -60,12 +60,13 @@ def test_under_a_cap_no_key_gets_a_word_more_or_hides_less(start):
         {"epsilon": 12, "allocate": "protect"},
         {"epsilon": 12, "mask": []},
         {"epsilon": 12, "mask": ["numbers"]},
+        {"epsilon": 12, "mask": ["all", "-dates"]},
         {"epsilon": 12, "keep": ["cat"]},
         {"epsilon": 12, "keep_stopwords": True},
     ]
     allowed = [
         {"epsilon": 12, "keep": [], "keep_stopwords": False, "allocate": "even"},
-        {"epsilon": 4, "copies": 3},
+        {"epsilon": 4, "copies": 3, "mask": ["all"]},
         {"text_epsilon": 12, "length": 2, "mask": ["names", "places"]},
     ]
     assert statuses(post, weaker + allowed) == [403] * len(weaker) + [200] * len(allowed)
@@ -109,6 +110,19 @@ def test_a_ledger_is_charged_for_answers_only_and_tells_no_total(start, tmp_path
     assert (held["totals"], held["columns"]) == ({"ann": 12, "007": 2, "bo": 0}, ["customer"])
     book.write_bytes(b"")
     assert post(person="cy").json() == {"detail": "The server failed."}
+
+
+def test_generalize_with_the_operators_vocabulary_and_hidden_words(start, tmp_path):
+    (tmp_path / "terms.txt").write_text("zorbafloxin\n")
+    (tmp_path / "hide.txt").write_text("dog\n")
+    files = ("--vocabulary", tmp_path / "terms.txt", "--hide", tmp_path / "hide.txt")
+    post = start("--mechanism", "generalize", "--max-epsilon", 60, *files)
+    for path in files[1::2]:
+        path.unlink()
+    answer = post(texts=["the zorbafloxin dog sat 3 May 2021"], epsilon=60).json()
+    assert answer["texts"] == ["The zorbafloxin [HIDDEN] sat [DATE]"]
+    assert answer["receipt"]["mechanism"]["lexicon"]["vocabulary"]["name"] == "terms.txt"
+    assert statuses(post, [{"epsilon": 60, "mask": ["names"]}, {"epsilon": 1}]) == [403, 400]
 
 
 def test_the_operator_can_name_code_and_a_caller_cannot(start, tmp_path):

@@ -1,6 +1,7 @@
 """Inputs for the Spark tests, and their release on one machine."""
 
 import random
+from dataclasses import replace
 
 import polars as pl
 from pyspark.sql.types import LongType, StringType, StructField, StructType
@@ -27,6 +28,11 @@ def on_spark(spark, table):
 
 def collected(frame):
     return pl.DataFrame(list(map(tuple, frame.collect())), frame.columns, orient="row")
+
+
+def without_reading(guarantee):
+    """A receipt's first note says how a file was read."""
+    return replace(guarantee, notes=[note for note in guarantee.notes if "table as read" not in note])
 
 
 def on_one_machine(table, folder, **options):

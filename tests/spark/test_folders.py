@@ -6,7 +6,7 @@ from contextlib import nullcontext
 
 import polars as pl
 import pytest
-from spark.samples import SECRET, on_one_machine, tickets
+from spark.samples import SECRET, on_one_machine, tickets, without_reading
 
 import textveil
 from textveil import Receipt, TextveilError
@@ -61,7 +61,8 @@ def test_csv_cells_survive_as_on_one_machine(release, options, tmp_path):
     assert private.equals(read_table(tmp_path / "one.csv"))
     assert private["odd"].to_list() == AWKWARD * 200
     assert Receipt.load(f"{output}.receipt.json") == outcome.receipt
-    assert outcome.receipt.guarantee == expected.guarantee
+    assert without_reading(outcome.receipt.guarantee) == without_reading(expected.guarantee)
+    assert "table as read" in str(outcome.receipt.guarantee.notes)
     printed = subprocess.check_output("sha256sum part-* | sha256sum", shell=True, cwd=output, text=True)
     assert outcome.receipt.output.sha256 == printed.split()[0]
     assert not list(tmp_path.glob(".*"))

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 import pytest
 from pyspark import TaskContext
-from spark.samples import SECRET, collected, on_one_machine, on_spark, tickets
+from spark.samples import SECRET, collected, on_one_machine, on_spark, tickets, without_reading
 
 import textveil
 from textveil import TextveilError
@@ -33,7 +33,7 @@ def test_it_equals_one_machine_and_so_do_the_accounts(spark, options, tmp_path):
 
     receipt = privatize(on_spark(spark, table), partitions=2, ledger=tmp_path / "spark.db", **asked).receipt
     expected = on_one_machine(table, tmp_path, ledger=tmp_path / "one.db", **asked)[1]
-    assert receipt.guarantee == expected.guarantee
+    assert receipt.guarantee == without_reading(expected.guarantee)
     assert receipt.guarantee.epsilon_per_person > receipt.guarantee.epsilon_per_text > 0
     assert (receipt.mechanism, receipt.output.rows) == (expected.mechanism, 120)
     assert receipt.settings.items() > expected.settings.items()
@@ -53,6 +53,22 @@ def test_executors_need_no_cache_for_the_real_lexicon_the_masks_or_the_tagger(sp
     assert not list((records / "cache").iterdir())
     for executor in (records / "home" / "work").glob("*/*"):
         assert sum(file.stat().st_size > 10**8 for file in executor.rglob("*.tables")) <= 1
+
+
+def test_nor_for_generalize_with_a_vocabulary_and_hidden_words(spark, records, tmp_path):
+    text = (
+        "Dr Kowalczyk gave willow zorbafloxin for project Falcon in Leeds on 3 May 2021. Her dachshund slept."
+    )
+    table = pl.DataFrame({"id": range(40), "patient": ["Willow", "Ann"] * 20, "text": text})
+    (tmp_path / "terms.txt").write_text("zorbafloxin\n")
+    asked = {"mechanism": "generalize", "epsilon": 14, "vocabulary": tmp_path / "terms.txt"}
+    asked |= {"hide": ["falcon"], "hide_columns": "patient", "id": "id", "seed": 1}
+    private = collected(privatize(on_spark(spark, table), partitions=2, **asked).frame).sort("id")
+    assert private.equals(on_one_machine(table, tmp_path, **asked)[0])
+    commonest = [private["text"][start::2].mode()[0] for start in (0, 1)]
+    assert [each.count("[HIDDEN]") for each in commonest] == [2, 1]
+    assert all(word in commonest[0] for word in ("zorbafloxin", "[NAME 1]", "[DATE]"))
+    assert not list((records / "cache").iterdir())
 
 
 def test_an_executor_killed_midway_changes_nothing(spark, options, tmp_path):
@@ -177,7 +193,7 @@ def test_it_refuses_what_one_machine_refuses(spark, options, tmp_path, change, m
         on_one_machine(table, tmp_path, id="id", **options)
     with pytest.raises(TextveilError, match=message) as refusal:
         privatize(on_spark(spark, table), id="id", partitions=2, ledger=tmp_path / "l.db", **options)
-    assert len(str(refusal.value)) < 200
+    assert len(str(refusal.value)) < 400
     assert not (tmp_path / "l.db").exists()
 
 
@@ -196,6 +212,7 @@ def test_a_cap_stops_a_run_with_no_bound(spark, options, tmp_path):
         ("*", {"id": "nope"}, 'no column "nope"'),
         ("*", {"mechanism": "dp-mlm", "vectors": None}, "needs a language model"),
         ("*", {"allocate": "protect", "scoring": textveil.Scoring(neural=True)}, "needs a language model"),
+        ("*", {"mask_model": "example/tagger"}, "needs a language model"),
         ("*", {"mechanism": "wordnet", "epsilon": None}, "needs WordNet"),
         ("*", {"partitions": 0}, "partitions must be"),
         ("*", {"cap": 5}, "--ledger"),

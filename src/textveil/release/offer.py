@@ -1,8 +1,11 @@
 """What a service lets its callers ask for: settings whose tables are built already, and bounded work."""
 
+import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import product
+from os import PathLike
 from typing import Any, Literal
 
 import polars as pl
@@ -11,13 +14,14 @@ from textveil.errors import TextveilError
 from textveil.mechanisms.base import Mechanism
 from textveil.mechanisms.registry import MECHANISMS, by_name, is_built_in
 from textveil.plumbing.arrays import Floats
+from textveil.release.ledger import Cost
 from textveil.release.run import Run
 from textveil.release.settings import Options, Settings
 from textveil.release.texts import Release
 from textveil.release.together import privatize_each
 from textveil.text.lexicon.lexicon import Lexicon
 from textveil.text.lexicon.unknown_words import prepare_rare_words
-from textveil.text.masks import MASKS
+from textveil.text.lexicon.vocabulary import Vocabulary
 
 MAX_CHARACTERS = 200_000
 # cmp and its relatives compare each word with the whole lexicon.
@@ -25,6 +29,7 @@ MAX_CHARACTERS_SEARCHED = 10_000
 # Every kind of token, so that each table is read: a name, a place, a number, an address, an unknown word.
 SAMPLE = "On Monday, Maria told her doctor in Leeds (a@example.org) about 12 sleepless qzélxes."
 _SPLITS: tuple[Literal["even", "protect", "preserve"], ...] = ("even", "protect", "preserve")
+_REMEMBERED_SETTINGS = 64
 
 Texts = Sequence[str | None]
 
@@ -58,6 +63,10 @@ class Offer:
         )
         # A receipt remarks on vectors of the user's own, so the default ones go unnamed.
         self._material = material | Options(language=self.lexicon.language)
+        if isinstance(named := material.get("vocabulary"), str | PathLike):
+            self._material["vocabulary"] = Vocabulary.read(named)
+        self._runs_a_model = material.get("mask_model") or getattr(material.get("scoring"), "neural", False)
+        self._remembered = lru_cache(_REMEMBERED_SETTINGS)(lambda key: self._settings(json.loads(key)))
         if vectors:
             self._material |= Options(vectors=self.lexicon, encode_words=False)
 
@@ -88,17 +97,17 @@ class Offer:
 
         The `usual` settings must work with every mechanism.
         """
-        prepare_rare_words(self.lexicon)
         usual = usual or Options()
-        budget = Options() if "epsilon" in usual or "text_epsilon" in usual else Options(epsilon=12)
         for name in self.mechanisms:
-            self.release([[SAMPLE]], usual | budget | Options(mechanism=name))
-            for allocate, mask in product(_SPLITS, (None, MASKS)):
+            lexicon = self.settings(Options(mechanism=name, epsilon=1)).load_lexicon()
+            prepare_rare_words(lexicon)
+            plain = Options(mechanism=name, epsilon=max(12, self._offered[name].least_epsilon(lexicon)))
+            own_budget = "epsilon" in usual or "text_epsilon" in usual
+            self.release([[SAMPLE]], (Options(mechanism=name) if own_budget else plain) | usual)
+            for allocate, mask in product(_SPLITS, (None, "all")):
                 # Not every mechanism takes every split.
                 with suppress(TextveilError):
-                    self.release(
-                        [[SAMPLE]], Options(mechanism=name, allocate=allocate, epsilon=12, mask=mask)
-                    )
+                    self.release([[SAMPLE]], plain | Options(allocate=allocate, mask=mask))
 
     def bounded(self) -> list[str]:
         """The mechanisms with a pure bound, which `length` needs."""
@@ -122,20 +131,27 @@ class Offer:
         return size / limit
 
     def is_quick(self, options: Options) -> bool:
-        """Each copy is a pass of its own, listed words need tables, and others' code may take any time."""
-        own_lists = options.get("keep") or options.get("hide")
-        return options.get("copies", 1) <= 3 and not own_lists and is_built_in(self.mechanism(options))
+        """Each copy is a pass of its own, kept words need tables, and a model or others' code takes long."""
+        slow = options.get("copies", 1) > 3 or options.get("keep") or self._runs_a_model
+        return not slow and is_built_in(self.mechanism(options))
 
     def release(self, requests: Sequence[Texts], options: Options) -> list[Release]:
         """A release for each request."""
         return privatize_each(requests, self.settings(options))
 
-    def costs(self, texts: Texts, options: Options) -> Floats:
-        """What a ledger charges for each text."""
-        return Run(self.settings(options), None).spending([pl.Series(texts, dtype=pl.String)])
+    def costs(self, texts: Texts, options: Options) -> tuple[Floats, Cost]:
+        """What a ledger of people charges for each text, and once for each person."""
+        run = Run(self.settings(options), None)
+        return run.spending([pl.Series(texts, dtype=pl.String)]), Cost(*run.spending_once("person"))
 
     def settings(self, options: Options) -> Settings:
+        """For a request's options. The result is shared, unless it holds words to keep, which may be private."""
+        return self._settings(options) if options.get("keep") else self._remembered(json.dumps(options))
+
+    def _settings(self, options: Options) -> Settings:
         chosen = options | self._material | Options(mechanism=self.mechanism(options))
         if chosen.get("allocate", "even") == "even":
             chosen.pop("scoring", None)
-        return Settings(chosen)
+        settings = Settings(chosen)
+        settings.lexicon = settings.load_lexicon()
+        return settings

@@ -19,9 +19,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textveil.errors import TextveilError
-from textveil.release.columns import COPY_COLUMN, Roles, Screen
+from textveil.release.columns import COPY_COLUMN, Roles
 from textveil.release.identities import UniqueIds, canonical
 from textveil.release.run import Run, Tally
+from textveil.release.screening import Screens
 from textveil.release.settings import Settings
 from textveil.spark.shipping import Shipment
 from textveil.tables import cells
@@ -40,7 +41,7 @@ class Report:
     """A partition's accounts, for the driver. They are private."""
 
     tally: Tally
-    screens: dict[str, Screen]
+    screens: Screens
     text_hashes: int
     fingerprints: int
 
@@ -56,7 +57,7 @@ class Rewriter:
 
     def __call__(self, batches: Iterable[Any]) -> Iterator[Any]:
         run, key = self.shipment.receive()
-        screens = {column: Screen(column) for column in self.roles.unvouched}
+        screens = Screens(self.roles.unvouched)
         seal, text_hashes, last_id = b"", 0, None
         fingerprints = 0
 
@@ -70,8 +71,7 @@ class Rewriter:
             assert block is not None
             rows, strings = block
             last_id = self._check_ids(strings, last_id)
-            for column, screen in screens.items():
-                screen.read(strings[column], [strings[name] for name in self.roles.private])
+            screens.read(strings.to_dict(), [strings[name] for name in self.roles.private])
             private, costs = self._rewrite(run, strings)
             lines = private.select(pl.concat_str(pl.all().fill_null("") + "\n")).to_series()
             text_hashes += sum(
@@ -102,7 +102,8 @@ class Rewriter:
     def _rewrite(self, run: Run, strings: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         """The private columns, and what each holder is charged."""
         names, ids = self.roles.private, strings[self.roles.identity or ""]
-        released = run.release({name: strings[name] for name in names}, ids)
+        hidden = [strings[name] for name in self.roles.hidden]
+        released = run.release({name: strings[name] for name in names}, ids, hidden)
         private = pl.DataFrame({str(place): each.texts for place, each in enumerate(released.columns)})
         if self.holder is None:
             return private, pl.DataFrame()

@@ -38,7 +38,7 @@ class Header(Table):
         super().__init__(name, "spark")
         if len(set(columns)) != len(columns):
             raise TextveilError(f"{name} has two columns of the same name. Rename one of the duplicates.")
-        self.columns, self._unquotable, self._lost = list(columns), unquotable, lost
+        self.columns, self.unquotable, self._lost = list(columns), unquotable, lost
 
     def lost_rows(self) -> str | None:
         return self._lost
@@ -54,7 +54,14 @@ def assign(frame: DataFrame, header: Header, layout: Layout, settings: Settings)
     """`header` names the frame's columns. The frame that comes back has those of `needed`."""
     fixed_length = settings.length is not None
     roles = Roles.assign(
-        header, layout.columns, layout.drop, layout.passed, layout.identity, layout.person, fixed_length
+        header,
+        layout.columns,
+        layout.drop,
+        layout.passed,
+        layout.identity,
+        layout.person,
+        fixed_length,
+        layout.hide,
     )
     if roles.identity in roles.private:
         raise TextveilError(f'Column "{roles.identity}" is privatised, so it cannot be the --id.')
@@ -73,7 +80,7 @@ def assign(frame: DataFrame, header: Header, layout: Layout, settings: Settings)
 
 def needed(roles: Roles) -> list[str]:
     named = [name for name in (roles.identity, roles.person) if name is not None]
-    return list(dict.fromkeys([*roles.order, *named]))
+    return list(dict.fromkeys([*roles.order, *named, *roles.hidden]))
 
 
 def bare(kind: types.DataType) -> types.DataType:
@@ -101,7 +108,9 @@ def _check_type(name: str, kind: types.DataType, roles: Roles) -> None:
             f'Column "{name}" is the --id and holds {kind.typeName()}. Cast it to text or to whole numbers.'
         )
     scalar = isinstance(kind, types.AtomicType | types.NullType)
-    if name in (*roles.private, roles.person) and (not scalar or kind.typeName() in ("binary", "variant")):
+    if name in (*roles.private, roles.person, *roles.hidden) and (
+        not scalar or kind.typeName() in ("binary", "variant")
+    ):
         raise TextveilError(
             f'Column "{name}" holds lists, objects or binary data. It must hold one text in each row.'
         )

@@ -16,7 +16,7 @@ from pyspark.sql import functions as sql
 from textveil.core.receipt import file_sha256
 from textveil.errors import TextveilError
 from textveil.release.ledger import Spending
-from textveil.release.outcome import Outcome, exposed_by_reading
+from textveil.release.outcome import Outcome, reading_stage
 from textveil.release.settings import Settings
 from textveil.release.source import Layout
 from textveil.spark import blocks
@@ -29,7 +29,8 @@ from textveil.spark.sources import check_reading, checked_format, read_source
 from textveil.spark.storage import Place, each_file
 from textveil.tables import format_of
 from textveil.tables.formats import named_format
-from textveil.tables.writing import refuse_binary, writer_for
+from textveil.tables.writer import refuse_binary
+from textveil.tables.writing import writer_for
 
 _SHA256_OF = 'What "sha256sum part-*" prints in the folder: each part\'s SHA-256 and name, by name.'
 
@@ -58,6 +59,10 @@ def release_folder(
         origin, target = Place(session, source), _Target(Place(session, output))
         target.check(origin, ledger)
         read = read_source(session, origin, layout, settings.length is not None)
+        if settings.vocabulary and origin.is_local:
+            for file in (Path(url.removeprefix("file:")) for url in origin.data_files()):
+                if file.name == settings.vocabulary.name:
+                    settings.vocabulary.refuse_file(file)
         chosen, roles = assign(read.frame, read.header, layout, settings)
         job = Job(chosen, roles, settings, seed, by_id=ledger is not None)
         cleanup.callback(job.free)
@@ -71,8 +76,7 @@ def release_folder(
         if ledger:
             job.charge(ledger)
         sha256 = _write(session, job, target, format)
-        exposed = exposed_by_reading(roles, read.format, layout.reading.get("encoding"))
-        outcome = job.outcome(sha256, _SHA256_OF, exposed)
+        outcome = job.outcome(sha256, _SHA256_OF, [reading_stage(read.rule)])
         target.publish(outcome.receipt.to_json())
     return Outcome(outcome.receipt, [*read.notices, *outcome.notices])
 

@@ -37,6 +37,7 @@ def privatize(
     columns: str | Sequence[str] = (),
     drop: str | Sequence[str] = (),
     pass_columns: str | Sequence[str] = (),
+    hide_columns: str | Sequence[str] = (),
     person: str | None = None,
     partitions: int | None = None,
     seed: int | str | None = None,
@@ -61,8 +62,12 @@ def privatize(
         raise TextveilError(NEEDS_ID)
     if partitions is not None:
         check_count("partitions", partitions, 1, _MAX_PARTITIONS)
-    names = [[given] if isinstance(given, str) else given for given in (columns, drop, pass_columns)]
-    layout = Layout(columns=names[0], drop=names[1], passed=names[2], identity=id, person=person)
+    names = [
+        [given] if isinstance(given, str) else given for given in (columns, drop, pass_columns, hide_columns)
+    ]
+    layout = Layout(
+        columns=names[0], drop=names[1], passed=names[2], hide=names[3], identity=id, person=person
+    )
     with explained():
         chosen, roles = assign(frame, Header("The frame", frame.columns), layout, settings)
         with Job(chosen, roles, settings, seed, by_id=spending is not None) as job:

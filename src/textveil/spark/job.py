@@ -16,14 +16,16 @@ from pyspark.sql import functions as sql
 from pyspark.sql.types import LongType, StringType, StructField, StructType
 
 from textveil.core.noise import new_key
+from textveil.core.stages import Stage
 from textveil.errors import TextveilError
 from textveil.plumbing.arrays import Floats
 from textveil.plumbing.progress import announce
 from textveil.release.accounting import for_ledger
-from textveil.release.columns import COPY_COLUMN, Roles, Screen
-from textveil.release.ledger import Spending
+from textveil.release.columns import COPY_COLUMN, Roles
+from textveil.release.ledger import Cost, Spending
 from textveil.release.outcome import Outcome, conclude
 from textveil.release.run import Run
+from textveil.release.screening import Screens
 from textveil.release.settings import Settings
 from textveil.spark import blocks, columns
 from textveil.spark.failures import guarded
@@ -88,7 +90,7 @@ class Job:
         arranged = self._arranged(partitions).select("*", self._fingerprint() if unguarded else sql.lit(0))
         rewritten = arranged.mapInArrow(guarded(rewriter), blocks.BLOCK_SCHEMA)
         self._blocks = rewritten.persist(StorageLevel.DISK_ONLY)
-        screens = {column: Screen(column) for column in roles.unvouched}
+        screens = Screens(roles.unvouched)
         sealed = self._blocks.select("seal", "report").collect()
         reports = [pickle.loads(block.report) for block in sealed if block.report]
         if unguarded:
@@ -96,17 +98,16 @@ class Job:
         for report in reports:
             self._run.absorb(report.tally)
             self.text_hashes += report.text_hashes
-            for column, screen in screens.items():
-                screen.absorb(report.screens[column])
-        for screen in screens.values():
-            screen.finish()
+            screens.absorb(report.screens)
+        screens.finish()
         self._seals = context.broadcast(frozenset(bytes(block.seal) for block in sealed))
         if roles.person is not None:
             self._person_total = self._worst_person()
 
     def charge(self, ledger: Spending) -> None:
         by, column = ledger.holder(self._roles.person, self._roles.identity)
-        announce(ledger.charge(self._costs(), by, column=column))
+        once = Cost(*self._run.spending_once(by))
+        announce(ledger.charge(self._costs(), by, column=column, once=once))
 
     def read(
         self,
@@ -129,9 +130,9 @@ class Job:
         """Copies included."""
         return self._run.rows * self._run.settings.copies
 
-    def outcome(self, sha256: str, meaning: str, exposed: Sequence[str] = ()) -> Outcome:
+    def outcome(self, sha256: str, meaning: str, stages: Sequence[Stage] = ()) -> Outcome:
         engine = {"engine": "spark", "sha256_of": meaning}
-        return conclude(self._run, self._roles, sha256, self._person_total, exposed, engine)
+        return conclude(self._run, self._roles, sha256, self._person_total, stages, engine)
 
     def _arranged(self, partitions: int) -> DataFrame:
         """The source's own partitions follow the sizes of its texts. These follow the ids alone."""

@@ -28,11 +28,15 @@ _SAMPLE_WORDS = 50
 
 def check_shippable(settings: Settings) -> None:
     mechanism = settings.mechanism
-    if mechanism.language_model or settings.scoring.neural:
-        raise TextveilError(
-            f"{mechanism.name if mechanism.language_model else 'Neural scoring'} needs a language model, "
-            "which Spark's executors are not given. Run it on one machine."
-        )
+    for user, model in (
+        (mechanism.name, mechanism.language_model),
+        ("Neural scoring", settings.scoring.neural),
+        ("--mask-model", settings.detector.model),
+    ):
+        if model:
+            raise TextveilError(
+                f"{user} needs a language model, which Spark's executors are not given. Run it on one machine."
+            )
     if mechanism.needs_wordnet:
         raise TextveilError(f"{mechanism.name} needs WordNet, which Spark's executors are not given.")
 
@@ -47,7 +51,7 @@ class Shipment:
     @classmethod
     def send(cls, context: SparkContext, run: Run, key: bytes) -> "Shipment":
         settings = copy.copy(run.settings)
-        settings.vectors = None
+        settings.vectors = settings.lexicon = None
         try:
             secret = cloudpickle.dumps((settings, key))  # type: ignore[no-untyped-call]
         except (pickle.PicklingError, TypeError):
@@ -56,7 +60,7 @@ class Shipment:
 
     def receive(self) -> tuple[Run, bytes]:
         settings, key = pickle.loads(self.secret.value)
-        settings.vectors = _receive_tables(SparkFiles.get(self.tables))
+        settings.lexicon = _receive_tables(SparkFiles.get(self.tables))
         return Run(settings, None, key), key
 
 
@@ -66,7 +70,7 @@ def _send_tables(context: SparkContext, run: Run) -> str:
     arrays = {str(name): table for name, table in lexicon.derived.held.items() if _is_table(name, table)}
     arrays |= {"vectors": lexicon.vectors, "frequencies": lexicon.frequencies}
     lists = sorted(cache.cache_path("lists").glob(f"{lexicon.language}[.-]*"))
-    name = f"textveil-{cache.digest(lexicon.sha256, lexicon.source, sorted(arrays), lists)}.tables"
+    name = f"textveil-{cache.digest(lexicon.describe(), sorted(arrays), lists)}.tables"
     # Spark removes this folder when it stops.
     path = Path(SparkFiles.getRootDirectory(), "textveil", name)
     if not path.exists():
@@ -76,7 +80,6 @@ def _send_tables(context: SparkContext, run: Run) -> str:
             "language": lexicon.language,
             "source": lexicon.source,
             "sha256": lexicon.sha256,
-            "tokenizer": lexicon.derived.held.get("tokenizer"),
             "lists": {file.name: cache.read_json(file) for file in lists},
         }
         path.parent.mkdir(exist_ok=True)

@@ -24,6 +24,7 @@ from textveil.tables.formats import named_format
 
 FORMATS = ("parquet", "csv", "tsv")
 _NOTICES_SHOWN = 10
+_PARQUET_RULE = "The rows and columns are those that the Parquet files declare."
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Source:
     header: Header
     format: str
     rows: int
+    rule: list[str]
+    """For the receipt: how the rows were read."""
     notices: list[str] = field(default_factory=list)
 
 
@@ -63,13 +66,13 @@ def read_source(session: SparkSession, place: Place, layout: Layout, fixed_lengt
         contents = place.contents()
         _check_all_read(contents, files, place)
         return _read_delimited(contents, place, options)
-    for option in ("encoding", "delimiter", "header_row"):
+    for option in ("encoding", "delimiter", "quotes", "header_row"):
         if layout.reading.get(option) is not None:
             raise TextveilError(f"--{option.replace('_', '-')} does not apply to Parquet. Leave it out.")
     reader = session.read.options(mergeSchema=True, ignoreCorruptFiles=False, ignoreMissingFiles=False)
     frame = reader.parquet(place.pattern)
     _check_all_read(frame, files, place)
-    return Source(frame, Header(place.shown, frame.columns), format, frame.count())
+    return Source(frame, Header(place.shown, frame.columns), format, frame.count(), [_PARQUET_RULE])
 
 
 def _format(files: list[str], given: str | None, place: Place) -> str:
@@ -100,7 +103,8 @@ def _read_delimited(contents: DataFrame, place: Place, options: dict[str, Any]) 
                     "rows": sum(map(len, table.batches())),
                     "name": name,
                     "columns": table.columns,
-                    "unquotable": list(table._unquotable),
+                    "unquotable": list(table.unquotable),
+                    "rule": table.rule,
                     "lost": table.lost_rows(),
                     "notices": [notice.replace(str(path), name) for notice in table.notices],
                 }
@@ -132,6 +136,7 @@ def _read_delimited(contents: DataFrame, place: Place, options: dict[str, Any]) 
         Header(place.shown, [*names, *partitions.names], first["unquotable"], first["lost"]),
         options["format"],
         sum(each["rows"] for each in surveys),
+        list(dict.fromkeys(sentence for each in surveys for sentence in each["rule"])),
         notices,
     )
 

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
 
+from textveil.core.guarantee import MAX_EPSILON
 from textveil.errors import TextveilError
 from textveil.plumbing.progress import announce
 from textveil.release.ledger import OverCapError, Spending, UnfitNameError
@@ -22,6 +23,8 @@ class Cashier:
     """`column` is the ledger's name for what requests give as their `person`."""
 
     def __init__(self, offer: Offer, ledger: Spending, column: str) -> None:
+        # Both fail now if no request could ever be charged.
+        offer.costs([], Options(epsilon=MAX_EPSILON))
         ledger.check("person", column)
         self._offer, self._ledger, self._column = offer, ledger, column
         # Charges take turns anyway, and may wait long for another process.
@@ -31,9 +34,10 @@ class Cashier:
         await asyncio.wrap_future(self._thread.submit(self._charge, people, texts, options))
 
     def _charge(self, people: Sequence[str], texts: Texts, options: Options) -> None:
-        costs = [(pl.Series(people, dtype=pl.String), self._offer.costs(texts, options))]
+        costs, once = self._offer.costs(texts, options)
+        due = [(pl.Series(people, dtype=pl.String), costs)]
         try:
-            self._ledger.charge(costs, "person", column=self._column)
+            self._ledger.charge(due, "person", column=self._column, once=once)
         except OverCapError:
             # The totals are private, so the caller is not told them.
             raise ForbiddenError("This request would take someone over the ledger's cap.") from None

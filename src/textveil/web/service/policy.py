@@ -7,7 +7,7 @@ from textveil.core.receipt import Receipt
 from textveil.errors import TextveilError
 from textveil.mechanisms.base import Mechanism
 from textveil.release.settings import Options
-from textveil.text.masks import checked_masks
+from textveil.text.masks import MASKS, checked_masks
 
 # The keys of a request that the operator may set too.
 FIXABLE = ("epsilon", "text_epsilon", "allocate", "length", "focus", "mask", "keep", "keep_stopwords")
@@ -85,9 +85,13 @@ class Policy:
                 raise ForbiddenError(f"This server fixes {name}. Leave it out.")
 
     def _check_exposure(self, options: Options, mechanism: Mechanism) -> None:
-        least = checked_masks(self.fixed.get("mask", mechanism.default_mask))
-        if "mask" in options and (lacking := set(least) - set(checked_masks(options["mask"]))):
-            raise ForbiddenError(f"This server always masks {', '.join(sorted(lacking))}. Leave out mask.")
+        usual = self.fixed.get("mask", mechanism.default_mask)
+        least, asked = (set(checked_masks(masks)) for masks in (usual, options.get("mask", usual)))
+        # "-dates" spares what another mask would have taken, so it masks less too.
+        lacking = {name for name in least - asked if name in MASKS} | (asked - least - set(MASKS))
+        if lacking:
+            names = ", ".join(sorted({name.removeprefix("-") for name in lacking}))
+            raise ForbiddenError(f"This server does not let a request mask less of: {names}.")
         more_words = not set(options.get("keep", ())) <= set(self.fixed.get("keep", ()))
         if more_words or (options.get("keep_stopwords") and not self.fixed.get("keep_stopwords")):
             raise ForbiddenError("This server does not let a request keep words.")

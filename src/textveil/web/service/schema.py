@@ -16,8 +16,8 @@ MAX_TEXTS = 1000
 _WHOLE = BeforeValidator(lambda value: int(value) if type(value) is float and value.is_integer() else value)
 _Epsilon = Annotated[float, Field(ge=MIN_EPSILON, le=MAX_EPSILON)]
 _Words = Annotated[int, Field(ge=1, le=10_000), _WHOLE]
-_MASK_NAMES: Any = cast(Any, Literal)[(*MASKS, "all")]
-_Mask = Annotated[list[_MASK_NAMES], Field(max_length=len(MASKS) + 1)]
+_MASK_NAMES: Any = cast(Any, Literal)[(*MASKS, "all", *(f"-{name}" for name in MASKS))]
+_Mask = Annotated[list[_MASK_NAMES], Field(max_length=2 * len(MASKS))]
 _Name = Annotated[str, Field(max_length=1000)] | int
 _Keep = Annotated[list[Annotated[str, Field(max_length=100)]], Field(max_length=1000)]
 
