@@ -145,7 +145,7 @@ class Offer:
         return run.spending([pl.Series(texts, dtype=pl.String)]), Cost(*run.spending_once("person"))
 
     def settings(self, options: Options) -> Settings:
-        """For a request's options. The result is shared, unless it holds words to keep, which may be private."""
+        """For a request's options. It is shared, unless it holds words to keep, which may be private."""
         return self._settings(options) if options.get("keep") else self._remembered(json.dumps(options))
 
     def _settings(self, options: Options) -> Settings:

@@ -35,7 +35,8 @@ def check_shippable(settings: Settings) -> None:
     ):
         if model:
             raise TextveilError(
-                f"{user} needs a language model, which Spark's executors are not given. Run it on one machine."
+                f"{user} needs a language model, which Spark's executors are not given. "
+                "Run it on one machine."
             )
     if mechanism.needs_wordnet:
         raise TextveilError(f"{mechanism.name} needs WordNet, which Spark's executors are not given.")
