@@ -45,7 +45,3 @@ def conclude(
 def reading_stage(rule: Sequence[str], exposed: Sequence[str] = ()) -> Stage:
     """From a table's `rule` and `exposed`. Nothing here depends on a text."""
     return Stage("read", exposed=tuple(exposed), notes=(" ".join([_AS_READ, *rule]),))
-
-
-def exposed_by_reading(roles: Roles, format: str, encoding: str | None) -> list[Stage]:
-    return [reading_stage([])]

@@ -57,14 +57,6 @@ class Table(ABC):
         self._lost_rows: str | None = None
         self._started = False
 
-    @property
-    def _unquotable(self) -> Collection[str]:
-        return self.unquotable
-
-    @_unquotable.setter
-    def _unquotable(self, names: Collection[str]) -> None:
-        self.unquotable = names
-
     @abstractmethod
     def _frames(self) -> Iterator[pl.DataFrame]:
         """One frame or more, all with the same schema."""
