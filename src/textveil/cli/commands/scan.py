@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 @click.command(short_help="Score how sensitive each text is, before any obfuscation.")
-@click.argument("source", metavar="IN", type=flag_sets.FILE)
+@click.argument("source", metavar="IN", type=click.Path(path_type=Path))
 @click.option("--column", metavar="NAME", help="The column to read.  [default: text]")
 @click.option(
     "--top", type=click.IntRange(0), default=10, show_default=True, metavar="N", help="Rows to list."
@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 def command(source: Path, column: str | None, top: int, neural: bool, as_json: bool, **flags: Any) -> None:
     """Score the English texts of IN for health, money, politics, religion, sexuality, identity and place.
 
-    IN is CSV, TSV, JSON Lines, Parquet, xlsx or plain text, or - for standard input. The output names rows
-    by number, from 1 and without the header, and holds none of their text.
+    IN is CSV, TSV, JSON Lines, Parquet, xlsx, plain text, a folder of documents, or - for standard input.
+    The output names rows by number, from 1 and without the header, and holds none of their text.
     """
     from textveil.auditing.sensitivity.files import scan_file
 

@@ -5,6 +5,7 @@ from textveil.text.identifiers import traits as t
 from textveil.text.identifiers.stream import Cursor, Stream
 
 LONGEST_NAME = 8
+_HEADLINE = 16
 
 
 def opens_sentence(word: Cursor) -> Bools:
@@ -15,20 +16,17 @@ def opens_sentence(word: Cursor) -> Bools:
 
 
 def in_headline(word: Cursor) -> Bools:
-    """Whether It Stands Among Words That Are Written Like These."""
+    """Whether Its Whole Sentence Is Written Like This. A title within a sentence is a name instead."""
 
-    def betrays(token: Cursor) -> Bools:
-        grammar = token.has(t.FUNCTION) | (token.has(t.VERB) & token.has(t.COMMON))
-        return token.has(t.CAPITAL, but=t.GIVEN) & grammar & ~token.is_("the")
+    def titled(token: Cursor) -> Bools:
+        return token.has(t.UPPER | t.DIGITS) | token.is_("small_word hyphen possessive")
 
-    def capitalised(token: Cursor) -> Bools:
-        return token.has(t.UPPER) & ~betrays(token)
-
-    first, last = word.back(capitalised, LONGEST_NAME), word.forward(capitalised, LONGEST_NAME)
-    betrayed = betrays(last.next) | (betrays(first.previous) & ~opens_sentence(first.previous))
-    whole = opens_sentence(first) & (last.next.has(t.EDGE) | last.next.is_("stop")) & ~_signs(first, last)
-    whole &= last.at > first.at
-    return betrayed | whole | (last.at - first.at >= LONGEST_NAME)
+    first, last = word.back(titled, _HEADLINE), word.forward(titled, _HEADLINE)
+    # "In Labour" is no headline, and nor is what stands in brackets or quotation marks after a word.
+    opens = opens_sentence(first) & (first.next.has(t.UPPER) | first.lacks(t.FUNCTION))
+    opens &= ~first.previous.is_("opening") | first.previous.previous.has(t.EDGE | t.MARK)
+    ends = last.next.has(t.EDGE | t.SHAPED) | last.next.is_("stop colon")
+    return opens & ends & (last.at > first.at) & ~_signs(first, last)
 
 
 def is_proper(word: Cursor) -> Bools:
@@ -45,7 +43,9 @@ def is_set_off(word: Cursor) -> Bools:
 
 def names_an_illness(word: Cursor) -> Bools:
     """As in "Crohn's disease" and "Down syndrome"."""
-    return word.after("possessive").is_("eponym") & word.previous.lacks(t.GIVEN)
+    after = word.after("possessive")
+    illness = after.is_("eponym") | (after.is_("method") & word.lacks(t.PLACE | t.GIVEN))
+    return illness & word.previous.lacks(t.GIVEN)
 
 
 def name_end(word: Cursor) -> Cursor:
@@ -54,14 +54,20 @@ def name_end(word: Cursor) -> Cursor:
     def goes_on(token: Cursor) -> Bools:
         link = token.is_("of_word particle ampersand") | _is_hyphen(token)
         link &= _is_free_name(token.next) | _is_the_after_of(token.next)
-        return _is_free_name(token) | link | _is_the_after_of(token)
+        subject = token.has(t.CAPITAL) & token.is_("clinical") & token.previous.is_("of_word")
+        link |= token.is_("of_word") & token.next.has(t.CAPITAL) & token.next.is_("clinical")
+        return _is_free_name(token) | link | subject | _is_the_after_of(token)
 
     return word.forward(goes_on, LONGEST_NAME)
 
 
 def name_start(word: Cursor) -> Cursor:
     def goes_back(token: Cursor) -> Bools:
-        link = token.is_("possessive ampersand") | _is_hyphen(token)
+        link = (
+            token.is_("possessive ampersand")
+            | _is_hyphen(token)
+            | token.has(t.CAPITAL) & token.is_("clinical")
+        )
         before = token.previous
         return (_is_free_name(token) & ~_only_opens(token)) | (link & _is_free_name(before))
 
@@ -81,35 +87,53 @@ def proper_nouns(stream: Stream) -> None:
     """Any other name: of a firm, a team, a product or a work."""
     word = stream.having(t.CAPITAL | t.SHOUTED | t.PROPER)
     word = word[word.free & word.has(t.LETTERS, but=t.FUNCTION | t.GENERIC)]
-    addresses = word.is_("rank") & word.after("full_stop").is_marked("names")
-    ward = word.is_("ward") | word.previous.is_("ward")
-    word = word[~addresses & ~(ward & word.has(t.ORDINARY)) & ~word.is_("month") & ~names_an_illness(word)]
+    word = word[~names_an_illness(word) & (~word.is_("month") | _beside_name(word))]
 
     unusual = word[word.lacks(t.ORDINARY)]
-    named = unusual.has(t.CAPITAL) | unusual.has(t.PROPER, but=t.SHORT)
-    acronym = (
-        unusual.has(t.FAMILIAR, but=t.SHORT) | unusual.previous.is_("the employer") | _beside_name(unusual)
-    )
-    named |= is_set_off(unusual) & acronym
-
+    acronym = unusual.has(t.FAMILIAR) | unusual.previous.is_("the employer opening") | _beside_name(unusual)
+    named = unusual.has(t.CAPITAL) | unusual.has(t.PROPER, but=t.SHORT) | (unusual.has(t.SHOUTED) & acronym)
     usual = word[word.has(t.CAPITAL) & word.has(t.ORDINARY)]
-    usual = usual[~_only_opens(usual)]
-    introduced = usual.previous.is_("the employer locative") | usual.has(t.ALSO_PROPER)
-    introduced |= usual.lacks(t.COMMON | t.SHORT) & usual.next.lacks(t.NUMERAL)
-    introduced &= ~(usual.next.has(t.GENERIC | t.INITIAL) & usual.next.has(t.SHORT)) & ~usual.is_(
-        "relation rank"
-    )
-    usual = usual[(introduced | _beside_name(usual)) & ~name_end(usual).is_("eponym")]
-
+    usual = usual[~_only_opens(usual) & ~_has_own_reason(usual)]
     found = unusual[named] | usual[~in_headline(usual)]
     firsts, lasts = found.runs(lambda token: token.is_("of ampersand") | _is_hyphen(token))
     stream.mark("proper-nouns", found[firsts], found[lasts])
 
+    # Beside such a name any capital belongs to it: "World War II", "Gone With The Wind".
+    for kind in ("proper-nouns", "organisations", "places"):
+        name = stream.marked(kind)
+        first, last = name[name.previous.has(t.UPPER)], name[name.next.has(t.UPPER)]
+        stream.mark(kind, first.back(_is_stray_capital, LONGEST_NAME), first)
+        stream.mark(kind, last, last.forward(_is_stray_capital, LONGEST_NAME))
+    word = stream.marked("proper-nouns")
+    firsts, lasts = word.runs()
+    stream.mark("proper-nouns", word[firsts], word[lasts])
+
+
+def _has_own_reason(word: Cursor) -> Bools:
+    """Whether an ordinary word has its capital for some other reason than that it is a name."""
+    before, after = word.previous, word.next
+    alone = ~_beside_name(word)
+    # "Tier 2", "Plan B", "my Mum", "the Patient", and "Hi Jo, Thanks for calling"
+    label = after.has(t.NUMERAL, but=t.YEAR) | after.has(t.INITIAL) | after.is_("name_suffix")
+    resumes = before.is_("comma") & word.has(t.COMMON, but=t.ALSO_PROPER) & after.has(t.LOWER)
+    plain = alone & (label | resumes | word.is_("relation field calling courtesy greeting"))
+    # "Nurse Okoro", "Emergency Department" and "Acute Kidney Injury"
+    plain |= word.is_("calling courtesy greeting") & after.is_marked("names")
+    plain |= (word.is_("ward") & after.is_("service")) | (before.is_("ward") & word.is_("service"))
+    clinical = (before.is_("clinical") & before.has(t.CAPITAL)) | after.is_("clinical")
+    return plain | clinical | name_end(word).is_("eponym")
+
+
+def _is_stray_capital(token: Cursor) -> Bools:
+    capital = token.has(t.CAPITAL) | is_set_off(token) | token.is_("name_suffix") & token.has(t.SHOUTED)
+    stray = capital & token.free & ~opens_sentence(token) & ~token.is_("weekday title pronoun i_am")
+    stray[stray] = ~in_headline(token[stray])
+    return stray
+
 
 def _beside_name(word: Cursor) -> Bools:
     before, after = word.before("of"), word.after("of")
-    follows = is_proper(before) & ~_only_opens(before)
-    return follows | is_proper(after)
+    return (is_proper(before) & ~opens_sentence(before)) | is_proper(after)
 
 
 def _signs(first: Cursor, last: Cursor) -> Bools:
@@ -130,19 +154,21 @@ def _is_the_after_of(token: Cursor) -> Bools:
 
 
 def _only_opens(word: Cursor) -> Bools:
-    """Whether it is an ordinary word that has its capital as the first of a sentence.
-
-    It is more than that where capitalised words lead from it to a verb, or fill a line of a signature.
-    """
+    """Whether it is an ordinary word that has its capital only as the first of a sentence."""
     opens = word.has(t.ORDINARY) & opens_sentence(word)
     first = word[opens]
-    last = first.forward(is_proper, LONGEST_NAME)
-    leads = (last.at > first.at) & (first.next.free | ((last.at > first.at + 1) & first.has(t.ADJECTIVE)))
-    named = (
-        last.next.has(t.VERB, but=t.CAPITAL) | last.next.is_("possessive") | first.lacks(t.COMMON | t.VERB)
+    last, after = first.forward(is_proper, LONGEST_NAME), first.next
+    subject = last.next.has(t.VERB, but=t.CAPITAL) | last.next.is_("possessive")
+    quoted = first.previous.is_("opening") & last.next.is_("closing_mark")
+    uncommon = first.lacks(t.COMMON | t.VERB)
+    # "Young Ones" and "Union Pacific said", but not "Call Acme" or "Yesterday Jo said".
+    leads = first.has(t.ADJECTIVE | t.ALSO_PROPER) & ~first.is_("greeting closing courtesy") & after.free
+    leads |= (subject | uncommon) & after.free
+    # "Apple said" has no article, but nor have "Price was", "Scan the form" and "Lab results".
+    stands_alone = (
+        first.has(t.NOUN) & after.lacks(t.NOUN | t.DIGITS | t.ADJECTIVE) & ~after.is_("determiner pronoun of")
     )
-    # "Apple said" has no article, but nor has "Price was".
-    acts = first.next.has(t.VERB, but=t.CAPITAL) | first.next.is_("possessive")
-    bare = first.has(t.ALSO_PROPER) & first.has(t.NOUN) & acts & ~first.is_("bare_noun")
-    opens[opens] = ~(_signs(first, last) | (named & leads) | bare)
+    bare = first.has(t.ALSO_PROPER) & ~first.is_("bare_noun relation field") & (subject | stands_alone)
+    several = last.at > first.at
+    opens[opens] = ~(_signs(first, last) | (several & (leads | quoted)) | (quoted & uncommon) | bare)
     return opens

@@ -40,15 +40,23 @@ def occupations(stream: Stream) -> None:
     office = office[office.is_("occupation rank") & office.next.is_("of") & ~opens_sentence(office)]
     stream.mark("occupations", office, name_end(office))
 
+    # "The singer Ana Ruiz" and "a Polish singer"
+    job = stream.marked("names").previous | stream.marked("nationalities").next
+    job = job[
+        (job.is_("occupation") | (job.is_("rank") & job.has(t.CAPITAL)))
+        & ~job.is_("calling relation courtesy")
+    ]
+    stream.mark("occupations", job.back(lambda token: _qualifies(token) & token.has(t.LOWER), 2), job)
+
     verb = stream.cued("being")
-    verb = verb[verb.next.is_("article colon the") | verb.lacks(t.FUNCTION) | verb.previous.is_("serving")]
-    word = verb.after("article colon the")
+    described = verb.next.is_("article colon the") | verb.lacks(t.FUNCTION) | verb.previous.is_("serving")
+    word = verb[described & ~verb.previous.is_("thing")].after("article colon the")
     for _ in range(_LONGEST_DESCRIPTION):
         if not (word := word[_describes(word)]):
             return
-        job = word[word.is_("occupation") & word.free]
-        # "Tennis player" says more than its last word.
-        stream.mark("occupations", job.back(_qualifies, 2), job)
+        job = word[word.is_("occupation") & word.free & ~(word.is_("trade") & word.next.has(t.NOUN))]
+        # "Former tennis player" says more than its last word.
+        stream.mark("occupations", job.back(_qualifies, 4), job)
         word = word.next
 
 
@@ -58,5 +66,6 @@ def _describes(token: Cursor) -> Bools:
 
 
 def _qualifies(token: Cursor) -> Bools:
-    kind = token.has(t.NOUN, but=t.FUNCTION) | token.is_("trade")
-    return kind & token.free & ~token.is_("being year_word")
+    kind = token.has(t.NOUN, but=t.FUNCTION) | token.is_("trade former") | token.has(t.LOWER, but=t.ORDINARY)
+    kind |= token.is_("hyphen") & token.has(t.GLUED) & token.previous.has(t.NOUN)
+    return kind & token.free & ~token.is_("year_word occupation_label")

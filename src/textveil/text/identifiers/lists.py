@@ -52,6 +52,7 @@ _PEOPLES = {
     "thai",
     "arab",
     "polish",
+    "english",
     "filipino",
     "slovak",
 }
@@ -127,6 +128,7 @@ def _derive(language: str) -> dict[str, Any]:
         traits = _other_language(language, rank, single)
     long_places = sorted(places - single)
     cues: Sets = defaultdict(set, written["triggers"] | written["context"])
+    cues["clinical"] = written["words"]["clinical"] - cues["organisation_head"]
     cues["month"] |= _months(language)
     cues["region_code"] |= set(map(str.lower, _faker_entries("address", ("en_US", "en_CA", "en_AU"), _CODES)))
     cues["occupation"] |= _occupations() & traits[t.NOUN]
@@ -184,15 +186,17 @@ def _english(rank: dict[str, int], places: set[str], large_places: set[str], own
         "ma",
         "haven",
     }
-    generic = (own["generic"] | {word for word in own["clinical"] if "_" not in word}) - local_given
+    function |= {word for word in rank if re.sub("'(?:d|ll|m|re|ve)$", "", word) in function}
+    generic = own["generic"] | own["clinical"] | {word + "s" for word in own["generic"] if len(word) > 2}
+    generic = (generic | (_currencies() - lower.keys() - local)) - local_given
 
     # Brill's lexicon is old, and has some names in lower case. The spelling dictionary lists only stems.
     ordinary = lower.keys() | own["ordinary"] | function | (spelled_lower - spelled_capital - local)
     unlisted = rank.keys() - ordinary - capitalised - given - surnames - places
     ordinary |= {word for word in unlisted if not ordinary.isdisjoint(_stems(word))}
-    only_capital = (spelled_capital & lower.keys()) - spelled_lower - function - own["ordinary"]
+    only_capital = ((spelled_capital | acronyms) & lower.keys()) - spelled_lower - function - own["ordinary"]
     ordinary -= {word for word in only_capital if spelled_lower.isdisjoint(_stems(word))} | own["names"]
-    ordinary |= generic
+    ordinary = (ordinary - {word for word in only_capital & acronyms if len(word) < 4}) | generic
     common = {word for word in ordinary if rank.get(word, _LISTED) < _COMMON}
     people = {word for word in capitalised - local - generic if _is_people(word, tags, ordinary)}
 
@@ -202,12 +206,15 @@ def _english(rank: dict[str, int], places: set[str], large_places: set[str], own
     foreign = (given | surnames) - doubtful - common - own["not_names"] - _months("en")
     names = {word for word in (local | foreign) - ordinary - _months("en") if len(word) > 2}
     places = (places - common - generic - people) | ((places & large_places) - function - generic)
+    # Of the familiar words that neither dictionary has, most are names: "federer", "vodafone".
+    new_names = {word for word, place in rank.items() if place < _FAMILIAR and len(word) > 4} - ordinary
+    new_names = {word for word in new_names if word.isalpha() and not _is_coined(word, ordinary)}
     return {
         **{trait: {word for word in lower if lower[word] in of} for trait, of in _TRAITS_OF_TAGS.items()},
         **{t.ORDINARY: ordinary, t.COMMON: common, t.FUNCTION: function, t.GENERIC: generic},
         t.GIVEN: local_given | own["names"] | ((given & foreign) - ordinary),
         t.SURNAME: local_surnames | ((surnames & foreign) - ordinary) | (_names(("en",), "last") - common),
-        t.PROPER: (capitalised | acronyms) - ordinary,
+        t.PROPER: (capitalised | acronyms | new_names) - ordinary,
         t.ALSO_PROPER: spelled_capital & ordinary,
         **{t.NAME: names, t.PLACE: places, t.PEOPLE: people},
     }
@@ -222,7 +229,7 @@ def _spelling_dictionary() -> tuple[set[str], set[str], set[str]]:
     lower, capital, capitals = (
         {word.lower() for word in words if test(word)} for test in (str.islower, str.istitle, str.isupper)
     )
-    return lower - capitals, capital, capitals
+    return lower, capital, capitals
 
 
 def _stems(word: str) -> Iterator[str]:
@@ -239,6 +246,15 @@ def _stems(word: str) -> Iterator[str]:
     ):
         if british in word[2:]:
             yield word.replace(british, american)
+
+
+def _is_coined(word: str, ordinary: set[str]) -> bool:
+    """Whether it is made of ordinary words, as "unsubscribe", "leaderboard", "sittin" and "hasnt" are."""
+    prefixed = re.fullmatch("(?:un|in|de|re|pro|sub|non|pre|off|nano|anti)(.{4,})", word)
+    ended = re.fullmatch("(.{3,}?)i?(?:er|ers|est|ive|able|nt|re|ve)", word)
+    stems = [word + "g", prefixed and prefixed[1], ended and ended[1], ended and ended[1] + "y"]
+    halves = ((word[:cut], word[cut:]) for cut in range(4, len(word) - 3))
+    return not ordinary.isdisjoint(stems) or any(map(ordinary.issuperset, halves))
 
 
 def _is_people(word: str, tags: dict[str, str], ordinary: set[str]) -> bool:
@@ -290,6 +306,13 @@ def _places(language: str) -> tuple[set[str], set[str]]:
 def _place_names(names: Iterable[str]) -> set[str]:
     plain = {" ".join(re.findall(r"[\w']+", fold(name))) for name in names if len(name) > 2 or name == "UK"}
     return _with_plain_forms(plain - {""})
+
+
+def _currencies() -> set[str]:
+    from babel import Locale
+    from babel.numbers import get_territory_currencies
+
+    return {code.lower() for place in Locale("en").territories for code in get_territory_currencies(place)}
 
 
 def _months(language: str) -> set[str]:

@@ -33,7 +33,7 @@ def dates(stream: Stream) -> None:
     first, last, _ = _dates_with_month(stream)
     stream.mark("dates", first, last)
     number = stream.having(t.DIGITS)
-    on = number.previous.is_("temporal") & ~number.next.is_("of")
+    on = number.previous.is_("temporal") & ~number.next.is_("of measure") & number.next.lacks(t.NOUN)
     stream.mark("dates", number[number.has(t.DATE) | (number.has(t.DAY_OF_MONTH) & on)])
     # "23. 10. 1991"
     year = number[number.has(t.YEAR)]
@@ -48,7 +48,9 @@ def years(stream: Stream) -> None:
     year = stream.having(t.DIGITS)
     year = year[year.has(t.YEAR)]
     counts = year.next.has(t.NOUN) & ~year.previous.is_("temporal article the")
-    stream.mark("dates", year[~counts & ~year.previous.is_("amount")])
+    year = year[~counts & ~year.previous.is_("amount")]
+    season = year.before("of hyphen")
+    stream.mark("dates", year.or_else(season.is_("part_of_year"), season), year)
     first = stream.having(t.NUMBER_WORD)
     first = first[first.is_("century") & first.previous.is_("temporal")]
     last = spelled_end(first)
@@ -145,7 +147,7 @@ def _dates_with_month(stream: Stream) -> tuple[Cursor, Cursor, Bools]:
     units = after.after("hyphen")
     after = after.or_else(after.has(t.NUMBER_WORD) & units.is_("ordinal"), units)
     spelled_day = after.is_("ordinal") | (after.has(t.NUMBER_WORD) & ~after.is_("century"))
-    day_after = (after.has(t.DAY) | spelled_day) & ~day_before
+    day_after = (after.has(t.DAY | t.DAY_OF_MONTH) | spelled_day) & ~day_before
     last = month.or_else(day_after, after)
 
     year = last.after("comma hyphen slash full_stop of_word apostrophe", 2)

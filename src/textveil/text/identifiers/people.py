@@ -96,7 +96,10 @@ def _in_signature(stream: Stream) -> Cursor:
     ).next
     set_apart = word.previous.has(t.BREAK) | word.previous.is_("comma dash")
     alone = word.forward(lambda token: token.has(t.LETTERS, but=t.FUNCTION), 2).next.has(t.EDGE)
-    return word[set_apart & alone & (_could_be_name(word) | word.has(t.GIVEN)) & ~word.is_("everyone")]
+    signs = set_apart & alone & (_could_be_name(word) | word.has(t.GIVEN)) & ~word.is_("everyone")
+    # "- Penny", at the very end
+    given = stream.having(t.GIVEN)
+    return word[signs] | given[given.previous.is_("dash") & given.next.has(t.END) & given.lacks(t.FUNCTION)]
 
 
 def _in_field(stream: Stream) -> Cursor:
@@ -199,7 +202,9 @@ def _goes_on(word: Cursor) -> Bools:
     hyphen = word.is_("hyphen") & word.has(t.GLUED) & after.has(t.GLUED)
     particles = word.is_("particle") & after.is_("particle") & after.next.has(t.CAPITAL | t.NAME)
     link = ((dot | hyphen | word.is_("particle")) & leads_on) | particles | _inverts(word)
-    return (part | initial | link) & _is_open(word)
+    # "Henry VIII" and "Jo Bloggs Jr"
+    suffix = word.is_("name_suffix") & word.has(t.UPPER)
+    return (part | initial | link | suffix) & _is_open(word)
 
 
 def _goes_back(word: Cursor) -> Bools:

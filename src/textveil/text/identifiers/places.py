@@ -86,7 +86,7 @@ def _mark_around(kind: str, head: Cursor) -> None:
     leads = (last.at > capital.at) & (capital.next.is_("of") | last.lacks(t.COMMON))
     # "Maria Park" is a person.
     person = capital.has(t.SURNAME) & capital.previous.has(t.GIVEN) & (last.at == capital.at)
-    named = ((first.at < capital.at) | leads) & ~first.is_("ward") & ~person
+    named = ((first.at < capital.at) | leads) & ~(first.is_("ward") & (first.at == capital.at - 1)) & ~person
     head.stream.mark(kind, first[named], last[named])
 
     # "st mary's hospital" and "leeds infirmary"

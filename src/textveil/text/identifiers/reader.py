@@ -38,7 +38,7 @@ _NUMBERS = re.compile(
     rf"|{_DAY}[-/]{_YEAR}|{_YEAR}[-/](?:{_YEAR}|[0-9]{{2}})"
     r"|[0-3]?[0-9]-?(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*[0-9]+)"
     r"(?:t[0-9]{2}z?| [0-9]{2})?)"
-    rf"|(?P<day_of_month>{_DAY}/{_DAY})"
+    rf"|(?P<day_of_month>{_DAY}[-/]{_DAY})"
     r"|(?P<age>[0-9]{1,3}(?:yo[mf]?|yrs?))|(?P<outward>[a-z]{1,2}[0-9][0-9a-z]?)|(?P<inward>[0-9][a-z][a-z0-9])"
     r"|(?P<postcode>[a-z]{1,2}[0-9][0-9a-z]?[0-9][a-z]{2}|(?:[a-z][0-9]){3})"
 )
@@ -58,7 +58,7 @@ MEDICAL_FORM = (
     r"|centesis|cytes?|phobia|rrho?ea|pnea|penia|trophy|cillin|mycin|cycline|floxacin|statin|azole|azepam"
     r"|oxetine|olol|opril|sartan|taxel|platin|rubicin|pedis|ptysis|phagia|kinesia|lepsy|dipine|[iu]mab|tinib"
     r"|codone|[io]sone|ovir|caine|profen|pentin|zepine|apine|pram|triptyline|glutide|gliptin|flozin|xaban"
-    r"|thiazide|semide|traline|thyroxine|[tm]erol|ology)"
+    r"|thiazide|semide|traline|thyroxine|[tm]erol|[^t]ology|(?:derma|hema|haema|hepa|rheuma|neona)tology)"
     r"|(?:cardio|gastro|neuro|hepat|nephr|osteo|onco|ha?emat|carcino|immuno|dermat|arthr|thromb|hyperten"
     r"|hypothy|hyperthy|hypogly|hypergly|bronch|myel|lymph)[a-z]{3,}"
 )
