@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from textveil.plumbing.arrays import Bools, positions
+from textveil.text.identifiers import kinds_of_tokens
 from textveil.text.lexicon.word_lists import english_tags, word_lists
-from textveil.text.masks import find_masks
 from textveil.text.tokens import Tokens, fold, for_each_distinct
 
 _SUFFIX_TAGS = (
@@ -34,7 +34,7 @@ def entities(tokens: Tokens, language: str) -> Bools:
         folded = [fold(token) for token in distinct]
         proper_nouns = word_lists(language).proper_nouns
         proper = pl.Series([word != "i" and word in proper_nouns for word in folded], dtype=pl.Boolean)
-        masks = find_masks(distinct, folded, ("names", "places", "addresses", "urls"), language)
+        masks = kinds_of_tokens(distinct, ("names", "places", "-long-numbers"), language)
         return masks.is_not_null() | (proper & distinct.str.contains(r"^\p{Lu}"))
 
     found: Bools = for_each_distinct(tokens.flat, listed).to_numpy()
