@@ -7,7 +7,8 @@ import pytest
 from small import tiny_lexicon
 
 import textveil
-from textveil.auditing.measures import MEASURES
+from textveil.auditing.auditor import PARTS
+from textveil.auditing.threat import ATTACKS
 from textveil.explanation import measured
 
 
@@ -39,7 +40,7 @@ def test_a_real_audit_stands_beside_its_receipt(cli, files, tmp_path):
 
 
 def test_every_measure_of_the_audit_is_known_not_to_be_an_attack():
-    assert set(MEASURES) <= measured._MEASURES
+    assert set(PARTS) - set(ATTACKS) <= measured._MEASURES
 
 
 def test_the_audit_of_another_mechanism_is_refused(files, saved):

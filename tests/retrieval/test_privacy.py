@@ -218,3 +218,10 @@ def test_a_receipt_speaks_of_queries_and_leaves_a_mechanisms_own_words_alone(doc
 
     promise = textveil.search("cat", docs, mechanism=Noted(), epsilon=2, vectors=small).receipt.guarantee
     assert "any other query" in promise.neighbours and Noted.caution in promise.notes
+
+
+def test_a_broader_word_is_expanded_like_the_plain_one_and_a_tag_is_not(small):
+    [marked], [plain] = (
+        expand([[draw]], 3, small) for draw in ("[NAME 1] ___ {disease} river", "disease river")
+    )
+    assert marked[1:] == plain[1:] and len(marked[1].split()) == 2

@@ -10,7 +10,7 @@ import warnings
 from contextlib import suppress
 from pathlib import Path
 
-from textveil.comparison.grid import Setting
+from textveil.comparison.grid import REDACT, Setting
 from textveil.comparison.trial import Cell
 from textveil.errors import TextveilError, TextveilWarning
 from textveil.mechanisms.registry import is_built_in
@@ -19,7 +19,8 @@ from textveil.plumbing.atomic import write_text
 from textveil.plumbing.models import weights_sha256
 from textveil.version import __version__
 
-FORMAT = 1
+# Format 2 added the false words and the meaning kept.
+FORMAT = 2
 _KEPT_SECONDS = 30 * 24 * 3600
 
 
@@ -27,7 +28,7 @@ class Cells:
     """`place` is a folder, True for one of the user's own, or False to save nothing."""
 
     def __init__(self, place: Path | bool, *context: object) -> None:
-        self._context = cache.digest(__version__, *context)
+        self._context = cache.digest(__version__, FORMAT, *context)
         self._folder = cache.state_path() / "comparisons" if place is True else place or None
         self._chosen = place is not True
         if self._folder:
@@ -75,7 +76,7 @@ class Cells:
         if setting:
             mechanism = setting.entrant.mechanism
             # The code of a user's own mechanism can change while its name and parameters do not.
-            if not is_built_in(mechanism):
+            if not is_built_in(mechanism) and mechanism is not REDACT:
                 return None
             weights = mechanism.language_model and weights_sha256(mechanism.language_model)
             identity = (mechanism, weights, setting.entrant.allocate, setting.native)

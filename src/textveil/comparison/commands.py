@@ -7,7 +7,9 @@ from pathlib import Path
 
 from textveil.comparison.grid import Setting
 from textveil.comparison.sample import Source
+from textveil.mechanisms.registry import is_built_in
 from textveil.plumbing.command_lines import command, flags, free_path, path_word
+from textveil.tables.formats import FORMATS
 
 
 @dataclass(frozen=True, repr=False)
@@ -27,6 +29,7 @@ class Commands:
 
     source: Source
     shared: dict[str, object]
+    reading: dict[str, object]
     usable: bool
 
     def privatize(self, setting: Setting) -> str | None:
@@ -42,16 +45,52 @@ class Commands:
         }
         if entrant.mechanism.language_model and entrant.allocate == "even":
             chosen |= {"vectors": None, "encode_words": None}
-        return self.line(chosen, f"{entrant.name} {chosen['allocate'] or ''} {setting.native or 0:.3g}")
+        if entrant.mechanism.reads == "text":
+            chosen["vocabulary"] = None
+        return self.release(chosen, _title(setting))
 
-    def line(self, chosen: dict[str, object], title: str) -> str:
-        """The output is named by `title`, so that the commands of two settings write two files."""
-        source, names = self.source, [column.name for column in self.source.texts]
-        path = source.path or Path("YOUR_FILE.csv")
-        suffix = path.suffix if path.suffix[1:].lower() == source.format else f".{source.format}"
-        tag = "_".join(re.findall(r"[A-Za-z0-9]+(?:[.-][A-Za-z0-9]+)*", title))[:60]
-        output = free_path(path.with_name(f"{path.stem}.private.{tag}{suffix}"), suffix)
+    def release(self, chosen: dict[str, object], title: str) -> str:
+        given = self._columns | chosen | {"drop": self.source.dropped} | self.shared | self.reading | chosen
+        files = [path_word(self._path), "-o", path_word(self._output(title)), "--no-replace"]
+        return command("privatize", *files, *flags(given))
+
+    def audit(self, setting: Setting, asked: dict[str, object]) -> str:
+        """Of the file that `privatize` writes for that setting."""
+        again = {name: self.shared[name] for name in ("vectors", "vocabulary", "hide", "mask_model")}
+        if not is_built_in(setting.entrant.mechanism):
+            again["mechanism"] = setting.entrant.reference
+        files = map(path_word, (self._path, self._output(_title(setting))))
+        return command("audit", *files, *flags(asked | self._first_column | again | self.reading))
+
+    def summarize(self, epsilon: float, label: str | None) -> str:
+        output = free_path(self._path.with_name(f"{self._path.stem}.summary.json"), ".json")
+        given = {"epsilon": epsilon, "label": label} | self._first_column | self.reading
+        given |= {name: self.shared[name] for name in ("language", "hide")}
+        return command("summarize", path_word(self._path), "-o", path_word(output), *flags(given))
+
+    @property
+    def _path(self) -> Path:
+        return self.source.path or Path("YOUR_FILE.csv")
+
+    @property
+    def _columns(self) -> dict[str, object]:
         # A lone column may have no header, and its name would then be a private text.
-        columns = {"column": [] if names == ["text"] or source.lone else names}
-        given = columns | chosen | {"drop": source.dropped} | self.shared | chosen
-        return command("privatize", path_word(path), "-o", path_word(output), *flags(given))
+        names = [column.name for column in self.source.texts]
+        return {"column": [] if names == ["text"] or self.source.lone else names}
+
+    @property
+    def _first_column(self) -> dict[str, object]:
+        return {"column": self._columns["column"] and self.source.texts[0].name}
+
+    def _output(self, title: str) -> Path:
+        """Named by `title`, so that the commands of two settings write two files."""
+        path, format = self._path, self.source.format if self.source.format in FORMATS else "jsonl"
+        suffix = path.suffix if path.suffix[1:].lower() == format else f".{format}"
+        tag = "_".join(re.findall(r"[A-Za-z0-9]+(?:[.-][A-Za-z0-9]+)*", title))[:60]
+        return free_path(path.with_name(f"{path.stem}.private.{tag}{suffix}"), suffix)
+
+
+def _title(setting: Setting) -> str:
+    entrant = setting.entrant
+    epsilon = f"{setting.native:.4g}" if setting.native else ""
+    return f"{entrant.name} {entrant.allocate * (entrant.allocate != 'even')} {epsilon}"

@@ -5,17 +5,17 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from textveil.comparison import calibration
 from textveil.errors import TextveilError
-from textveil.mechanisms.base import Mechanism
+from textveil.mechanisms.base import Mechanism, Reads
 from textveil.mechanisms.registry import BUILT_IN, MECHANISMS, by_name, is_built_in
 from textveil.plumbing.checks import typed_value
 from textveil.plumbing.progress import progress
 from textveil.text.lexicon.lexicon import Lexicon
 
-DEFAULT_MECHANISMS = ("crowd", "santext", "diffractor", "custext")
+DEFAULT_MECHANISMS = ("crowd", "santext", "diffractor", "custext", "generalize", "redact")
 # A flatter prior also moves the common words that give a writer away.
 FOR_AUTHORSHIP = "crowd:alpha=0.4"
 DEFAULT_EPSILONS = (4.0, 7.0, 10.0, 13.0, 16.0)
@@ -25,9 +25,25 @@ _SURVIVALS = (0.03, 0.2, 0.5, 0.85)
 _NEAR_IN_LOG_ODDS = 0.9
 # And a language model at these multiples of the ε at which it starts to keep meaning.
 _MODEL_LADDER = (0.5, 0.8, 2.0)
+_ABOVE_LEAST = (0, 1, 3)
 
 Origin = Literal["equal", "native", "sweep"]
 Named = str | Mechanism | Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class Redact(Mechanism):
+    """The masks alone, to show what the noise adds. It has no guarantee, so `privatize` does not offer it."""
+
+    name: ClassVar[str] = "redact"
+    reads: ClassVar[Reads] = "text"
+
+    @property
+    def takes_epsilon(self) -> bool:
+        return False
+
+
+REDACT = Redact()
 
 
 @dataclass(frozen=True)
@@ -75,13 +91,17 @@ def entrants(mechanisms: Iterable[Named], allocations: Sequence[str]) -> list[En
         for one in _GROUPS.get(item.lower(), [item]) if isinstance(item, str) else [item]:
             for allocate in allocations:
                 entrant = _entrant(one, allocate)
-                if found.setdefault((entrant.name, allocate), entrant).mechanism != entrant.mechanism:
+                if found.setdefault((entrant.name, entrant.allocate), entrant).mechanism != entrant.mechanism:
                     raise TextveilError(f"Two mechanisms are called {entrant.name}. Give each its own name.")
     return list(found.values())
 
 
 def _entrant(item: Named, allocate: str) -> Entrant:
     named, given = _parsed(item) if isinstance(item, str) else (item, {})
+    if isinstance(named, str) and named.strip().lower() == REDACT.name:
+        if given:
+            raise TextveilError("redact has no parameters. Choose what it hides with --mask.")
+        return Entrant(REDACT.name, REDACT, {}, "even", None)
     mechanism = by_name(named, given, allocate)
     parameters, name, reference = mechanism.parameters(), mechanism.name, None
     if is_built_in(mechanism):
@@ -130,6 +150,8 @@ class Grid:
             return []
         if not mechanism.takes_epsilon:
             return [Setting(entrant, "native", None, None, None)]
+        if least := mechanism.least_epsilon(self._lexicon):
+            return self._from_least(entrant, epsilons, least)
         if self._native:
             chosen = [self._at(entrant, "native", epsilon) for epsilon in epsilons]
         elif self._bound(entrant, 1.0) is not None:
@@ -145,10 +167,28 @@ class Grid:
             chosen += [self._at(entrant, "sweep", native) for native in natives]
         return chosen
 
+    def _from_least(self, entrant: Entrant, epsilons: Sequence[float], least: float) -> list[Setting]:
+        """For a mechanism that refuses a small ε, and goes from blanks to whole texts within a few more."""
+        if entrant.allocate != "even":
+            self.notes.append(
+                f"{entrant.name} has no guarantee under {entrant.allocate}, so it was left out."
+            )
+            return []
+        usable = [epsilon for epsilon in epsilons if epsilon >= least]
+        if len(usable) < len(epsilons):
+            self.notes.append(f"{entrant.name} needs an ε of {least:g} or more, so it has no run below that.")
+        chosen = (
+            [self._at(entrant, "native", e) for e in usable]
+            if self._native
+            else [*self._equal(entrant, usable)]
+        )
+        steps = {math.ceil(least) + step for step in _ABOVE_LEAST if self._sweep} - set(usable)
+        return chosen + [self._at(entrant, "sweep", float(native)) for native in steps]
+
     def _equal(self, entrant: Entrant, targets: Sequence[float]) -> Iterator[Setting]:
         for target in targets:
             if self._word_by_word(entrant):
-                found = calibration.native_for(entrant.mechanism, self._lexicon, target)
+                found = calibration.native_for(entrant.mechanism, self._own(entrant.mechanism), target)
                 native, exact = found or (None, False)
             else:
                 native, exact = calibration.solve(lambda at: self._bound(entrant, at) or 0, target), False
@@ -163,8 +203,11 @@ class Grid:
         bound = self._bound(entrant, native)
         loss = None if bound is None else calibration.Loss(bound, False)
         if self._word_by_word(entrant):
-            loss = calibration.true_epsilon(entrant.mechanism, self._lexicon, native)
+            loss = calibration.true_epsilon(entrant.mechanism, self._own(entrant.mechanism), native)
         return Setting(entrant, origin, native, loss, bound)
+
+    def _own(self, mechanism: Mechanism) -> Lexicon:
+        return mechanism.own_lexicon(self._lexicon)
 
     def _word_by_word(self, entrant: Entrant) -> bool:
         return entrant.allocate == "even" and entrant.mechanism.reads == "word"
@@ -172,9 +215,9 @@ class Grid:
     def _bound(self, entrant: Entrant, native: float) -> float | None:
         mechanism = entrant.mechanism
         if entrant.allocate != "even":
-            total = mechanism.split_guarantee(self._lexicon, native * self._words).epsilon
+            total = mechanism.split_guarantee(self._own(mechanism), native * self._words).epsilon
             return None if total is None else total / self._words
-        bound, cap = mechanism.guarantee(self._lexicon, native).epsilon, mechanism.draws_per_text
+        bound, cap = mechanism.guarantee(self._own(mechanism), native).epsilon, mechanism.draws_per_text
         return bound * cap / self._words if bound is not None and cap else bound
 
     def _swept(self, mechanism: Mechanism, taken: list[float]) -> list[float]:
@@ -182,13 +225,17 @@ class Grid:
         if mechanism.reads == "text":
             ladder = _MODEL_LADDER if mechanism.language_model else ()
             return sorted({mechanism.epsilon_worth_spending * step for step in ladder} - set(taken))
-        covered = [_log_odds(calibration.survival(mechanism, self._lexicon, native)) for native in taken]
+        covered = [
+            _log_odds(calibration.survival(mechanism, self._own(mechanism), native)) for native in taken
+        ]
         wanted = [
             share
             for share in _SURVIVALS
             if all(abs(_log_odds(share) - known) > _NEAR_IN_LOG_ODDS for known in covered)
         ]
-        natives = {calibration.native_for_survival(mechanism, self._lexicon, share) for share in wanted}
+        natives = {
+            calibration.native_for_survival(mechanism, self._own(mechanism), share) for share in wanted
+        }
         return sorted(native for native in natives if native and native not in taken)
 
 

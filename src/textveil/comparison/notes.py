@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from textveil.auditing.outcome import Summary
-from textveil.comparison.grid import Setting
+from textveil.comparison.grid import REDACT, Setting
 from textveil.comparison.sample import Sample
 from textveil.comparison.summary import Run
+from textveil.text.masks import checked_masks
+from textveil.text.wordnet import installed_wordnet
 
 _FEW_ROWS = 100
 
@@ -33,13 +35,26 @@ def notes_on(
     if keeps_words:
         yield "Kept words are exposed. Each ε covers only the other words."
     mechanisms = {setting.entrant.name: setting.entrant.mechanism for setting in settings}
-    if names := [name for name, one in mechanisms.items() if one.reads == "text" or not one.takes_epsilon]:
+    if names := [
+        name
+        for name, one in mechanisms.items()
+        if one is not REDACT and (one.reads == "text" or not one.takes_epsilon)
+    ]:
         yield f"The attacks know no channel for {' or '.join(names)}, so the risk there is understated more."
     if names := list(dict.fromkeys(setting.entrant.name for setting in settings if setting.claimed)):
         yield f"The ε of {' and '.join(names)} rests on its own code's claim. `textveil verify` tests that."
 
 
-def notes_on_runs(runs: Sequence[Run]) -> Iterator[str]:
+def notes_on_runs(runs: Sequence[Run], redacted: Sequence[str], language: str) -> Iterator[str]:
+    if any(run["mechanism"] == REDACT.name for run in runs):
+        kinds = (
+            "every kind of identifier"
+            if tuple(redacted) == checked_masks("all")
+            else ", ".join(redacted) or "nothing"
+        )
+        yield f"redact masks {kinds}, and adds no noise. It has no guarantee, and shows what the noise adds."
+    if language != "en" or not installed_wordnet():
+        yield "Without an English WordNet, synonyms count as false words, and most reversals are missed."
     if unsure := sum(run["beats_guessing"] is False for run in runs):
         yield (
             f"For {unsure} of the {len(runs)} settings, the utility or its interval reaches down to always "

@@ -2,60 +2,117 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from textveil.auditing.outcome import Summary, wilson
+from textveil.auditing.usefulness import usefulness
+from textveil.comparison.audience import Readers
 from textveil.comparison.commands import Commands
-from textveil.comparison.grid import Setting
+from textveil.comparison.grid import REDACT, Setting
 from textveil.comparison.sample import Source
 from textveil.comparison.summary import Run
 from textveil.explanation.reidentification import epsilon_for_leak
 from textveil.plumbing.chances import percent
 
 
+@dataclass(frozen=True)
+class Wishes:
+    """What the user asked of a setting. `audit_flags` are those of an audit that would check it."""
+
+    risks: Sequence[str]
+    max_risk: float | None
+    min_utility: float | None
+    readers: Readers | None
+    audit_flags: dict[str, object]
+
+    def __bool__(self) -> bool:
+        return self.max_risk is not None or self.min_utility is not None or self.readers is not None
+
+    def safe(self, run: Run) -> bool:
+        """A risk must be within its limit by the top of its interval."""
+        within = self.max_risk is None or run["risk_high"] <= self.max_risk
+        return within and (self.readers is None or run["decision"]["share"])
+
+    def met(self, run: Run) -> bool:
+        return self.safe(run) and (self.min_utility is None or run["utility"] >= self.min_utility)
+
+    def merit(self, run: Run) -> tuple[bool, float, float]:
+        """Under a limit on risk the most useful run wins, and otherwise the safest."""
+        if self.max_risk is None and self.readers is None:
+            return not run["gibberish"], -run["risk"], run["utility"]
+        return not run["gibberish"], run["utility"], -run["risk"]
+
+
 def recommend(
-    settings: Sequence[Setting],
-    runs: Sequence[Run],
-    commands: Commands,
-    risks: Sequence[str],
-    max_risk: float | None,
-    min_utility: float | None,
+    settings: Sequence[Setting], runs: Sequence[Run], commands: Commands, wishes: Wishes
 ) -> Summary:
-    """A risk must be within its limit by the top of its interval. Under a risk limit the most useful run
-    wins, and otherwise the safest. A run with an ε of the user's grid goes before one without."""
-
-    def merit(place: int) -> tuple[float, float]:
-        utility, safety = runs[place]["utility"], -runs[place]["risk"]
-        return (safety, utility) if max_risk is None else (utility, safety)
-
-    fit = [
-        place
-        for place, run in enumerate(runs)
-        if (max_risk is None or run["risk_high"] <= max_risk)
-        and (min_utility is None or run["utility"] >= min_utility)
-    ]
-    found: Summary = {"max_risk": max_risk, "min_utility": min_utility}
-    found |= {"run": None, "command": None, "guaranteed_command": None}
+    """A run with a checked ε within the user's grid goes before one without. `redact` is only a yardstick."""
+    offered = [place for place, setting in enumerate(settings) if setting.entrant.mechanism is not REDACT]
+    fit = [place for place in offered if wishes.met(runs[place])]
+    found: Summary = {"max_risk": wishes.max_risk, "min_utility": wishes.min_utility}
+    found["audience"] = wishes.readers and wishes.readers.audience
+    found |= dict.fromkeys(("run", "command", "guaranteed_command", "audit_command", "flaw"))
     if not fit:
-        notes = _why_none(runs, risks, max_risk, min_utility)
-        if list(risks) == ["leak"] and max_risk and not min_utility:
-            found["guaranteed_command"] = _by_guarantee(commands, max_risk, notes)
+        notes = _why_none(settings, runs, offered, wishes)
+        if (
+            list(wishes.risks) == ["leak"]
+            and wishes.max_risk
+            and not wishes.min_utility
+            and not wishes.readers
+        ):
+            found["guaranteed_command"] = _by_guarantee(commands, wishes.max_risk, notes)
+        elif wishes.readers and wishes.readers.audience == "public":
+            found["guaranteed_command"] = _by_summary(commands, wishes.readers, notes)
         return found | {"notes": notes}
+
+    def merit(place: int) -> tuple[bool, float, float]:
+        return wishes.merit(runs[place])
+
     largest = max((s.loss.epsilon for s in settings if s.loss and s.origin != "sweep"), default=0)
-    bounded = [place for place in fit if (loss := settings[place].loss) and loss.epsilon <= largest]
+    checked = [place for place in fit if not settings[place].claimed]
+    bounded = [place for place in checked if (loss := settings[place].loss) and loss.epsilon <= largest]
     best, overall = max(bounded or fit, key=merit), max(fit, key=merit)
-    notes = _cautions(settings[best], runs[best], risks, commands.source)
+    notes = _cautions(settings[best], runs[best], wishes.risks, commands.source)
     if merit(overall) > merit(best):
-        other, loss = runs[overall], settings[overall].loss
-        figures = f"utility {other['utility']:.3f}, risk {percent(other['risk'])}"
+        notes.append(_passed_over(settings[overall], runs[overall]))
+    if wishes.readers and runs[best]["command"]:
         notes.append(
-            f"{settings[overall]} measured better ({figures}), "
-            + (f"but its true ε a word is {loss.epsilon:,.0f}." if loss else "but it has no pure guarantee.")
+            "This was decided on a sample, with the quicker attacks. Audit the release before you share it."
         )
-    return found | {"run": best, "command": runs[best]["command"], "notes": notes}
+        found["audit_command"] = commands.audit(settings[best], wishes.audit_flags)
+    return found | {
+        "run": best,
+        "command": runs[best]["command"],
+        "flaw": _flaw(settings[best], runs[best]),
+        "notes": notes,
+    }
+
+
+def _flaw(setting: Setting, run: Run) -> str | None:
+    """Why the winner should not be called the best."""
+    if run["gibberish"]:
+        return "its texts are gibberish"
+    if run["beats_guessing"] is False:
+        return "it is not shown to beat always guessing the commonest label"
+    return "its ε is its own code's claim, which nothing has checked" if setting.claimed else None
+
+
+def _passed_over(setting: Setting, run: Run) -> str:
+    if setting.loss is None:
+        lack = "it has no pure guarantee"
+    elif setting.claimed:
+        lack = "its ε is its own code's claim"
+    else:
+        lack = f"its true ε a word is {setting.loss.epsilon:,.0f}"
+    return (
+        f"{setting} measured better (utility {run['utility']:.3f}, risk {percent(run['risk'])}), but {lack}."
+    )
 
 
 def _cautions(setting: Setting, run: Run, risks: Sequence[str], source: Source) -> list[str]:
-    notes = []
+    notes = [
+        usefulness({name: {"mean": run[name]} for name in ("meaning", "false_words", "reversals")}).finding
+    ]
     if not setting.loss or not setting.bound:
         notes.append("This setting has no pure guarantee. Only the measured risk speaks for it.")
     elif setting.reads_text:
@@ -79,21 +136,32 @@ def _cautions(setting: Setting, run: Run, risks: Sequence[str], source: Source) 
         notes.append("The label is also the attacked column, and the release copies it in the clear.")
     if source.dropped:
         # Of a table in memory, only the named columns were read.
-        private = ", or that look private." if source.path else "."
+        private = ", or that could identify someone." if source.path else "."
         notes.append("The command drops the columns that were attacked" + private)
     return notes
 
 
 def _why_none(
-    runs: Sequence[Run], risks: Sequence[str], max_risk: float | None, utility: float | None
+    settings: Sequence[Setting], runs: Sequence[Run], offered: list[int], wishes: Wishes
 ) -> list[str]:
     notes = []
-    safe = [run for run in runs if max_risk is None or run["risk_high"] <= max_risk]
-    if safe:
-        within = " within that risk" * (max_risk is not None)
-        highest = max(run["utility"] for run in safe)
-        return [f"The highest utility{within} was {highest:.3f}, short of {utility:g}."]
-    assert max_risk is not None
+    if len(offered) < len(runs) and any(map(wishes.met, runs)):
+        notes.append("redact would qualify, but it has no guarantee, so it is never recommended.")
+    if not offered:
+        return [*notes, "Add a mechanism to compare it with."]
+    if safe := [runs[place]["utility"] for place in offered if wishes.safe(runs[place])]:
+        within = " within that risk" * (wishes.max_risk is not None or wishes.readers is not None)
+        return [*notes, f"The highest utility{within} was {max(safe):.3f}, short of {wishes.min_utility:g}."]
+    passing = [runs[place] for place in offered if wishes.readers is None or runs[place]["decision"]["share"]]
+    if passing:
+        assert wishes.max_risk is not None
+        return [*notes, *_too_risky(passing, wishes.risks, wishes.max_risk)]
+    nearest = min(offered, key=lambda place: (len(runs[place]["decision"]["unmet"]), -runs[place]["utility"]))
+    return [*notes, f"The nearest was {settings[nearest]}. {' '.join(runs[nearest]['decision']['reasons'])}"]
+
+
+def _too_risky(runs: Sequence[Run], risks: Sequence[str], max_risk: float) -> list[str]:
+    notes = []
     safest = min(runs, key=lambda run: run["risk_high"])
     notes.append(
         f"The lowest risk was {percent(safest['risk'])}, "
@@ -127,4 +195,14 @@ def _by_guarantee(commands: Commands, leak: float, notes: list[str]) -> str | No
         "says next to nothing, and the copied columns are not covered."
     )
     chosen = {"text_epsilon": f"{budget:.12g}", "allocate": "preserve", "length": 1}
-    return commands.line(chosen | {"keep": None, "keep_stopwords": None}, "one-word")
+    return commands.release(chosen | {"keep": None, "keep_stopwords": None}, "one-word")
+
+
+def _by_summary(commands: Commands, readers: Readers, notes: list[str]) -> str:
+    notes.append(
+        "Whoever holds a text can usually find its private version. To publish, share what the collection "
+        "says instead: the command below summarises it, and `textveil synthesize` writes new texts from that."
+    )
+    label = commands.source.sides.get("label")
+    named = label.name if label is not None and label.name in commands.source.copied.columns else None
+    return commands.summarize(min(float(readers.threat.limits.epsilon) or 4.0, 4.0), named)

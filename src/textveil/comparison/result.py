@@ -38,7 +38,8 @@ class Comparison:
     def table(self) -> pl.DataFrame:
         """A row a run, with a column for each score, attack and measure."""
         rows = [
-            {key: value for key, value in run.items() if not isinstance(value, dict)}
+            {key: value for key, value in run.items() if key != "decision" and not isinstance(value, dict)}
+            | ({"share": run["decision"]["share"]} if run["decision"] else {})
             | {name: score["mean"] for name, score in run["scores"].items()}
             | {f"clean_trained_{name}": score["mean"] for name, score in run["clean_trained"].items()}
             | {f"attack_{name.replace('-', '_')}": found["success"] for name, found in run["attacks"].items()}

@@ -17,7 +17,7 @@ from textveil.auditing.pairs import parsed_spans
 from textveil.comparison.learning.task import Kind, Task
 from textveil.errors import TextveilError
 from textveil.plumbing.arrays import Ints
-from textveil.release.columns import Screen
+from textveil.release.screening import private_kind
 from textveil.release.texts import as_column
 from textveil.tables import Table, find_column, open_table
 from textveil.tables.table import fold
@@ -42,6 +42,8 @@ class Source:
     notices: Sequence[str] = ()
     lone: bool = False
     """Whether the file has a single column."""
+    copied: pl.DataFrame = field(default_factory=pl.DataFrame)
+    """The other columns of a file, which a release would copy."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -150,7 +152,8 @@ def _from_file(path: Path, columns: Sequence[str], named: dict[str, str], readin
         targets = [name for role, name in found.items() if role != "label"]
         dropped = [name for name in table.columns if name in refused or (name in targets and name != label)]
         sides = {role: cells[name] for role, name in found.items()}
-        return Source(texts, sides, path, table.format, dropped, table.notices, cells.width == 1)
+        copied = cells.drop(*chosen, *dropped)
+        return Source(texts, sides, path, table.format, dropped, table.notices, cells.width == 1, copied)
 
 
 def _likely(names: Sequence[str]) -> Sequence[str]:
@@ -162,13 +165,8 @@ def _likely(names: Sequence[str]) -> Sequence[str]:
 
 def _looks_private(table: Table, cells: pl.Series, texts: list[pl.Series]) -> bool:
     """Whether `privatize` would refuse to copy this column."""
-    screen = Screen(cells.name)
-    try:
-        screen.read(cells, texts)
-        screen.finish()
-    except TextveilError:
-        return True
-    return cells.name in table.hidden_columns
+    unseen = cells.name in table.hidden_columns or cells.name in table.nested_text
+    return unseen or private_kind(cells.name, cells, texts) is not None
 
 
 def _as_cells(values: Any, name: str) -> pl.Series:

@@ -9,6 +9,8 @@ import numpy as np
 from scipy import stats
 
 from textveil.auditing.outcome import Summary
+from textveil.auditing.usefulness import GIBBERISH
+from textveil.comparison import audience
 from textveil.comparison.grid import Setting
 from textveil.comparison.learning.gain import relative_gain
 from textveil.comparison.trial import RISKS, Cell
@@ -95,6 +97,11 @@ class Yardstick:
             "relative_gain_high": gains["high"],
             **found,
             "beats_guessing": None if majority["utility"] is None else lowest > majority["utility"],
+            **cells[0]["truth"],
+            "gibberish": cells[0]["truth"]["meaning"] < GIBBERISH,
+            "decision": audience.over_repeats([cell["decision"] for cell in cells])
+            if "decision" in cells[0]
+            else None,
             "measures": cells[0]["measures"],
         }
 

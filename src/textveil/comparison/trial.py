@@ -5,8 +5,8 @@ out the measures, and the slow attacks that the risk does not rest on.
 """
 
 import warnings
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -15,15 +15,22 @@ import numpy as np
 import polars as pl
 
 from textveil.auditing import recovery
+from textveil.auditing.cautions import share_unchanged
 from textveil.auditing.deniability import DRAWS, observed_survival
+from textveil.auditing.detection import Detectors
 from textveil.auditing.evidence import Evidence
-from textveil.auditing.identifiers import identifiers
+from textveil.auditing.false_words import false_words
+from textveil.auditing.findings import Findings
+from textveil.auditing.identifiers import Span, identifiers
 from textveil.auditing.inference import infer_label
 from textveil.auditing.linkage import POOL, line_up, linkage, text_vectors
 from textveil.auditing.measures import per_text_measures
 from textveil.auditing.membership import membership
-from textveil.auditing.outcome import Outcome, Skipped, Summary
-from textveil.comparison.grid import Setting
+from textveil.auditing.outcome import Outcome, Skipped, Summary, sample_rows
+from textveil.auditing.preparation import Material
+from textveil.auditing.usefulness import meaning_kept
+from textveil.comparison.audience import Readers
+from textveil.comparison.grid import REDACT, Setting
 from textveil.comparison.learning.learners import Learner, learner
 from textveil.comparison.learning.task import Predictor
 from textveil.comparison.sample import Sample
@@ -34,6 +41,7 @@ from textveil.plumbing.arrays import Ints, Vectors
 from textveil.plumbing.models import sentence_vectors
 from textveil.release.settings import Options
 from textveil.release.texts import privatize
+from textveil.text.identifiers import Detector
 from textveil.text.lexicon.lexicon import Lexicon
 
 RISKS = {
@@ -51,7 +59,8 @@ _LINED_UP = {"linkage", "leak", "membership"}
 _RATE = ("success", "low", "high", "baseline", "count")
 # The costly measures read about this many words: as a proxy, and as the utility of texts without a label.
 _PROXY_WORDS, _UTILITY_WORDS = 600, 2000
-_QUICK_POOL, _SPREAD_WORDS = 500, 20
+_QUICK_POOL, _SPREAD_WORDS, _TRUTH_TEXTS = 500, 20, 1000
+_TEXTS_FOR_A_MODEL = 200
 
 Cell = dict[str, Any]
 
@@ -66,6 +75,9 @@ class Method:
     measures: tuple[str, ...]
     model: str | None
     neural: bool
+    redacted: tuple[str, ...]
+    """The kinds that `redact` masks."""
+    readers: Readers | None
 
 
 class Trials:
@@ -77,6 +89,10 @@ class Trials:
         self._clean_models: dict[int, Predictor] = {}
         self._clean_vectors: dict[tuple[int, int], Vectors] = {}
         self._warned = False
+        model = options.get("mask_model")
+        self._material = Material(
+            hide=tuple(options.get("hide", ())), mask_model=str(model) if model else None, device=device
+        )
 
     def run(self, setting: Setting | None, repeat: int) -> Cell:
         """Without a setting, the cell is that of the clean texts."""
@@ -86,7 +102,16 @@ class Trials:
             cell |= self._learn(evidence.releases[0], repeat, clean=setting is None)
         else:
             cell["scores"] = self._similarity(evidence, repeat, _UTILITY_WORDS)
-        cell["attacks"] = self._attacks(evidence, repeat, cell["skipped"])
+        attacks = self._attacks(evidence, repeat, cell["skipped"])
+        cell["attacks"] = _risks(attacks, cell["skipped"])
+        if setting and not repeat:
+            cell["truth"] = self._truth(evidence)
+        if setting and (readers := self._method.readers):
+            unchanged = share_unchanged(evidence)
+            findings = Findings(
+                attacks=attacks, skipped=cell["skipped"], receipt=evidence.receipt, unchanged=unchanged
+            )
+            cell["decision"] = readers.decide(findings)
         if setting and not repeat:
             similarity = self._similarity(evidence, 0, _PROXY_WORDS) if self._sample.task else cell["scores"]
             cell["measures"] = self._measures(evidence) | similarity
@@ -96,12 +121,14 @@ class Trials:
         if setting is None:
             return Evidence(self._originals, self._originals, vectors=self._lexicon)
         mechanism, allocate = setting.entrant.mechanism, setting.entrant.allocate
+        if mechanism is REDACT:
+            return Evidence(self._originals, self._redacted, vectors=self._lexicon)
         options: Any = self._options | {
             "mechanism": mechanism,
             "allocate": allocate,
             "epsilon": setting.native,
         }
-        if mechanism.language_model:
+        if mechanism.language_model or self._material.mask_model:
             options["device"] = self._device
         if allocate != "even" or not mechanism.language_model:
             options["vectors"] = self._lexicon
@@ -110,7 +137,40 @@ class Trials:
             texts, receipt = privatize(self._originals, seed=f"{self._method.seed} {repeat}", **options)
         self._warned = True
         known = None if mechanism.reads == "text" or setting.native is None else mechanism
-        return Evidence(self._originals, texts, receipt, vectors=self._lexicon, mechanism=known)
+        lexicon = mechanism.own_lexicon(self._lexicon)
+        return Evidence(
+            self._originals, texts, receipt, vectors=lexicon, mechanism=known, material=self._material
+        )
+
+    @cached_property
+    def _redacted(self) -> list[str]:
+        hide, model = self._material.hide, self._material.mask_model
+        masks, language = self._method.redacted or "none", self._lexicon.language
+        detector = Detector(masks, language=language, hide=hide, model=model, device=self._device)
+        return detector.redact(pl.Series(self._originals, dtype=pl.String)).to_list()
+
+    @cached_property
+    def _spans(self) -> list[Span] | None:
+        """For a decision, the audit's own: a detector that did no masking may add to them."""
+        if self._method.readers is None:
+            return self._sample.spans
+        detectors = Detectors(
+            language=self._lexicon.language,
+            hide=self._material.hide,
+            masked_by_rules=True,
+            masked_by_model=bool(self._material.mask_model),
+            neural=self._method.neural,
+            sample=_TEXTS_FOR_A_MODEL,
+            device=self._device,
+        )
+        return detectors.find(self._originals, self._originals, self._sample.spans).spans or None
+
+    def _truth(self, evidence: Evidence) -> dict[str, float]:
+        rows = sample_rows(len(evidence), _TRUTH_TEXTS)
+        sides = ([texts[row] for row in rows] for texts in (self._originals, evidence.releases[0]))
+        found = false_words(*sides, language=self._lexicon.language)
+        meaning = meaning_kept(evidence)["mean"]
+        return {"false_words": found.share, "reversals": found.reversal_share, "meaning": meaning}
 
     def _learn(self, texts: Sequence[str], repeat: int, *, clean: bool) -> Cell:
         task, count, seed = self._sample.task, len(self._sample), self._method.seed + repeat
@@ -160,51 +220,30 @@ class Trials:
         return order[: max(int(lengths[order].cumsum().searchsorted(words)) + 1, 5)]
 
     def _attacks(self, evidence: Evidence, repeat: int, skipped: dict[str, str]) -> dict[str, Summary]:
+        """Whole summaries, under the audit's names."""
         wanted = set(self._method.repeated) if repeat else SLOW_ATTACKS
-        found = self._word_attacks(evidence, skipped, "identifiers" in wanted)
-        for name, labels in self._sample.traits.items():
-            if name in wanted:
-                try:
-                    found[name] = infer_label(evidence, labels, curve=False).summary
-                except Skipped as reason:
-                    skipped[name] = str(reason)
-        if wanted & _LINED_UP:
-            try:
-                lineup = line_up(
-                    evidence, pool=POOL if _LINED_UP & set(self._method.repeated) else _QUICK_POOL
-                )
-                found["linkage"] = linked = linkage(evidence, lineup).summary
-                chance = linked["chance"]
-                gains = {
-                    key: max(linked[key] - chance, 0) / (1 - chance) for key in ("success", "low", "high")
-                }
-                found["leak"] = linked | gains | {"baseline": 0.0}
-                found["membership"] = membership(evidence, lineup).summary["tpr_at_1pct_fpr"]
-            except Skipped as reason:
-                skipped |= dict.fromkeys(sorted(_LINED_UP - found.keys()), str(reason))
-        return {name: {key: summary[key] for key in _RATE} for name, summary in found.items()}
-
-    def _word_attacks(self, evidence: Evidence, skipped: dict[str, str], spans: bool) -> dict[str, Summary]:
-        """Each figure is that of the best of the three attackers."""
-        outcomes: list[Outcome] = []
+        outcomes: dict[str, Outcome] = {}
         for attack in (recovery.nearest, recovery.bayes, recovery.learned):
             with suppress(Skipped):
-                outcomes.append(attack(evidence))
-        found: dict[str, Summary] = {}
-        for name, group in (("words", "content"), ("rare-words", "rare")):
-            if rates := [outcome.summary[group] for outcome in outcomes if group in outcome.summary]:
-                found[name] = max(rates, key=lambda rate: rate["success"])
-            else:
-                skipped[name] = f"the texts have no {group} words"
-        if not spans:
-            return found
-        try:
-            best = max(
-                outcomes, key=lambda outcome: outcome.summary.get("content", outcome.summary)["success"]
-            )
-            found["identifiers"] = identifiers(evidence, self._sample.spans, best.recovered).summary
-        except Skipped as reason:
-            skipped["identifiers"] = str(reason)
+                outcomes[attack.__name__] = attack(evidence)
+        found = {name: outcome.summary for name, outcome in outcomes.items()}
+        if "identifiers" in wanted:
+            recovered = recovery.best_guesses(outcomes) if outcomes else None
+            with _skipping(skipped, "identifiers"):
+                found["identifiers"] = identifiers(evidence, self._spans, recovered).summary
+        for name, labels in self._sample.traits.items():
+            if name in wanted:
+                with _skipping(skipped, name):
+                    found[name] = infer_label(evidence, labels, curve=False).summary
+        if self._method.readers and "authorship" in self._method.readers.attacks - self._sample.traits.keys():
+            skipped["authorship"] = "no column was named with --author"
+        if wanted & _LINED_UP:
+            pool = POOL if _LINED_UP & set(self._method.repeated) else _QUICK_POOL
+            with _skipping(skipped, *sorted(_LINED_UP)):
+                lineup = line_up(evidence, pool=pool)
+                found["linkage"] = linkage(evidence, lineup).summary
+                with _skipping(skipped, "membership"):
+                    found["membership"] = membership(evidence, lineup).summary
         return found
 
     def _measures(self, evidence: Evidence) -> dict[str, float]:
@@ -224,10 +263,40 @@ class Trials:
     def _spread(self, evidence: Evidence) -> float:
         """S_w as papers estimate it: the different outputs among T draws, for some words of the texts."""
         knowledge = evidence.knowledge
-        mapped = knowledge.mapper(evidence.truth.tokens)
-        if mapped.kept.all():
+        inputs = evidence.truth.inputs[evidence.truth.inputs < len(evidence.lexicon)]
+        if not len(inputs):
             raise Skipped("no word went through the mechanism")
-        words = np.random.default_rng(0).choice(mapped.words[~mapped.kept], _SPREAD_WORDS).repeat(DRAWS)
+        words = np.random.default_rng(0).choice(inputs, _SPREAD_WORDS).repeat(DRAWS)
         epsilon = np.full(len(words), np.median(knowledge.levels))
-        drawn = perturb(knowledge.mechanism, self._lexicon, words, epsilon, Noise.fresh(len(words), seed=0))
+        drawn = perturb(
+            knowledge.mechanism, evidence.lexicon, words, epsilon, Noise.fresh(len(words), seed=0)
+        )
         return float(np.count_nonzero(np.diff(np.sort(drawn.reshape(-1, DRAWS)))) / _SPREAD_WORDS + 1)
+
+
+@contextmanager
+def _skipping(skipped: dict[str, str], *names: str) -> Iterator[None]:
+    try:
+        yield
+    except Skipped as reason:
+        skipped |= dict.fromkeys(names, str(reason))
+
+
+def _risks(attacks: dict[str, Summary], skipped: dict[str, str]) -> dict[str, Summary]:
+    """The rate behind each of RISKS. Those of words are the best of the attackers'."""
+    found = {name: attacks[name] for name in RISKS if name in attacks}
+    recovering = [attack for name, attack in attacks.items() if name not in RISKS]
+    for name, group in (("words", "content"), ("rare-words", "rare")):
+        if rates := [attack[group] for attack in recovering if group in attack]:
+            found[name] = max(rates, key=lambda rate: rate["success"])
+        else:
+            skipped[name] = f"the texts have no {group} words"
+    if linked := found.get("linkage"):
+        gains = {
+            key: max(linked[key] - linked["chance"], 0) / (1 - linked["chance"])
+            for key in ("success", "low", "high")
+        }
+        found["leak"] = linked | gains | {"baseline": 0.0}
+    if "membership" in found:
+        found["membership"] = found["membership"]["tpr_at_1pct_fpr"]
+    return {name: {key: rate[key] for key in _RATE} for name, rate in found.items()}

@@ -8,13 +8,17 @@ from typing import Any, Literal
 
 import polars as pl
 
+from textveil.auditing.decision import checked_audience
+from textveil.auditing.threat import load_threat
 from textveil.comparison import summary
+from textveil.comparison.audience import Readers
 from textveil.comparison.cells import Cells
 from textveil.comparison.commands import Commands, WordFile
 from textveil.comparison.grid import (
     DEFAULT_EPSILONS,
     DEFAULT_MECHANISMS,
     FOR_AUTHORSHIP,
+    REDACT,
     Grid,
     Named,
     Setting,
@@ -22,17 +26,19 @@ from textveil.comparison.grid import (
 )
 from textveil.comparison.learning.task import Kind
 from textveil.comparison.notes import notes_on, notes_on_runs
-from textveil.comparison.recommendation import recommend
+from textveil.comparison.recommendation import Wishes, recommend
 from textveil.comparison.result import Comparison
-from textveil.comparison.sample import Values, draw_sample, read_source
+from textveil.comparison.sample import Source, Values, draw_sample, read_source
 from textveil.comparison.trial import RISKS, SLOW_ATTACKS, Cell, Method, Trials
 from textveil.core.guarantee import checked_epsilon
 from textveil.errors import TextveilError, TextveilWarning, has_extra, require_extra
+from textveil.mechanisms.base import Mechanism
 from textveil.plumbing.checks import check_choice, check_count, check_number
 from textveil.plumbing.models import choose_device, public_name, weights_sha256
 from textveil.plumbing.progress import announce, progress
 from textveil.release.settings import Options, Settings
 from textveil.text.lexicon.lexicon import Lexicon
+from textveil.text.masks import checked_masks
 from textveil.text.tokens import tokenize
 from textveil.text.wordnet import load_wordnet
 
@@ -81,11 +87,17 @@ def compare(
     sheet: str | None = None,
     header_row: int | None = None,
     quotes: str | None = None,
+    audience: str | None = None,
+    threat: str | PathLike[str] | None = None,
+    vocabulary: str | PathLike[str] | None = None,
+    mask_model: str | PathLike[str] | None = None,
+    hide: Iterable[str] = (),
 ) -> Comparison:
     """Run mechanisms × ε × allocation on a sample of a file, a table or a list, and weigh utility and risk.
 
     Each ε is a true pure ε for one word, unless `native`. `label`, `author`, `attribute` and `spans` name a
-    column, or give one value for each row. The figures are not covered by any guarantee.
+    column, or give one value for each row. The figures are not covered by any guarantee. With an
+    `audience`, it recommends the most useful setting that the audit would pass for it.
 
         found = textveil.compare("reviews.csv", label="stars", max_risk=0.3)
         found.recommendation["command"]
@@ -101,6 +113,7 @@ def compare(
     sides = {"label": label, "author": author, "attribute": attribute, "spans": spans}
     _check_roles(sides, risks, {"task": task, "model": model, "train clean": train == "clean"})
     _check_numbers(max_risk, min_utility, sample, max_words, repeats, seed)
+    readers = _readers(audience, threat)
     check_choice("train", train, ("private", "clean"))
     mechanisms_used = [entrant.mechanism for entrant in listed]
     with_model = any(mechanism.language_model for mechanism in mechanisms_used)
@@ -118,22 +131,43 @@ def compare(
     source = read_source(data, [column] if isinstance(column, str) else list(column), sides, reading)
     for notice in source.notices:
         warnings.warn(notice, TextveilWarning, stacklevel=2)
+    source = readers.without_telling_columns(source) if readers else source
     rows = draw_sample(source, task, sample, max_words)
     options = Options(
         mask=mask if isinstance(mask, str | None) else list(mask), keep_stopwords=keep_stopwords
     )
     options["language"] = language or getattr(vectors, "language", "en")
     options["keep"] = [keep] if isinstance(keep, str) else list(keep)
-    common = Settings(options | Options(epsilon=1, vectors=vectors, encode_words=encode_words))
+    options |= Options(hide=[hide] if isinstance(hide, str) else list(hide), mask_model=mask_model)
+    common = Settings(
+        options | Options(epsilon=1, vectors=vectors, encode_words=encode_words, vocabulary=vocabulary)
+    )
+    _refuse_own_vocabulary(common, source)
     lexicon = common.load_lexicon()
 
     words = len(tokenize(pl.concat(rows.columns)).flat) / len(rows.originals)
     grid = Grid(lexicon, words, native=native, sweep=epsilons is None if sweep is None else sweep)
     settings = grid.settings(listed, targets)
     neural = neural and has_extra("neural")
-    repeated = tuple(sorted(SLOW_ATTACKS.intersection(risks)))
-    method = Method(seed=seed, repeated=repeated, measures=extras, model=model, neural=neural)
-    context = (rows.fingerprint(), lexicon.sha256, common.describe(), method, model and weights_sha256(model))
+    repeated = tuple(sorted(SLOW_ATTACKS & {*risks, *(readers.attacks if readers else ())}))
+    redacted = common.masks if mask is not None else _usual_masks(mechanisms_used)
+    method = Method(
+        seed=seed,
+        repeated=repeated,
+        measures=extras,
+        model=model,
+        neural=neural,
+        redacted=redacted,
+        readers=readers,
+    )
+    context: tuple[object, ...] = (
+        rows.fingerprint(),
+        lexicon.sha256,
+        common.describe(),
+        method,
+        model and weights_sha256(model),
+    )
+    context += (mask is None, common.private_lists())
     store = Cells(cells if isinstance(cells, bool) else Path(cells), *context)
     clean, *found = _run(Trials(rows, lexicon, options, method, device), store, settings, repeats, risks)
 
@@ -151,12 +185,17 @@ def compare(
         "language": common.language != "en" and common.language,
         "mask": mask is not None and (",".join(common.masks) or "none"),
         "keep": keep.path if isinstance(keep, WordFile) else bool(common.keep) and "WORDS_FILE",
+        "hide": hide.path if isinstance(hide, WordFile) else bool(options["hide"]) and "HIDE_FILE",
+        "mask_model": mask_model,
+        "vocabulary": vocabulary,
         "keep_stopwords": keep_stopwords,
     }
-    commands = Commands(source, flags | reading, usable=not isinstance(vectors, Lexicon))
+    commands = Commands(source, flags, reading, usable=not isinstance(vectors, Lexicon))
     for setting, run in zip(settings, runs, strict=True):
         run["command"] = commands.privatize(setting)
-    asked = max_risk is not None or min_utility is not None
+    named = {role: given for role, given in sides.items() if isinstance(given, str)}
+    audit_flags = {"for": readers and readers.audience, "threat": threat, **named}
+    wishes = Wishes(risks, max_risk, min_utility, readers, audit_flags)
     return Comparison(
         input={
             "rows": len(rows),
@@ -180,11 +219,11 @@ def compare(
         runs=runs,
         equal_risk=summary.at_equal_risk(runs, summary.risk_levels(runs, baselines, max_risk)),
         proxies=summary.proxies(runs),
-        recommendation=recommend(settings, runs, commands, risks, max_risk, min_utility) if asked else None,
+        recommendation=recommend(settings, runs, commands, wishes) if wishes else None,
         skipped=clean[0]["skipped"],
         notes=[
             *notes_on(rows, settings, baselines, limited, common.keeps_words),
-            *notes_on_runs(runs),
+            *notes_on_runs(runs, redacted, common.language),
             *grid.notes,
         ],
     )
@@ -215,10 +254,34 @@ def _run(
     return found
 
 
+def _readers(audience: str | None, threat: str | PathLike[str] | None) -> Readers | None:
+    if audience is None:
+        if threat is not None:
+            raise TextveilError("--threat sets the limits of a decision. Name its audience with --for.")
+        return None
+    name = checked_audience(audience)
+    return Readers(name, load_threat(threat or name))
+
+
+def _refuse_own_vocabulary(common: Settings, source: Source) -> None:
+    """The cells get the finished lexicon, so `privatize` cannot make this check."""
+    if common.vocabulary:
+        if source.path:
+            common.vocabulary.refuse_file(source.path)
+        for column in source.texts:
+            common.vocabulary.refuse_texts(column)
+
+
+def _usual_masks(mechanisms: Sequence[Mechanism]) -> tuple[str, ...]:
+    """Those that the others share, so that `redact` differs from them by the noise alone."""
+    usual = {mechanism.default_mask for mechanism in mechanisms if mechanism is not REDACT}
+    return checked_masks(usual.pop() if len(usual) == 1 else "all")
+
+
 def _kind(setting: Setting, lexicon: Lexicon, keeps_words: bool) -> str:
     mechanism, native = setting.entrant.mechanism, setting.native or 1
     promise = mechanism.guarantee if setting.entrant.allocate == "even" else mechanism.split_guarantee
-    kind = promise(lexicon, native).kind
+    kind = promise(mechanism.own_lexicon(lexicon), native).kind
     return "partial" if keeps_words and kind != "none" else kind
 
 

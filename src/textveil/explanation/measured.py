@@ -13,7 +13,8 @@ AUDIT_FORMAT = 1
 _AUC_STEPS = 200
 # An audit also lists these when it skips them. They are not attacks, and say nothing about safety.
 _MEASURES = frozenset(
-    "jaccard bleu rouge rouge1 rouge2 meteor cosine bertscore n_w n_w_observed anonymity".split()  # noqa: SIM905
+    """jaccard bleu rouge rouge1 rouge2 meteor cosine bertscore n_w n_w_observed anonymity meaning false_words
+    training shared_wording nearest_record over_time risk""".split()  # noqa: SIM905
 )
 
 

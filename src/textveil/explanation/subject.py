@@ -48,6 +48,7 @@ class Subject:
     exposed: tuple[str, ...] = ()
     copied: tuple[str, ...] = ()
     """Columns that are published as they are."""
+    masked: bool = False
     any_length: bool = False
     unchecked: bool = False
     """The guarantee is the claim of a user's own mechanism."""
@@ -182,6 +183,7 @@ def from_receipt(receipt: Receipt, releases: int) -> Subject:
         output_sha256=receipt.output.sha256,
         exposed=tuple(map(one_line, promise.exposed)),
         copied=tuple(map(one_line, settings.get("copied", ()))),
+        masked=bool(settings.get("mask")),
         # Receipts of every format say these two in the same words, and in no other way.
         any_length="of any length" in promise.neighbours,
         unchecked=any("user's own mechanism" in note for note in promise.notes),

@@ -117,7 +117,9 @@ def process(subject: Subject, scenario: Scenario, model: Model) -> str:
         )
     if subject.is_text:
         outcome = _WORDS_BECOME.get(str(subject.parameters["mechanism"]), _WORDS_BECOME["crowd"])
-        return f"{collector} keeps {data}. Before sharing it, a program replaces words at random. {outcome}"
+        masks = "hides the identifying details that it can find, and " * subject.masked
+        change = f"Before sharing it, a program {masks}replaces words at random."
+        return f"{collector} keeps {data}. {change} {outcome}"
     if subject.is_collection:
         shared = (
             "A program then makes up new texts from those counts alone, and these are shared. Nobody wrote "

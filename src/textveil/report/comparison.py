@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import cycle, product
 from typing import Any
 
+from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
@@ -11,8 +12,8 @@ from matplotlib.ticker import PercentFormatter
 from textveil.comparison.result import Comparison
 from textveil.comparison.summary import Run, series
 from textveil.report import comparison_summary as summary
-from textveil.report.page import render
-from textveil.report.plots import COLOURS, embed, figure
+from textveil.report.page import render, render_table
+from textveil.report.plots import COLOURS, Label, PointLabels, embed, figure
 
 _SHAPES = (("o", "-"), ("s", "--"), ("^", ":"), ("D", "-."))
 _RISK_LABELS = {
@@ -36,15 +37,21 @@ def comparison_page(found: Comparison) -> str:
         with figure(8.5, 3.6) as drawn:
             _draw_equal_epsilon(drawn, found)
             plots["epsilon"] = embed(drawn, "Utility and risk against the true ε of a word.")
-    return render("comparison.html", found=found, summary=summary, plots=plots)
+    runs = summary.runs_table(found)
+    first, chosen = len(runs.rows) - len(found.runs), summary.recommended(found)
+    for place, row in enumerate(runs.rows[first:]):
+        row[0] = Markup('<a href="#run-{}">{}</a>').format(place, row[0])
+    runs_table = render_table(runs, marked=[] if chosen is None else [first + chosen])
+    return render("comparison.html", found=found, summary=summary, plots=plots, runs_table=runs_table)
 
 
 def draw_frontier(drawn: Figure, found: Comparison) -> None:
-    axes = drawn.subplots()
+    axes, labels = drawn.subplots(), []
     for runs, style in _styled(found):
         risks, utilities = ([run[key] for run in runs] for key in ("risk", "utility"))
         axes.plot(risks, utilities, **style)
         for run in runs:
+            labels.append(Label(_epsilon_label(run), (run["risk"], run["utility"]), style["color"]))
             faint = {"color": style["color"], "alpha": 0.25, "linewidth": 1}
             axes.hlines(run["utility"], run["risk_low"], run["risk_high"], **faint)
             if run["utility_low"] is not None:
@@ -64,6 +71,7 @@ def draw_frontier(drawn: Figure, found: Comparison) -> None:
         if advice["run"] is not None:
             best = found.runs[advice["run"]]
             axes.plot(best["risk"], best["utility"], "k*", markersize=13, label="recommended", zorder=4)
+    PointLabels(axes, labels)
     axes.set(xlabel=_risk_label(found), ylabel=_utility_label(found))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     drawn.legend(loc="outside right upper")
@@ -93,6 +101,12 @@ def _styled(found: Comparison) -> Iterator[tuple[list[Run], dict[str, Any]]]:
     for runs, ((marker, line), colour) in zip(series(found.runs).values(), cycle(product(_SHAPES, COLOURS))):
         style = {"color": colour, "marker": marker, "linestyle": line, "markersize": 4, "linewidth": 1.4}
         yield runs, style | {"label": summary.name_of(runs[0])}
+
+
+def _epsilon_label(run: Run) -> str:
+    if run["epsilon_per_word"] and run["epsilon_per_word"] < 100:
+        return f"{run['epsilon_per_word']:.3g}"
+    return f"({summary.own_epsilon(run)})" if run["native_epsilon"] else ""
 
 
 def _utility_label(found: Comparison) -> str:

@@ -1,9 +1,13 @@
 """A comparison for the terminal, and the sentences and tables that its page shares."""
 
+from collections.abc import Iterator
 from typing import Any
 
+from textveil.auditing.decision import AUDIENCES
 from textveil.comparison.result import Comparison
 from textveil.comparison.summary import Run, series
+from textveil.comparison.trial import RISKS
+from textveil.plumbing.chances import percent, percent_range
 from textveil.report.terminal import Table, bullet, grid, wrap
 
 SCORE_NAMES = {
@@ -25,8 +29,10 @@ MEASURE_NAMES = SCORE_NAMES | {
     "s_w": "S_w",
 }
 LEGEND = (
-    "True ε is the pure ε for one word: ≤ marks a bound, and ~ a mean over the text. Own ε is what privatize "
-    "takes. Gain is the share of utility kept less the share of risk kept. * marks the frontier. "
+    "True ε is the privacy loss for one word, so smaller is more private: ≤ marks a bound, ~ a mean over the "
+    "text, and ? the claim of your own code. Own ε is what privatize takes. False words say something that "
+    "the original did not, and reversals are those that turn a fact around. Gain is the share of utility "
+    "kept less the share of risk kept. * marks the frontier: no other setting is both more useful and safer. "
     "Intervals are 95%."
 )
 
@@ -41,15 +47,23 @@ def summarise(found: Comparison) -> str:
     parts += [f"{title}\n{grid(table)}" for title, table in titled.items() if table.rows]
     if notes := all_notes(found):
         parts.append("\n".join(["Notes:", *map(bullet, notes)]))
-    parts.append(wrap(found.warning))
+    parts += [wrap(found.warning), "--report, --csv and --json give the privatize command of every setting."]
     if advice := found.recommendation:
         lines = [wrap(verdict(found)), *map(bullet, advice["notes"])]
-        if command := advice["command"] or advice["guaranteed_command"]:
-            lines += ["", f"  {command}"]
-        parts.append("\n".join(lines))
+        parts += ["\n".join(lines), "\n".join(f"  {command}" for command in commands(found))]
     else:
-        parts.append("For a ready privatize command, add --max-risk or --min-utility.")
-    return "\n\n".join(parts)
+        parts.append("For a recommendation, add --for, --max-risk or --min-utility.")
+    return "\n\n".join(filter(None, parts))
+
+
+def commands(found: Comparison) -> list[str]:
+    advice = found.recommendation or {}
+    return list(filter(None, map(advice.get, ("command", "audit_command", "guaranteed_command"))))
+
+
+def recommended(found: Comparison) -> int | None:
+    """Its place among the runs."""
+    return found.recommendation["run"] if found.recommendation else None
 
 
 def overview(found: Comparison) -> list[str]:
@@ -72,18 +86,20 @@ def overview(found: Comparison) -> list[str]:
 def verdict(found: Comparison) -> str:
     advice = found.recommendation
     assert advice
-    limits = [f"a risk of at most {100 * advice['max_risk']:g}%"] if advice["max_risk"] is not None else []
-    limits += (
-        [f"a utility of at least {advice['min_utility']:g}"] if advice["min_utility"] is not None else []
-    )
+    limits = [f"a pass for {AUDIENCES[advice['audience']].who}"] if advice["audience"] else []
+    if advice["max_risk"] is not None:
+        limits.append(f"a risk of at most {percent(advice['max_risk'], 4)}")
+    if advice["min_utility"] is not None:
+        limits.append(f"a utility of at least {advice['min_utility']:g}")
     if advice["run"] is None:
         return f"No setting qualifies: none has {' and '.join(limits)}."
     run = found.runs[advice["run"]]
-    at = f" at true ε {true_epsilon(run)}" if run["epsilon_per_word"] else ""
-    return (
-        f"Best with {' and '.join(limits)}: {name_of(run)}{at}, with utility {run['utility']:.3f} and risk "
-        f"{share(run['risk'])} (at most {share(run['risk_high'])})."
+    figures = (
+        f"utility {run['utility']:.3f} and risk {percent(run['risk'])} (at most {percent(run['risk_high'])})"
     )
+    if advice["flaw"]:
+        return f"{title_of(run)} has {' and '.join(limits)}, but {advice['flaw']}. It has {figures}."
+    return f"Best with {' and '.join(limits)}: {title_of(run)}, with {figures}."
 
 
 def all_notes(found: Comparison) -> list[str]:
@@ -94,36 +110,73 @@ def all_notes(found: Comparison) -> list[str]:
 
 
 def runs_table(found: Comparison) -> Table:
+    """The runs follow the baselines, in their order."""
     clean, guessed = found.baselines["clean"], found.baselines["majority"]
 
     def figures(run: Run) -> list[str]:
         utility = (
             "" if run["utility_low"] is None else f"{run['utility_low']:.3f} to {run['utility_high']:.3f}"
         )
-        risk = f"{share(run['risk_low'])} to {share(run['risk_high'])}"
-        return [f"{run['utility']:.3f}", utility, share(run["risk"]), risk]
+        return [
+            f"{run['utility']:.3f}",
+            utility,
+            percent(run["risk"]),
+            percent_range(run["risk_low"], run["risk_high"]),
+        ]
 
-    rows = [["clean text", "", "", *figures(clean), "", ""]]
+    rows = [["clean text", "", "", *figures(clean)]]
     if guessed["utility"] is not None:
-        rows.append(
-            ["majority guess", "", "", f"{guessed['utility']:.3f}", "", share(guessed["risk"]), "", "", ""]
-        )
-    for run in found.runs:
+        rows.append(["majority guess", "", "", f"{guessed['utility']:.3f}", "", percent(guessed["risk"])])
+    for place, run in enumerate(found.runs):
         gain = "" if run["relative_gain"] is None else f"{run['relative_gain']:+.2f}"
+        truth = [percent(run["false_words"]), percent(run["reversals"])]
+        remarks = ", ".join(_remarks(run, place == recommended(found)))
         rows.append(
-            [name_of(run), true_epsilon(run), own_epsilon(run), *figures(run), gain, "*" * run["frontier"]]
+            [
+                name_of(run) + " *" * run["frontier"],
+                true_epsilon(run),
+                own_epsilon(run),
+                *figures(run),
+                *truth,
+                gain,
+                remarks,
+            ]
         )
-    return Table(
-        ["Mechanism", "True ε", "Own ε", "Utility", "Interval", "Risk", "Interval", "Gain", ""], rows
-    )
+    header = [
+        "Mechanism",
+        "True ε",
+        "Own ε",
+        "Utility",
+        "Interval",
+        "Risk",
+        "Interval",
+        "False words",
+        "Reversals",
+        "Gain",
+        "Remarks",
+    ]
+    return Table(header, [row + [""] * (len(header) - len(row)) for row in rows])
+
+
+def _remarks(run: Run, is_recommended: bool) -> Iterator[str]:
+    if is_recommended:
+        yield "recommended"
+    elif run["decision"]:
+        yield "passes" if run["decision"]["share"] else "no pass"
+    if run["gibberish"]:
+        yield "gibberish"
+
+
+def attack_meanings(found: Comparison) -> dict[str, str]:
+    measured = found.baselines["clean"]["attacks"]
+    return {name: RISKS[name] for name in measured if name != "leak" or name in found.settings["risk"]}
 
 
 def attacks_table(found: Comparison) -> Table:
-    clean = found.baselines["clean"]
-    names = [name for name in clean["attacks"] if name != "leak" or name in found.settings["risk"]]
+    clean, names = found.baselines["clean"], list(attack_meanings(found))
 
     def figures(run: Run) -> list[str]:
-        return [share(run["attacks"][name]["success"]) if name in run["attacks"] else "" for name in names]
+        return [percent(run["attacks"][name]["success"]) if name in run["attacks"] else "" for name in names]
 
     rows = [[name_of(run), own_epsilon(run), *figures(run)] for run in found.runs]
     return Table(["Mechanism", "Own ε", *names], [["clean text", "", *figures(clean)], *rows])
@@ -152,7 +205,7 @@ def equal_risk_table(found: Comparison) -> Table:
     for points in series(found.equal_risk).values():
         utility = {point["risk"]: f"{point['utility']:.3f}" for point in points}
         rows.append([name_of(points[0]), *(utility.get(level, "") for level in levels)])
-    return Table(["At a risk of", *map(share, levels)], rows)
+    return Table(["At a risk of", *map(percent, levels)], rows)
 
 
 def proxies_table(found: Comparison) -> Table:
@@ -170,21 +223,21 @@ def name_of(run: Run) -> str:
     return str(run["mechanism"]) if run["allocate"] == "even" else f"{run['mechanism']}, {run['allocate']}"
 
 
+def title_of(run: Run) -> str:
+    if run["epsilon_per_word"]:
+        return f"{name_of(run)} at true ε {true_epsilon(run)}"
+    return name_of(run) + f" at its own ε {own_epsilon(run)}" * bool(run["native_epsilon"])
+
+
 def true_epsilon(run: Run) -> str:
     if run["epsilon_per_word"] is None:
         return "none"
     mark = "~" if run["epsilon_is_mean"] else "" if run["epsilon_is_exact"] else "≤"
-    return mark + _short(run["epsilon_per_word"])
+    return mark + _short(run["epsilon_per_word"]) + "?" * run["epsilon_is_claimed"]
 
 
 def own_epsilon(run: Run) -> str:
     return _short(run["native_epsilon"]) if run["native_epsilon"] else ""
-
-
-def share(value: float) -> str:
-    if value >= 0.9995:
-        return "100%"
-    return f"{100 * value:.2g}%" if 0 < value < 0.001 else f"{value:.1%}"
 
 
 def _short(value: float) -> str:

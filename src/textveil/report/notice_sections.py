@@ -26,6 +26,8 @@ _TRIED = {
     "identifiers": "finding a name, number or address",
     "linkage": "matching a text to an original that one already has",
     "membership": "telling which of two known texts was included",
+    "copies": "finding someone's own phrase, word for word",
+    "rare_words": "finding a rare word that only one person used",
     "authorship": "telling who wrote a text",
     "attribute": "telling a private fact about the writer",
 }

@@ -12,6 +12,7 @@ import polars as pl
 
 from textveil.text.lexicon.geometry import neighbours
 from textveil.text.lexicon.lexicon import Lexicon
+from textveil.text.lexicon.symbols import MARK_CLOSES, MARK_OPENS
 from textveil.text.lexicon.word_lists import word_lists
 from textveil.text.tokens import fold_all, tokenize
 
@@ -32,7 +33,12 @@ def expand(drawn: Sequence[Sequence[str]], count: int, lexicon: Lexicon) -> list
 
     groups = [[draw for draw in draws if draw.strip()] for draws in drawn]
     tokens = tokenize(pl.Series([draw for group in groups for draw in group], dtype=pl.String), released=True)
-    split = iter(np.split(fold_all(tokens.flat).to_numpy(), tokens.lengths.cumsum()))
+    split = iter(
+        np.split(
+            fold_all(tokens.flat).str.strip_chars(MARK_OPENS + MARK_CLOSES).to_numpy(),
+            tokens.lengths.cumsum(),
+        )
+    )
     for group in groups:
         sources = [list(dict.fromkeys(next(split))) for _ in group]
         sources = [list(filter(searchable, words)) or words for words in sources]

@@ -24,7 +24,16 @@ _SWEEP_FACTORS, _SWEEP_COUNTS, _MAX_SWEEP = (1 / 3, 1 / 2, 3 / 4, 1, 4 / 3), (1,
 _BUDGETS = ("epsilon", "text_epsilon")
 RECOMMENDED = "--epsilon 10 --length 1 --allocate preserve --send 100 --depth 100"
 RECOMMENDED_EPSILON = 10
-_SHARED_WITH_RECOMMENDED = ("vectors", "encode_words", "language", "mask", "device")
+_SHARED_WITH_RECOMMENDED = (
+    "vectors",
+    "encode_words",
+    "vocabulary",
+    "language",
+    "mask",
+    "mask_model",
+    "hide",
+    "device",
+)
 _NO_EPSILON = (
     f"Choose a budget. For queries we recommend {RECOMMENDED}, and --encode-words if you have the neural "
     "extra. It sends one privatised word and its neighbours. --epsilon 12 alone privatises every word, and "

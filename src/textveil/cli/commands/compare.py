@@ -11,6 +11,7 @@ from textveil.errors import TextveilError
 from textveil.plumbing.progress import announce
 
 FILE = flag_sets.FILE
+_INPUTS = ("keep", "hide", "vectors", "vocabulary", "threat")
 
 
 @click.command(short_help="Compare mechanisms on your own data, and recommend a setting.")
@@ -22,7 +23,7 @@ FILE = flag_sets.FILE
     "--mechanisms",
     metavar="A,B",
     help="Names or FILE.py:NAME, each with any :PARAMETER=VALUE, or words, or all.  "
-    "[default: crowd,santext,diffractor,custext]",
+    "[default: crowd,santext,diffractor,custext,generalize,redact]",
 )
 @click.option("--epsilons", metavar="6,8", help="True pure ε a word.  [default: 4,7,10,13,16]")
 @click.option("--native", is_flag=True, help="Take each ε as the mechanism's paper means it.")
@@ -42,6 +43,13 @@ FILE = flag_sets.FILE
     metavar="[COLUMN]",
     help='Annotated identifiers, by default in column "spans".',
 )
+@click.option(
+    "--for",
+    "audience",
+    type=click.Choice(["internal", "partner", "public"], case_sensitive=False),
+    help="Recommend the most useful setting that the audit passes for this audience.",
+)
+@click.option("--threat", metavar="NAME_OR_FILE", help="With --for, your own limits, as in audit.")
 @click.option("--max-risk", type=PROPORTION, metavar="R", help="Recommend the most useful setting within R.")
 @click.option("--min-utility", type=PROPORTION, metavar="U", help="Recommend the safest setting with U.")
 @click.option(
@@ -77,16 +85,17 @@ def command(source: Path, report: Path | None, csv: Path | None, as_json: bool, 
 
     \b
     textveil compare reviews.csv --label stars --report comparison.html
-    textveil compare reviews.csv --label stars --max-risk 30%
+    textveil compare reviews.csv --label stars --for partner
     """
     from textveil.comparison.commands import WordFile
     from textveil.comparison.workflow import compare
     from textveil.plumbing.atomic import atomic_path, write_text
     from textveil.report.comparison_summary import summarise
     from textveil.tables import write_table
+    from textveil.text.identifiers import read_hide_list
 
     code = re.findall(r"\s*([^,]+?\.py):", flags["mechanisms"] or "")
-    _check_targets([path for path in (report, csv) if path], [source, flags["keep"], flags["vectors"], *code])
+    _check_targets([path for path in (report, csv) if path], [source, *map(flags.get, _INPUTS), *code])
     if flags.pop("no_cells"):
         if flags["cells"]:
             raise TextveilError("Give --cells or --no-cells, not both.")
@@ -94,6 +103,7 @@ def command(source: Path, report: Path | None, csv: Path | None, as_json: bool, 
     if flags["epsilons"] is not None:
         flags["epsilons"] = _numbers(flags["epsilons"])
     flags["keep"] = flags["keep"] and WordFile(flags["keep"], flag_sets.read_word_list(flags["keep"]))
+    flags["hide"] = flags["hide"] and WordFile(flags["hide"], read_hide_list(flags["hide"]))
     flags["neural"] = not flags.pop("no_neural")
     found = compare(source, **{name: value for name, value in flags.items() if value is not None})
     if as_json:

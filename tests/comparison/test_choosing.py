@@ -1,0 +1,157 @@
+"""What a steward reads off a comparison: the truth of each setting, its command, and the recommendation."""
+
+import json
+import shlex
+from pathlib import Path
+
+import polars as pl
+import pytest
+from layout import layout_faults
+
+import textveil
+from textveil.report.comparison import comparison_page
+from textveil.report.comparison_summary import summarise, verdict
+
+pytestmark = pytest.mark.usefixtures("own_folder")
+
+CLAIMS = """
+from dataclasses import dataclass
+from textveil.mechanisms import Guarantee, Mechanism
+
+@dataclass(frozen=True)
+class Copy(Mechanism):
+    shift: int = 1
+
+    def sample(self, lexicon, words, epsilon, noise):
+        return (words + self.shift) % len(lexicon)
+
+    def guarantee(self, lexicon, epsilon):
+        return Guarantee("pure", epsilon)
+
+def shout(text):
+    return text.upper()
+"""
+
+
+def run_printed(cli, line):
+    return cli(*shlex.split(line)[1:], "--json")
+
+
+def test_redact_adds_no_false_word_and_generalize_few_where_crowd_reverses_facts(compare):
+    texts = [f"Mail ann{row}@example.org that the test was good and not very long." for row in range(60)]
+    found = compare(
+        texts, mechanisms="redact,generalize,crowd", epsilons=[6, 13], mask="all", min_utility=0.1
+    )
+    runs = {(run["mechanism"], run["native_epsilon"]): run for run in found.runs}
+    redact, general, crowd = runs["redact", None], runs["generalize", 13], runs["crowd", 6]
+    assert (redact["guarantee"], redact["epsilon_per_word"], redact["command"]) == ("none", None, None)
+    assert redact["false_words"] == redact["reversals"] == redact["attacks"]["identifiers"]["success"] == 0
+    assert general["false_words"] < 0.03 and (general["epsilon_per_word"], general["guarantee"]) == (
+        13,
+        "pure",
+    )
+    assert crowd["false_words"] > 0.2 and 0 < crowd["reversals"] < crowd["false_words"]
+    assert ("generalize", 6) not in runs and any("generalize needs an ε of" in note for note in found.notes)
+    assert {"false_words", "reversals", "command"} <= set(found.table().columns)
+
+
+def test_redact_is_never_recommended(compare):
+    advice = compare(mechanisms="redact,crowd", epsilons=1, min_utility=0.9).recommendation
+    assert advice["run"] is None and "redact would qualify" in advice["notes"][0]
+
+
+def test_no_command_replaces_a_release(command, cli):
+    first, second = (run["command"] for run in json.loads(command("in.csv", "--json").out)["runs"])
+    assert run_printed(cli, first).status == run_printed(cli, second).status == 0
+    made = {path: path.read_bytes() for path in Path().glob("in.private*.csv")}
+    assert len(made) == 2 and run_printed(cli, first).status == 2
+    assert run_printed(cli, json.loads(command("in.csv", "--json").out)["runs"][0]["command"]).status == 0
+    assert all(path.read_bytes() == content for path, content in made.items())
+
+
+@pytest.mark.parametrize(
+    ("options", "flaw"),
+    [
+        ({"epsilons": 0.1}, "its texts are gibberish"),
+        (
+            {"epsilons": 14, "label": [row // 60 ^ row // 2 % 2 for row in range(120)], "repeats": 3},
+            "always guessing",
+        ),
+    ],
+)
+def test_a_worthless_winner_is_not_called_the_best(compare, options, flaw):
+    found = compare(max_risk=1, **options)
+    assert flaw in verdict(found) and "Best" not in verdict(found)
+    assert ("For 1 of the 1 settings" in " ".join(found.notes)) == ("label" in options)
+
+
+def test_a_users_claim_is_called_one_and_its_command_runs(command, cli):
+    Path("mine.py").write_text(CLAIMS)
+    asked = ("in.csv", "--epsilons=14", "--max-risk=1", "--json")
+    found = json.loads(command(*asked, "--mechanisms=mine.py:Copy:shift=0,mine.py:shout").out)
+    assert [run["mechanism"] for run in found["runs"]] == ["mine.py:Copy:shift=0", "mine.py:shout"]
+    assert [run["epsilon_is_claimed"] for run in found["runs"]] == [True, False]
+    assert [run_printed(cli, run["command"]).status for run in found["runs"]] == [0, 0]
+    assert "claim" in found["recommendation"]["flaw"]
+    beside = json.loads(command(*asked, "--epsilons=9", "--mechanisms=mine.py:Copy:shift=0,crowd").out)
+    assert (
+        beside["recommendation"]["run"] == 1 and "own code's claim" in beside["recommendation"]["notes"][-1]
+    )
+    assert "also an input" in command("in.csv", "--mechanisms=crowd, mine.py:Copy", "--csv=mine.py").err
+
+
+def test_a_vocabulary_is_used_and_carried_into_the_command_and_may_not_be_the_input(command, reviews):
+    Path("terms.txt").write_text("zanzibarish\ngood\nbad\n")
+    pl.DataFrame({"text": ["zanzibarish good zanzibarish bad"] * 30}).write_csv("terms.csv")
+
+    def recovered(*flags):
+        return json.loads(command("terms.csv", "--epsilons=40", "--json", *flags).out)["runs"][0]
+
+    assert recovered()["false_words"] + recovered()["risk"] < 1.01
+    known = recovered("--vocabulary=terms.txt")
+    assert (known["false_words"], known["risk"]) == (0, 1) and "--vocabulary terms.txt" in known["command"]
+    refused = command("in.csv", "--vocabulary=in.csv")
+    assert refused.status == 2 and "vocabulary" in refused.err
+
+
+def test_the_setting_for_an_audience_passes_its_audit(cli, shared_data):
+    rows = pl.read_ndjson(shared_data / "pii_sentences" / "test.jsonl").head(200)
+    rows.select("text", postcode=pl.int_range(200).mul(37).add(1000).cast(pl.String) + " AB").write_csv(
+        "in.csv"
+    )
+    usual = (
+        "compare",
+        "in.csv",
+        "--mechanisms=generalize,redact",
+        "--epsilons=12.5,18",
+        "--repeats=1",
+        "--no-neural",
+        "--json",
+    )
+    found = json.loads(cli(*usual, "--for=partner").out)
+    advice = found["recommendation"]
+    assert [run["decision"]["share"] for run in found["runs"]] == [True, False, False]
+    assert advice["run"] == 0 and "--drop postcode" in advice["command"]
+    assert run_printed(cli, advice["command"]).status == 0
+    assert run_printed(cli, advice["audit_command"] + " --no-neural --gate").status == 0
+
+
+def test_where_no_setting_passes_it_says_why_and_offers_a_summary(compare):
+    found = compare(audience="public", epsilons=14)
+    assert found.recommendation["run"] is None and "picks out the private version" in summarise(found)
+    assert found.recommendation["guaranteed_command"].startswith("textveil summarize")
+    with pytest.raises(textveil.TextveilError, match="--for"):
+        compare(threat="public")
+
+
+def test_the_page_marks_the_recommended_row_and_leads_from_each_row_to_its_command(compare, vectors, browser):
+    found = compare(label="label", vectors=vectors, mechanisms="crowd,redact", repeats=2, min_utility=0.85)
+    html = comparison_page(found)
+    assert layout_faults(browser, html) == []
+    page = browser.new_page()
+    page.set_content(html)
+    assert "recommended" in page.locator("tr.marked").inner_text()
+    target = page.locator("tr.marked a").get_attribute("href")
+    assert page.locator(f"{target} pre").inner_text() == found.recommendation["command"]
+    assert page.locator(".run pre").count() == 2
+    page.close()
