@@ -69,8 +69,11 @@ def preparing(settings: Settings, terms: Terms) -> Stage:
     )
 
 
-def learning_words(vocabulary: Vocabulary | None) -> Stage:
-    """A summary was made from people who may be in this release too, so its cost adds."""
+def learning_words(vocabulary: Vocabulary | None, person: str | None) -> Stage:
+    """A summary was made from people who may be in this release too, so its cost adds.
+
+    It bounds a person's loss only if it knew people by the same column, `person`.
+    """
     if vocabulary is None or vocabulary.summary is None:
         return Stage("vocabulary", notes=(vocabulary.note,) if vocabulary else ())
     earlier = vocabulary.summary.receipt.guarantee
@@ -81,8 +84,16 @@ def learning_words(vocabulary: Vocabulary | None) -> Stage:
         f"The summary has ε = {earlier.epsilon:g} and δ = {earlier.delta:g} for adding or removing a record. "
         f"Replacing one is two such steps, so each figure here includes ε = {loss.epsilon:g} for it."
     )
-    person_loss = None if earlier.epsilon_per_person is None else loss
-    return Stage("vocabulary", loss, person_loss=person_loss, notes=(vocabulary.note,), caveats=(counted,))
+    same_people = person is not None and vocabulary.summary.receipt.settings.get("person") == person
+    inherited = tuple(f"From the summary that is the vocabulary: {item}" for item in earlier.exposed)
+    return Stage(
+        "vocabulary",
+        loss,
+        person_loss=loss if same_people else None,
+        exposed=inherited,
+        notes=(vocabulary.note,),
+        caveats=(counted,),
+    )
 
 
 class Account:

@@ -169,12 +169,13 @@ class Run:
         costs = self._forecast.charge(draws)
         return for_ledger(costs, self._promise(self._forecast))
 
-    def spending_once(self, by: str) -> tuple[float, float]:
-        """The ε and δ that a ledger by "person" or "id" also charges everyone, for a summary."""
-        stage = learning_words(self.settings.vocabulary)
+    def spending_once(self, by: str, column: str | None = None) -> tuple[float, float]:
+        """The ε and δ that a ledger by "person" or "id", in `column`, also charges everyone, for a summary."""
+        stage = learning_words(self.settings.vocabulary, column)
         if by == "person" and stage.loss.kind == "zcdp" and stage.person_loss is None:
             raise TextveilError(
-                "That summary protects rows, and this ledger counts people. Summarize with --person."
+                "This ledger counts people by a column that the summary did not, so the summary's cost to "
+                "each is unknown. Summarize with the same --person."
             )
         return (math.inf, 0.0) if stage.loss.kind == "none" else (stage.loss.epsilon, stage.loss.delta)
 
@@ -209,15 +210,19 @@ class Run:
             mechanism=self._describe_mechanism(),
             settings=self.settings.describe() | (layout or {}),
             output=Output(sha256=sha256, rows=rows, copies=copies, seeded=self._seeded),
-            guarantee=self._promise(self._account, stages, per_person),
+            guarantee=self._promise(self._account, stages, per_person, (layout or {}).get("person")),
         )
 
     def _promise(
-        self, account: Account, stages: Sequence[Stage] = (), per_person: float | None = None
+        self,
+        account: Account,
+        stages: Sequence[Stage] = (),
+        per_person: float | None = None,
+        person: str | None = None,
     ) -> Promise:
         chain = [
             *[SEEDED] * self._seeded,
-            learning_words(self.settings.vocabulary),
+            learning_words(self.settings.vocabulary, person),
             preparing(self.settings, self._terms),
             account.drawing(self._terms, per_person),
             *stages,
