@@ -229,7 +229,7 @@ def test_the_input_is_no_vocabulary(cli, tmp_path):
 
 
 def test_a_ledger_charges_everyone_once_for_a_summary(notes, monkeypatch):
-    monkeypatch.setattr(Run, "spending_once", lambda run, by: (4.0, 1e-6))
+    monkeypatch.setattr(Run, "spending_once", lambda run, *_: (4.0, 1e-6))
     book = notes.with_name("spent.db")
     textveil.privatize_file(notes, notes.with_name("out.csv"), epsilon=1, person="who", ledger=book)
     totals = textveil.ledger(book, ["p1"])

@@ -149,6 +149,15 @@ def test_a_late_key_is_a_column_from_the_start(tmp_path):
             table.texts(last, "late")
 
 
+@pytest.mark.parametrize(("key", "cause"), [("Text", "one spelling"), ("body", "--column")])
+def test_one_rows_key_does_not_take_the_place_of_the_others(tmp_path, key, cause):
+    (path := tmp_path / "a.jsonl").write_text(f'{{"{key}": "a"}}\n' * 3 + '{"text": "b"}\n')
+    with open_table(path, expect=["text"]) as table, pytest.raises(TextveilError, match=cause):
+        table.text_column()
+    with open_table(path, expect=["text", key]) as table:
+        assert table.find(key) == key
+
+
 def test_standard_input(monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(CLEAN.encode())))
     assert read_table(None, format="csv").rows() == ROWS

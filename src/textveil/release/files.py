@@ -218,5 +218,5 @@ def _charge(
     by, column = ledger.holder(roles.person, roles.identity)
     with reader.open() as table:
         rehearsal = Job(table, roles, run, output_format, reader.check_unchanged)
-        job, once = state.job if state else None, Cost(*run.spending_once(by))
+        job, once = state.job if state else None, Cost(*run.spending_once(by, column))
         announce(ledger.charge(rehearsal.costs(column), by, job, column=column, once=once))

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import IO, Any
 
@@ -10,7 +11,7 @@ from textveil.plumbing.limits import MAX_DEPTH, MAX_KEYS, TOO_DEEP, check_depth
 from textveil.tables.cells import Cell, Literal, number_cell, to_json
 from textveil.tables.decoding import TextSource
 from textveil.tables.staging import StagedTable
-from textveil.tables.table import Options
+from textveil.tables.table import Options, fold
 
 _BLANK_LINE = "Whether a text is missing, if its row is a blank line and not {}: such a line is left out."
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
@@ -31,11 +32,25 @@ class JsonLinesTable(StagedTable):
             "Each line of the file that is not blank is a row, with the keys that its JSON gives it.",
             source.rule,
         ]
-        self._keys: set[str] = set()
+        self._keys, self._count, self._expect = Counter[str](), 0, options.expect
         self._lost_rows = _BLANK_LINE
         self._stage(self._rows(source))
         if not self.columns:
             raise TextveilError(f"{name} is empty: it has no JSON object with a key.")
+
+    def find(self, name: str) -> str:
+        """Any row can bring a key, and one must not take the place of all the others'."""
+        alike = [key for key in self.columns if fold(key) == fold(name)]
+        if len(alike) > 1 and not set(alike) <= set(self._expect):
+            keys = " and ".join(f'"{key}"' for key in alike)
+            raise TextveilError(f"{self.name} has the keys {keys}. Give them one spelling, or name each.")
+        return super().find(name)
+
+    def text_column(self) -> str:
+        name = super().text_column()
+        if len(self.columns) == 2 and 2 * self._keys[name] < self._count:
+            raise TextveilError(f'Few rows of {self.name} have the key "{name}". Choose a key with --column.')
+        return name
 
     def _rows(self, source: TextSource) -> Iterator[dict[str, Cell]]:
         lines = (line for block in source.blocks() for line in block.splitlines())
@@ -43,7 +58,8 @@ class JsonLinesTable(StagedTable):
             # Files joined with cat keep their byte-order marks.
             if text := line.decode().removeprefix("\ufeff").strip():
                 row = self._cells(self._parse(text, number))
-                self._keys.update(row)
+                self._keys.update(row.keys())
+                self._count += 1
                 if len(self._keys) > MAX_KEYS:
                     raise self._fault(number, f"goes past the limit of {MAX_KEYS:,} different keys.")
                 yield row
