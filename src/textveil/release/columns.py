@@ -6,7 +6,6 @@ from typing import Any
 
 from textveil.core.stages import Stage
 from textveil.errors import TextveilError
-from textveil.release.screening import Screen as Screen
 from textveil.tables import Table
 from textveil.tables.table import fold
 
