@@ -224,7 +224,7 @@ def test_the_hashes_stay_as_they_are(book):
             "UPDATE ledger SET key_check = ?", [bytes.fromhex("fad853d1516cbd3601aea172d63295e2")]
         )
         database.execute(
-            "INSERT INTO totals VALUES (?, 5, 0)", [bytes.fromhex("5b122c2692e4d010a9d30884735e1888")]
+            "INSERT INTO totals VALUES (?, 5, 0, 0, 0)", [bytes.fromhex("5b122c2692e4d010a9d30884735e1888")]
         )
     assert total(book, "Ann Lee") == 5
 
@@ -334,6 +334,26 @@ def test_a_cost_with_a_delta_is_paid_once_a_person_and_has_its_own_cap(book, cli
     pay(spending, ["ann"], 1)
     printed = cli("ledger", book, "ann", "bo").out
     assert "ann: ε = 15 and δ = 2e-06\nbo: ε = 4 and δ = 1e-06" in printed
+
+
+def test_a_central_cost_is_converted_beside_a_local_one_and_counts_no_heads(book):
+    summary = {"once": Cost(2, 5e-7), "central": True}
+    told = [pay(Spending(book, 4), ["ann", "bo", "cy"], 0, **summary) for _ in range(2)]
+    with pytest.raises(textveil.TextveilError, match="take some people over the cap of 4"):
+        pay(Spending(book, 4), ["ann", "bo", "cy"], 0, **summary)
+    assert "3" not in "".join(told)
+    with pytest.raises(textveil.TextveilError, match="would be ε = 146"):
+        pay(Spending(book, 145), ["ann"], 138)
+    pay(Spending(book, 146), ["ann"], 138)
+    held = textveil.ledger(book, ["ann", "bo"])
+    assert (held["totals"], held["highest"]) == ({"ann": 146, "bo": 4}, 146)
+    assert held["deltas"] == pytest.approx({"ann": 1e-6 * (1 + np.exp(4)), "bo": 1e-6})
+
+
+def test_an_unbounded_summary_stays_unbounded_beside_a_local_cost(book):
+    pay(Spending(book), ["ann"], 0, once=Cost(np.inf), central=True)
+    pay(Spending(book), ["ann"])
+    assert total(book, "ann") is None
 
 
 def format_1(book, totals):

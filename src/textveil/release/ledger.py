@@ -9,10 +9,13 @@ import math
 import secrets
 import shlex
 import sqlite3
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import starmap
+from operator import gt
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -20,6 +23,7 @@ from typing import Any, Literal, NamedTuple
 import polars as pl
 
 from textveil.core.guarantee import checked_epsilon
+from textveil.core.loss import replaced
 from textveil.errors import TextveilError
 from textveil.plumbing.arrays import Floats
 from textveil.plumbing.atomic import atomic_path
@@ -29,8 +33,10 @@ from textveil.release.identities import canonical, earlier_spellings, lightly_fo
 
 Holder = Literal["person", "id"]
 
-_TOTALS = (
-    "CREATE TABLE totals (holder BLOB PRIMARY KEY, epsilon REAL NOT NULL, delta REAL NOT NULL) WITHOUT ROWID"
+# The first two figures are for replacing someone's texts, and the central ones for adding or removing them.
+_FIGURES = ("epsilon", "delta", "central_epsilon", "central_delta")
+_TOTALS = "CREATE TABLE totals (holder BLOB PRIMARY KEY, {}) WITHOUT ROWID".format(
+    ", ".join(f"{name} REAL NOT NULL" for name in _FIGURES)
 )
 _COLUMNS = "CREATE TABLE holder_columns (name TEXT PRIMARY KEY)"
 # Format 1 folded names less, and a hash cannot be folded further. So its totals wait in old_totals, and move
@@ -46,9 +52,11 @@ _SCHEMA = Schema(
     """,
     upgrades={1: f"ALTER TABLE totals RENAME TO old_totals; {_TOTALS}; {_COLUMNS}"},
 )
-_ADD_TO_TOTALS = (
-    "INSERT INTO totals {} ON CONFLICT (holder) "
-    "DO UPDATE SET epsilon = epsilon + excluded.epsilon, delta = delta + excluded.delta"
+_ADD_TO_TOTALS = "INSERT INTO totals {} ON CONFLICT (holder) DO UPDATE SET " + ", ".join(
+    f"{name} = {name} + excluded.{name}" for name in _FIGURES
+)
+_AFTER_THIS_RUN = "SELECT {} FROM due LEFT JOIN totals USING (holder)".format(
+    ", ".join(f"due.{name} + coalesce(totals.{name}, 0)" for name in _FIGURES)
 )
 _WAIT_SECONDS = 3600
 # Seven shares of 60 must fit under a cap of 60.
@@ -79,6 +87,18 @@ class Cost(NamedTuple):
 
 
 _NOTHING = Cost()
+
+
+def _total(epsilon: float, delta: float, central_epsilon: float, central_delta: float) -> Cost:
+    """Costs add only between the same neighbours, so beside a local cost a central one is converted."""
+    if not (epsilon and central_epsilon):
+        return Cost(epsilon + central_epsilon, delta + central_delta)
+    converted = replaced(central_epsilon, central_delta)
+    return Cost(epsilon + converted.epsilon, delta + converted.delta)
+
+
+def _highest(totals: Collection[Cost]) -> Cost:
+    return Cost(*map(max, zip(_NOTHING, *totals, strict=True)))
 
 
 @dataclass(frozen=True)
@@ -140,11 +160,13 @@ class Spending:
         *,
         column: str | None = None,
         once: Cost = _NOTHING,
+        central: bool = False,
     ) -> str:
         """Add all the costs or none, and return a line for the terminal. A `job` pays only once.
 
         `holders` gives names from `column`, as they are written, and the ε of their rows, in batches. Names
-        may repeat. Everyone named also pays `once`, however many rows they have.
+        may repeat. Everyone named also pays `once`, however many rows they have. If it is `central`,
+        it is for adding or removing them, and no message counts them, since the release hides their number.
         """
         job = job or secrets.token_hex(16)
         with self._open(create=True) as (connection, key):
@@ -157,16 +179,17 @@ class Spending:
             staging = _Staging(connection, key)
             for names, costs in holders:
                 staging.add(self._payers(names, costs, once, by))
-            staging.finish(once)
+            staging.finish(once, central)
             with transaction(connection, write=True):
                 self._check_holders(connection, by, column)
                 staging.claim_old_totals()
-                count, worst = self._check_cap(connection, by)
+                count, worst = self._check_cap(connection, by, central)
                 if column is not None:
                     connection.execute("INSERT OR IGNORE INTO holder_columns VALUES (?)", [column])
                 connection.execute("INSERT INTO charges VALUES (?, ?, datetime('now'))", [job, by])
                 connection.execute(_ADD_TO_TOTALS.format("SELECT * FROM due WHERE true"))
-        return f"Charged the ledger for {_PLURAL[by]}: {count:,}. Their highest total is {shown(*worst)}."
+        payers = f"each of the {_PLURAL[by]}" if central else f"{_PLURAL[by]}: {count:,}"
+        return f"Charged the ledger for {payers}. Their highest total is {shown(*worst)}."
 
     def _payers(self, names: pl.Series, costs: Floats, once: Cost, by: Holder) -> pl.DataFrame:
         due = pl.DataFrame({"name": names, "cost": costs})
@@ -199,22 +222,18 @@ class Spending:
                 f"--renamed-from {shlex.quote(known[-1])}."
             )
 
-    def _check_cap(self, connection: sqlite3.Connection, by: Holder) -> tuple[int, Cost]:
-        caps = [math.inf if cap is None else cap * _ROUNDING for cap in (self.cap, self.cap_delta)]
-        count, epsilon, delta, over = connection.execute(
-            "SELECT count(*), coalesce(max(epsilon), 0), coalesce(max(delta), 0), "
-            "sum(epsilon > ? OR delta > ?) "
-            "FROM (SELECT due.epsilon + coalesce(totals.epsilon, 0) AS epsilon, "
-            "due.delta + coalesce(totals.delta, 0) AS delta FROM due LEFT JOIN totals USING (holder))",
-            caps,
-        ).fetchall()[0]
-        if over:
-            cap = f"{self.cap:,.6g}" if epsilon > caps[0] else f"δ = {self.cap_delta:.3g}"
+    def _check_cap(self, connection: sqlite3.Connection, by: Holder, central: bool) -> tuple[int, Cost]:
+        caps = Cost(*(math.inf if cap is None else cap * _ROUNDING for cap in (self.cap, self.cap_delta)))
+        totals = _count_totals(connection, _AFTER_THIS_RUN)
+        count, worst = totals.total(), _highest(totals)
+        if over := sum(n for total, n in totals.items() if any(map(gt, total, caps))):
+            cap = f"{self.cap:,.6g}" if worst.epsilon > caps.epsilon else f"δ = {self.cap_delta:.3g}"
+            some = "some" if central else f"{over:,} of {count:,}"
             raise OverCapError(
-                f"This run would take {over:,} of {count:,} {_PLURAL[by]} over the cap of {cap}: "
-                f"the highest total would be {shown(epsilon, delta)}. Nothing was written or charged."
+                f"This run would take {some} {_PLURAL[by]} over the cap of {cap}: "
+                f"the highest total would be {shown(*worst)}. Nothing was written or charged."
             )
-        return count, Cost(epsilon, delta)
+        return count, worst
 
     @contextmanager
     def _open(self, *, create: bool) -> Iterator[tuple[sqlite3.Connection, bytes]]:
@@ -273,18 +292,18 @@ class _Staging:
             connection.executemany("INSERT INTO costs VALUES (?, ?)", zip(holders, due["cost"], strict=True))
             connection.executemany("INSERT OR IGNORE INTO heirs VALUES (?, ?)", heirs)
 
-    def finish(self, once: Cost) -> None:
+    def finish(self, once: Cost, central: bool) -> None:
         self._connection.execute(
-            "CREATE TEMP TABLE due AS "
-            "SELECT holder, sum(epsilon) + ? AS epsilon, ? AS delta FROM costs GROUP BY holder",
-            list(map(float, once)),
+            "CREATE TEMP TABLE due AS SELECT holder, sum(epsilon) + ? AS epsilon, ? AS delta, "
+            "? AS central_epsilon, ? AS central_delta FROM costs GROUP BY holder",
+            list(map(float, [*_NOTHING, *once] if central else [*once, *_NOTHING])),
         )
 
     def claim_old_totals(self) -> None:
         if self._old:
             claimed = (
-                "SELECT heirs.holder, sum(epsilon), 0 FROM heirs JOIN old_totals ON old = old_totals.holder "
-                "GROUP BY heirs.holder"
+                "SELECT heirs.holder, sum(epsilon), 0, 0, 0 FROM heirs "
+                "JOIN old_totals ON old = old_totals.holder GROUP BY heirs.holder"
             )
             self._connection.execute(_ADD_TO_TOTALS.format(claimed))
             self._connection.execute("DELETE FROM old_totals WHERE holder IN (SELECT old FROM heirs)")
@@ -300,25 +319,32 @@ def ledger(path: str | PathLike[str], names: str | Iterable[str] = ()) -> dict[s
     ):
         runs, by = connection.execute("SELECT count(*), min(charged_by) FROM charges").fetchone()
         columns, old = _holder_columns(connection), _old_totals(connection)
-        summary = "SELECT count(*), coalesce(max(epsilon), 0), coalesce(max(delta), 0) FROM totals"
-        holders, worst, worst_delta = connection.execute(summary).fetchone()
-        found = [
-            connection.execute(f"{summary} WHERE holder = ?", [holder]).fetchone()
-            for holder in _holders(key, asked)
-        ]
-    epsilons, deltas = [epsilon for _, epsilon, _ in found], [delta for *_, delta in found]
+        stored = f"SELECT {', '.join(_FIGURES)} FROM totals"
+        everyone = _count_totals(connection, stored)
+        rows = [connection.execute(f"{stored} WHERE holder = ?", [holder]) for holder in _holders(key, asked)]
+        figures = [list(row.fetchone() or [0] * len(_FIGURES)) for row in rows]
     for row, holder in _old_holders(key, asked, old):
-        epsilons[row] += old[holder]
+        figures[row][0] += old[holder]
+    totals = dict(zip(names, starmap(_total, figures), strict=True))
+    worst = _highest([*everyone, *totals.values(), Cost(max(old.values(), default=0))])
     return {
         "by": by,
         "columns": columns,
         "runs": runs,
-        "holders": holders + len(old),
-        "highest": _finite(max([worst, *old.values(), *epsilons])),
-        "highest_delta": _finite(worst_delta),
-        "totals": dict(zip(names, map(_finite, epsilons), strict=True)),
-        "deltas": dict(zip(names, map(_finite, deltas), strict=True)),
+        "holders": everyone.total() + len(old),
+        "highest": _finite(worst.epsilon),
+        "highest_delta": _finite(worst.delta),
+        "totals": {name: _finite(total.epsilon) for name, total in totals.items()},
+        "deltas": {name: _finite(total.delta) for name, total in totals.items()},
     }
+
+
+def _count_totals(connection: sqlite3.Connection, query: str) -> Counter[Cost]:
+    """How many holders have each total. Few totals differ, since they follow from numbers of words."""
+    totals = Counter[Cost]()
+    for figures, holders in Counter(connection.execute(query)).items():
+        totals[_total(*figures)] += holders
+    return totals
 
 
 def _holder_columns(connection: sqlite3.Connection) -> list[str]:

@@ -139,10 +139,10 @@ class Offer:
         """A release for each request."""
         return privatize_each(requests, self.settings(options))
 
-    def costs(self, texts: Texts, options: Options) -> tuple[Floats, Cost]:
-        """What a ledger of people charges for each text, and once for each person."""
+    def costs(self, texts: Texts, options: Options, column: str) -> tuple[Floats, Cost]:
+        """What a ledger of the people in `column` charges for each text, and once for each person."""
         run = Run(self.settings(options), None)
-        return run.spending([pl.Series(texts, dtype=pl.String)]), Cost(*run.spending_once("person"))
+        return run.spending([pl.Series(texts, dtype=pl.String)]), Cost(*run.spending_once("person", column))
 
     def settings(self, options: Options) -> Settings:
         """For a request's options. It is shared, unless it holds words to keep, which may be private."""

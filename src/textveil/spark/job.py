@@ -106,7 +106,7 @@ class Job:
 
     def charge(self, ledger: Spending) -> None:
         by, column = ledger.holder(self._roles.person, self._roles.identity)
-        once = Cost(*self._run.spending_once(by))
+        once = Cost(*self._run.spending_once(by, column))
         announce(ledger.charge(self._costs(), by, column=column, once=once))
 
     def read(

@@ -24,7 +24,7 @@ class Cashier:
 
     def __init__(self, offer: Offer, ledger: Spending, column: str) -> None:
         # Both fail now if no request could ever be charged.
-        offer.costs([], Options(epsilon=MAX_EPSILON))
+        offer.costs([], Options(epsilon=MAX_EPSILON), column)
         ledger.check("person", column)
         self._offer, self._ledger, self._column = offer, ledger, column
         # Charges take turns anyway, and may wait long for another process.
@@ -34,7 +34,7 @@ class Cashier:
         await asyncio.wrap_future(self._thread.submit(self._charge, people, texts, options))
 
     def _charge(self, people: Sequence[str], texts: Texts, options: Options) -> None:
-        costs, once = self._offer.costs(texts, options)
+        costs, once = self._offer.costs(texts, options, self._column)
         due = [(pl.Series(people, dtype=pl.String), costs)]
         try:
             self._ledger.charge(due, "person", column=self._column, once=once)
