@@ -1,9 +1,10 @@
-"""Privatise a Spark DataFrame. docs/spark.md describes it."""
+"""Privatise or summarise a Spark DataFrame. docs/spark.md describes it."""
 
 from textveil.errors import require_extra
 
 require_extra("spark", "Spark")
 
 from textveil.spark.frames import FrameRelease, privatize  # noqa: E402
+from textveil.spark.summary import summarize  # noqa: E402
 
-__all__ = ["FrameRelease", "privatize"]
+__all__ = ["FrameRelease", "privatize", "summarize"]
