@@ -141,6 +141,32 @@ def test_the_ledger_charges_each_person_once_and_a_refusal_writes_nothing(folder
     assert (found["holders"], found["totals"], found["deltas"]) == (100, {"7": 4}, {"7": 1e-6})
 
 
+def test_an_id_protects_a_row_and_must_not_repeat(folder, cli):
+    result = cli("summarize", "in.csv", "-o", "s.json", "--epsilon", 4, "--id", "writer", "--ledger", "l.db")
+    promise = Summary.load("s.json").receipt.guarantee
+    assert (promise.epsilon_per_text, promise.epsilon_per_person) == (4, None)
+    assert "Charged the ledger ε = 4 and δ = 1e-06 for each id." in result.err
+    assert (
+        "repeats a value" in cli("summarize", "in.csv", "-o", "s.json", "--epsilon", 4, "--id", "topic").err
+    )
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"), [(["Text", "text"], "one spelling"), (["body"], "no column")]
+)
+def test_one_json_row_cannot_change_the_column_that_is_read(keys, message, folder):
+    (folder / "in.jsonl").write_text("".join(json.dumps({key: "a"}) + "\n" for key in keys))
+    with pytest.raises(TextveilError, match=message):
+        summarize("in.jsonl", epsilon=1)
+
+
+def test_a_missing_label_does_not_respell_the_others_and_a_hide_list_is_on_the_receipt():
+    table = pl.DataFrame({"text": ["a"] * 81, "n": [0, 1] * 40 + [None]}).to_pandas()
+    summary = summarize(table, epsilon=1000, label="n", hide=["bill"])
+    assert [group.name for group in summary.groups] == ["0", "1"]
+    assert any("--hide" in item for item in summary.receipt.guarantee.exposed)
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [

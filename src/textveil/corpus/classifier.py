@@ -53,7 +53,9 @@ class SummaryClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def score(self, X: Iterable[str | None], y: Iterable[Any], sample_weight: Any = None) -> float:
         """The accuracy. A label counts as the same whether it is a number or a string."""
-        right = self.predict(X).astype(str) == np.array([str(label).strip() for label in y])
+        right = self.predict(X).astype(str) == np.array(
+            [str(label).removesuffix(".0") if isinstance(label, float) else str(label).strip() for label in y]
+        )
         return float(np.average(right, weights=sample_weight))
 
     def __sklearn_is_fitted__(self) -> bool:

@@ -10,7 +10,16 @@ from typing import Any, TypeVar
 
 import polars as pl
 
-from textveil.corpus.people import BATCH_ROWS, Batches, Columns, Rows, single_rows, tidy_rows, whole_people
+from textveil.corpus.people import (
+    BATCH_ROWS,
+    Batches,
+    Columns,
+    Rows,
+    single_rows,
+    spelled,
+    tidy_rows,
+    whole_people,
+)
 from textveil.errors import TextveilError
 from textveil.plumbing.progress import progress
 from textveil.tables import Table
@@ -49,7 +58,13 @@ class LocalPeople:
 
     def __init__(self, table: Table, columns: Columns, stack: ExitStack) -> None:
         def column(batch: pl.DataFrame, name: str | None) -> pl.Series | None:
-            return None if name is None else table.texts(batch, name)
+            if name is None:
+                return None
+            return (
+                spelled(batch[name])
+                if batch.schema.get(name, pl.String).is_float()
+                else table.texts(batch, name)
+            )
 
         frames = (
             tidy_rows(

@@ -14,8 +14,10 @@ from textveil.errors import TextveilError
 from textveil.plumbing.arrays import Floats, Ints, Vectors
 from textveil.release.identities import canonical, lightly_folded
 from textveil.tables import Table
+from textveil.tables.cells import as_text
+from textveil.tables.table import fold
 
-# Limits on what is read keep one person from taking the time or memory. The guarantee does not need them.
+# A person has at most this many labels, on which the threshold's δ rests. The sums are bounded without it.
 MAX_ROWS = 16
 MAX_CHARACTERS = 2000
 MAX_GROUPS = 500
@@ -49,8 +51,15 @@ class Columns:
 
     @classmethod
     def find(cls, table: Table, text: str | None, label: str | None, person: str | None) -> Self:
+        # JSON Lines has the keys of all its rows as columns. No row may change which is read from the others.
+        text = text or ("text" if table.format == "jsonl" else None)
         found = [table.text_column() if text is None else table.find(text)]
         found += [table.find(name) for name in (label, person) if name is not None]
+        for name in found:
+            if sum(fold(name) == fold(column) for column in table.columns) > 1:
+                raise TextveilError(
+                    f'Another column differs from "{name}" only in its case. Rename one of them.'
+                )
         if len(set(found)) < len(found):
             raise TextveilError("The text, the --label and the --person must be different columns.")
         return cls(
@@ -76,7 +85,7 @@ def tidy_rows(texts: pl.Series, labels: pl.Series | None, names: pl.Series | Non
         raise TextveilError(
             "A row with a text has no --person, so its writer cannot be protected. Fill it in."
         )
-    return frame.with_columns(order=pl.col("text").hash().reinterpret(signed=True))
+    return frame.with_columns(order=pl.struct("text", "label").hash().reinterpret(signed=True))
 
 
 def single_rows(frames: Iterable[pl.DataFrame]) -> Iterator["Rows"]:
@@ -116,6 +125,10 @@ class Rows:
         places = {label: place for place, label in enumerate(labels)}
         return np.array([places.get(label, NO_GROUP) for label in self.labels.to_list()], np.int64)
 
+    def repeats(self) -> int:
+        """How many rows are not their person's first."""
+        return len(self.person) - len(np.unique(self.person))
+
     def with_labels(self, public: list[str]) -> "Rows":
         """A label also matches the one public label that differs in case alone, or as 1.0 does from 1."""
         forms = lightly_folded(pl.Series(public, dtype=pl.String))
@@ -151,12 +164,19 @@ class Preparation:
     rates: Floats
 
     def __call__(self, rows: Rows) -> People:
-        group = rows.groups(self.labels)
+        encoder, group = self.encoder(), rows.groups(self.labels)
         texts = self.vocabulary.masked(rows.texts)
         coins = np.random.default_rng().random(len(texts))[rows.person]
         encoded = np.flatnonzero(coins < self.rates[group])
-        vectors = self.encoder()(texts.gather(encoded).to_list())
+        vectors = encoder(texts.gather(encoded).to_list())
         return People(rows.person, group, *self.vocabulary.ids(texts), encoded, vectors)
+
+
+def spelled(column: pl.Series) -> pl.Series:
+    """One missing value turns a frame's whole numbers into floats, which must not respell them."""
+    return (
+        as_text(column.fill_nan(None)).str.strip_suffix(".0") if column.dtype.is_float() else as_text(column)
+    )
 
 
 def tidy_labels(labels: pl.Series) -> pl.Series:

@@ -15,27 +15,31 @@ from textveil.corpus.vocabulary import bags
 from textveil.plumbing.arrays import Floats, Ints, blocks
 from textveil.text.summary import Summary
 
-_ENCODED_DRAFTS = 6000
+_ENCODED_DRAFTS = 7500
 _DRAFTS_FOR_A_TEXT, _LEAST_DRAFTS = 20, 300
 _TEXTS_AT_ONCE, _PICKS_AT_ONCE = 10_000, 150
 _LONGEST_MEAN = 50
 # These were set on a part of a training set. Drafts lean less on a group's words than the counts say, and the
 # picks aim a little past its vector.
 _LEANING, _NEARNESS, _OVERSHOOT = 0.7, 2.0, 1.1
-# What a draft loses for being all guesses, and for each unit of log odds by which another group fits better.
-_GUESSING, _STRAYING = 1.0, 0.02
+# What a draft loses for each unit of log odds by which another group fits it better.
+_STRAYING = 0.02
 
 
 class PhraseWriter:
-    def __init__(self, profiles: Profiles, encoder: Encoder, random: np.random.Generator) -> None:
-        summary = profiles.summary
+    """`caution` is what a draft loses for being all guesses. More of it gives plainer, more whole texts."""
+
+    def __init__(
+        self, profiles: Profiles, encoder: Encoder, random: np.random.Generator, caution: float = 0.4
+    ) -> None:
+        summary, self._caution = profiles.summary, caution
         self.profiles, self._random = profiles, random
         self._book = Phrasebook(summary.words, summary.phrases, summary.language)
         self._shortest, self.length, self._longest = _lengths(summary)
 
+        groups, budget = len(profiles.sizes), min(_ENCODED_DRAFTS, 20 * len(summary.words))
         self._tilts = self._tilted(profiles.word_lifts**_LEANING)
-        each = -(-min(_ENCODED_DRAFTS, 20 * len(summary.words)) // len(self._tilts))
-        drafts = self._draft(np.full(len(self._tilts), each))
+        drafts = self._draft(np.full(groups, -(-budget // (3 * groups))))
         vectors = centred(encoder(self._book.spell(drafts).to_list()), profiles.centre)
         self._vectors = WordVectors.fit(self._bags(drafts), vectors)
         # A word that is too rare to be counted in each group still goes to those whose vectors it is near.
@@ -43,17 +47,26 @@ class PhraseWriter:
         nearness = np.exp(_NEARNESS * (means / lengths.max()) @ self._vectors.table.T)
         self._tilts = self._tilted(profiles.word_lifts**_LEANING * nearness)
 
+        # Picking seeks out the stand-in's errors. A rehearsal measures them, and the aim allows for them.
+        self._targets = means * _OVERSHOOT
+        picks = Drafts.join(self._round(np.full(groups, -(-2 * budget // (3 * groups)))))
+        true = centred(encoder(self._book.spell(picks).to_list()), profiles.centre)
+        self._vectors = WordVectors.fit(self._bags(Drafts.join([drafts, picks])), np.vstack([vectors, true]))
+        self._targets -= (
+            (true - self._vectors(self._bags(picks))).reshape(groups, -1, true.shape[1]).mean(axis=1)
+        )
+
     def write(self, counts: Ints, report: Callable[[float], None] = lambda done: None) -> list[list[str]]:
         """So many texts for each group. `report` is told how many are done."""
         texts: list[list[str]] = [[] for _ in counts]
         rounds = -(-int(counts.sum()) // _TEXTS_AT_ONCE)
         for turn in range(rounds):
             for own, new in zip(texts, self._round((counts + turn) // rounds), strict=True):
-                own += new
+                own += self._book.spell(new).to_list()
             report(sum(map(len, texts)))
         return texts
 
-    def _round(self, counts: Ints) -> list[list[str]]:
+    def _round(self, counts: Ints) -> list[Drafts]:
         """A group picks from its own drafts, and from those of others that fit it better."""
         wanted = np.maximum(counts * _DRAFTS_FOR_A_TEXT, _LEAST_DRAFTS) * (counts > 0)
         drafts, maker = self._draft(wanted), np.repeat(np.arange(len(counts)), wanted)
@@ -65,10 +78,10 @@ class PhraseWriter:
             behind[block] = scores.max(axis=1) - scores[np.arange(len(scores)), maker[block]]
         faults = self._faults(drafts, words, spelled)
 
-        texts = []
+        picks = []
         for group, count in enumerate(counts.tolist()):
             fitting = self._random.permutation(np.flatnonzero((best == group) | (maker == group)))
-            target, parts = self.profiles.means[0][group] * _OVERSHOOT, max(-(-count // _PICKS_AT_ONCE), 1)
+            target, parts = self._targets[group], max(-(-count // _PICKS_AT_ONCE), 1)
             chosen = []
             for part in range(parts):
                 pool = fitting[part::parts]
@@ -76,8 +89,8 @@ class PhraseWriter:
                 chosen += pool[
                     herd(self._vectors(words[pool]), target, (count + part) // parts, penalties)
                 ].tolist()
-            texts.append(spelled.gather(chosen).to_list())
-        return texts
+            picks.append(drafts.take(np.array(chosen, np.int64)))
+        return picks
 
     def _faults(self, drafts: Drafts, words: sparse.csr_array, spelled: pl.Series) -> Floats:
         """What counts against a draft, in units of the cosine."""
@@ -86,7 +99,7 @@ class PhraseWriter:
         odd_length = (drafts.lengths < self._shortest) | (drafts.lengths >= self._longest)
         wordless = ~spelled.str.contains(r"\w").to_numpy()
         faults: Floats = (
-            _GUESSING * drafts.guesses / (size + 2) + 0.15 * repeated_words + odd_length + 100 * wordless
+            self._caution * drafts.guesses / (size + 2) + 0.15 * repeated_words + odd_length + 100 * wordless
         )
         faults += 0.5 * ~spelled.is_first_distinct().to_numpy()
         return faults

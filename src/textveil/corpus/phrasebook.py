@@ -72,7 +72,7 @@ class Phrasebook:
         self.words, self.phrases = words, phrases
         english = language == "en"
         spellings = [word.capitalize() if english and word.split("'")[0] == "i" else word for word in words]
-        self._speller = Speller(spellings)
+        self._speller = Speller(spellings, language=language)
         tags = english_tags() if english else {}
         self._tag = {word: tags.get(spelled, "NN") for word, spelled in zip(words, spellings, strict=True)}
         self._tag |= {START: START, END: END}

@@ -109,17 +109,17 @@ class SummarySettings:
         chain = [
             Stage("read", notes=(*columns.rule, self._who(columns), _WHAT_IS_READ)),
             Stage("public lists", exposed=tuple(self._public(columns))),
-            Stage("sums", Loss(rho=mechanism.rho), notes=(_WHAT_SHOWS,)),
+            Stage("sums", Loss(rho=mechanism.rho), notes=(_WHAT_SHOWS, _WHAT_IS_COVERED)),
             Stage("threshold on labels", Loss(delta=mechanism.threshold_delta)),
         ]
-        neighbours = Neighbours.ROW_ADDED if columns.person is None else Neighbours.PERSON_ADDED
+        neighbours = Neighbours.ROW_ADDED if self.person is None else Neighbours.PERSON_ADDED
         settings: dict[str, Any] = {
             "textveil": __version__,
             "synthetic": False,
             "columns": [columns.text],
             "label": columns.label,
             "public_labels": self.labels is not None,
-            "person": columns.person,
+            "person": None if self.person is None else columns.person,
             "language": self.detector.language,
             "mask": list(self.detector.masks),
             "detector": self.detector.describe(),
@@ -133,7 +133,7 @@ class SummarySettings:
         )
 
     def _who(self, columns: Columns) -> str:
-        if columns.person is None:
+        if self.person is None:
             return "Each row counts as one person. Whoever has several rows is protected less: see --person."
         return (
             f'A person is all the rows with one value in "{columns.person}", whatever its case, accents or '
@@ -146,10 +146,21 @@ class SummarySettings:
             yield "The labels listed in --labels, which were given as public."
         if self.vocabulary:
             yield "Any word listed in --vocabulary, which was given as public."
+        if self.hide:
+            yield (
+                "Which common words are on the --hide list, since the summary lacks them. The guarantee "
+                "assumes that the list does not depend on who took part."
+            )
+        if self.mask_model:
+            yield "What the --mask-model does. The guarantee assumes that it was not trained on these texts."
 
 
 _WHAT_IS_READ = (
     f"Empty texts are left out, and the first {MAX_CHARACTERS:,} characters of the others are read."
+)
+_WHAT_IS_COVERED = (
+    "The guarantee covers the summary and what is made from it. A ledger, an error, a note on reading the "
+    "file and the time that the run took are exact, so keep them private."
 )
 _WHAT_SHOWS = (
     "What many people have in common shows, by design. Whether any one of them took part, and the number of "

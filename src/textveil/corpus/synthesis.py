@@ -12,7 +12,7 @@ import polars as pl
 from textveil.core.receipt import Output, Receipt, file_sha256, receipt_path
 from textveil.corpus.encoder import load_encoder
 from textveil.corpus.findings import warn_of
-from textveil.corpus.model_writer import Writer, rewrite
+from textveil.corpus.model_writer import CAUTION, Writer, rewrite
 from textveil.corpus.phrase_writer import PhraseWriter
 from textveil.corpus.profiles import Profiles
 from textveil.errors import TextveilError, require_extra
@@ -92,8 +92,10 @@ def _write(
     counts = _apportion(rows, np.array([max(group.people.estimate, 0) + 1e-9 for group in summary.groups]))
     encoder = load_encoder(summary.encoder)
     with progress("Writing", rows) as report:
-        drafter = PhraseWriter(profiles, encoder, random)
-        texts = rewrite(writer, drafter, encoder, counts, report) if writer else drafter.write(counts, report)
+        if writer:
+            texts = rewrite(writer, PhraseWriter(profiles, encoder, random, CAUTION), encoder, counts, report)
+        else:
+            texts = PhraseWriter(profiles, encoder, random).write(counts, report)
 
     table = pl.DataFrame({"text": [text for own in texts for text in own]})
     if summary.label is not None:

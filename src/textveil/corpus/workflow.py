@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -111,6 +112,10 @@ class Job:
 
     def summarise(self, corpus: Corpus) -> Summary:
         settings, mechanism, rows = self.settings, self.settings.mechanism(), corpus.rows
+        if settings.person is None and settings.id is not None and rows.reduce(Rows.repeats, operator.add, 0):
+            raise TextveilError(
+                "The --id repeats a value. For a column that groups one person's rows, use --person."
+            )
         if settings.public_labels is not None:
             rows = rows.map(partial(Rows.with_labels, public=settings.public_labels))
         request = Request(
@@ -119,7 +124,7 @@ class Job:
             labelled=settings.label is not None,
             labels=settings.public_labels,
             themes=settings.themes,
-            rows_each=1 if corpus.columns.person is None else MAX_ROWS,
+            rows_each=1 if settings.person is None else MAX_ROWS,
         )
         summary = Summary(
             language=settings.detector.language,
@@ -132,7 +137,9 @@ class Job:
             by, _ = self.ledger.holder(settings.person, settings.id)
             payers = ((names, np.zeros(len(names))) for names in corpus.names())
             cost = Cost(settings.epsilon, settings.delta)
-            announce(self.ledger.charge(payers, by, column=corpus.columns.person, once=cost))
+            # What `charge` returns holds the exact number of people, which the summary hides.
+            self.ledger.charge(payers, by, column=corpus.columns.person, once=cost)
+            announce(f"Charged the ledger ε = {cost.epsilon:g} and δ = {cost.delta:g} for each {by}.")
         # The receipt inside a summary cannot hold the hash of the file, so it holds that of the rest.
         content = json.dumps(summary.to_dict() | {"receipt": None}, sort_keys=True).encode()
         return replace(

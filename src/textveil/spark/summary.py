@@ -9,22 +9,22 @@ from typing import Any, TypeVar, Unpack
 
 import polars as pl
 import pyarrow as pa
-from pyspark import SparkFiles, StorageLevel
+from pyspark import Broadcast, SparkFiles, StorageLevel
 from pyspark.sql import DataFrame, types
 
 from textveil.corpus.encoder import ENGLISH_ENCODER, OnnxEncoder, onnx_files
 from textveil.corpus.findings import warn_of
-from textveil.corpus.people import Batches, Columns, Rows, single_rows, tidy_rows, whole_people
+from textveil.corpus.people import Batches, Columns, Rows, single_rows, spelled, tidy_rows, whole_people
 from textveil.corpus.settings import SummaryOptions, SummarySettings
 from textveil.corpus.workflow import Corpus, Job
 from textveil.errors import TextveilError
+from textveil.plumbing import cache
 from textveil.release.source import Layout
 from textveil.spark.columns import Header
 from textveil.spark.failures import explained, guarded
 from textveil.spark.session import open_session
 from textveil.spark.sources import check_reading, read_source
 from textveil.spark.storage import Place
-from textveil.tables.cells import as_text
 from textveil.text.summary import Summary
 
 T = TypeVar("T")
@@ -50,6 +50,7 @@ def summarize_folder(
     layout = Layout(columns=job.settings.expected, reading=dict(reading))
     with job.saving([Path(source)]) as save, explained(), open_session(master) as session:
         read = read_source(session, Place(session, source), layout, False)
+        read.header.rule = read.rule
         save(summary := _summarise(job, read.frame, read.header))
     return summary, read.notices
 
@@ -83,6 +84,10 @@ def _summarise(job: Job, frame: DataFrame, header: Header) -> Summary:
     files = onnx_files(settings.encoder)
     for file in files:
         context.addFile(str(file))
+    settings.detector.find(pl.Series(["This builds the detector's lists."]))
+    lists = context.broadcast(
+        {file.name: cache.read_json(file) for file in cache.cache_path("lists").glob("en[.-]*")}
+    )
     tidy = _tidy(frame, header, columns)
     # A hash sends a row to the same partition when its task is run again, and all of a person's rows to one.
     parts = max(2 * context.defaultParallelism, tidy.rdd.getNumPartitions())
@@ -98,7 +103,7 @@ def _summarise(job: Job, frame: DataFrame, header: Header) -> Summary:
         # The ledger must charge the very rows that were measured.
         stack.callback(tidy.persist(StorageLevel.DISK_ONLY).unpersist)
         rows: _Stored[Rows] = _Stored(tidy, lambda batches: batched(map(pl.DataFrame, batches)), stack)
-        encoder = partial(_shipped_encoder, *(file.name for file in files))
+        encoder = partial(_equip_executor, lists, *(file.name for file in files))
         return job.summarise(Corpus(rows, columns, partial(_names, tidy), encoder))
 
 
@@ -120,7 +125,7 @@ def _tidy(frame: DataFrame, header: Header, columns: Columns) -> DataFrame:
 
     def tidy(batches: Iterable[Any]) -> Iterator[Any]:
         for batch in batches:
-            found = {column.name: as_text(column) for column in pl.DataFrame(batch)}
+            found = {column.name: spelled(column) for column in pl.DataFrame(batch)}
             table = tidy_rows(found["text"], found.get("label"), found.get("person")).to_arrow()
             yield from table.cast(
                 pa.schema(zip(table.column_names, [pa.string()] * 4 + [pa.int64()], strict=True))
@@ -145,6 +150,13 @@ def _pickled(frame: DataFrame, make: Callable[[Iterable[Any]], Iterable[Any]]) -
 
 def _unpickled(batches: Iterable[Any]) -> Iterator[Any]:
     return (pickle.loads(cell.as_py()) for batch in batches for cell in batch["pickled"])
+
+
+def _equip_executor(lists: "Broadcast[dict[str, Any]]", network: str, tokenizer: str) -> OnnxEncoder:
+    """An executor needs no cache and no network."""
+    for name, value in lists.value.items():
+        cache.supply_json(cache.cache_path("lists", name), value)
+    return _shipped_encoder(network, tokenizer)
 
 
 @lru_cache(maxsize=1)
