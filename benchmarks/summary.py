@@ -1,0 +1,97 @@
+"""How well a summary and its synthetic texts stand in for a labelled collection.
+
+python benchmarks/summary.py [--data banking77] [--epsilons 1,4] [--runs 5] [--themes 40] [--writer NAME]
+
+A run takes a minute. The models learn from the summary of the training set, and are tested on real text.
+"""
+
+import argparse
+import warnings
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import normalized_mutual_info_score
+from sklearn.pipeline import make_pipeline
+
+from textveil import TextveilError
+from textveil.corpus.classifier import SummaryClassifier
+from textveil.corpus.encoder import ENGLISH_ENCODER, load_encoder
+from textveil.corpus.synthesis import synthesize
+from textveil.corpus.workflow import summarize
+
+DATA = Path(__file__).parents[2] / "shared" / "data"
+DELTA = 1e-5
+# The encoder is the slow part, so the model on top of it learns from this many texts.
+ENCODED_ROWS = 5000
+
+
+def read(name):
+    held_out = next(path for part in ("test", "dev") if (path := DATA / name / f"{part}.csv").exists())
+    return (pl.read_csv(path, infer_schema=False) for path in (DATA / name / "train.csv", held_out))
+
+
+def judge(table, test):
+    """The accuracy of tf-idf and of MiniLM, each under logistic regression."""
+    encode, some = load_encoder(ENGLISH_ENCODER), table.sample(min(ENCODED_ROWS, len(table)))
+    words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
+    words = make_pipeline(words, LogisticRegression(C=10, tol=1e-3)).fit(table["text"], table["label"])
+    vectors = LogisticRegression(C=10, tol=1e-3).fit(encode(some["text"].to_list()), some["label"])
+    return {
+        "tf-idf": words.score(test["text"], test["label"]),
+        "MiniLM": vectors.score(encode(test["text"].to_list()), test["label"]),
+    }
+
+
+def run(train, test, epsilon, options):
+    if options.themes:
+        summary = summarize(train, epsilon=epsilon, delta=DELTA, themes=options.themes)
+        found = SummaryClassifier(summary).predict(test["text"])
+        return {"NMI": normalized_mutual_info_score(test["label"], found)}
+    summary = summarize(
+        train, epsilon=epsilon, delta=DELTA, label="label", labels=sorted(set(train["label"]))
+    )
+    scores = {"classifier": SummaryClassifier(summary).score(test["text"], test["label"])}
+    for writer in [None, *filter(None, [options.writer])] if options.rows else []:
+        table = synthesize(summary, rows=options.rows, writer=writer).table
+        scores |= {f"{name}{' (model)' * bool(writer)}": score for name, score in judge(table, test).items()}
+        for text, label in table.head(options.samples).iter_rows():
+            print(f"  {label}: {text}")
+    return scores
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", default="banking77")
+    parser.add_argument("--epsilons", default="4", help="0.001, the least, stands for 0.")
+    parser.add_argument("--runs", type=int, default=1)
+    parser.add_argument(
+        "--rows", type=int, default=10_000, help="Synthetic texts. 0 tests the classifier alone."
+    )
+    parser.add_argument("--samples", type=int, default=0, help="Random texts to print from each writer.")
+    parser.add_argument("--themes", type=int)
+    parser.add_argument("--writer")
+    options = parser.parse_args()
+    train, test = read(options.data)
+    warnings.simplefilter("ignore")
+    for epsilon in map(float, options.epsilons.split(",")):
+        runs = []
+        while len(runs) < options.runs:
+            try:
+                runs.append(run(train, test, epsilon, options))
+            except TextveilError as error:
+                raise SystemExit(f"ε = {epsilon:g}: {error}") from None
+            print(
+                f"ε = {epsilon:g}, run {len(runs)}:",
+                {name: round(score, 3) for name, score in runs[-1].items()},
+                flush=True,
+            )
+        for name in runs[0]:
+            scores = [each[name] for each in runs]
+            print(f"ε = {epsilon:g}, {name}: {np.mean(scores):.3f} ({min(scores):.3f} to {max(scores):.3f})")
+
+
+if __name__ == "__main__":
+    main()
