@@ -61,8 +61,8 @@ def banking(options: Namespace) -> None:
     print(f"clean text: accuracy {classifier.score(texts, test['label']):.3f}")
     general = textveil.Lexicon.load()
     domain = with_vocabulary(general, Vocabulary.read(options.data / "banking77" / "train.csv"))
-    settings = [("crowd", 8, general), *(("crowd", epsilon, domain) for epsilon in (8, 10, 12))]
-    settings += [(Generalize(share=share), 8, domain) for share in (0.05, 0.1, 0.2)]
+    settings = [("crowd", 8, general), ("crowd", 8, domain), ("crowd", 10, domain)]
+    settings += [(Generalize(share=share), 8, domain) for share in (0.1, 0.2)]
     settings += [(Generalize(), epsilon, domain) for epsilon in (10, 11, 12)] + [(Generalize(), 12, general)]
     for mechanism, epsilon, lexicon in settings:
         private = textveil.privatize(texts, epsilon=epsilon, mechanism=mechanism, vectors=lexicon).texts

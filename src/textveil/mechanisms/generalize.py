@@ -95,8 +95,8 @@ class Generalize(Mechanism):
             raise TextveilError(
                 f"At ε = {epsilon:g} a word, generalize would leave little but blanks. It needs "
                 f"ε = {least:g} or more, and {least + 2.5:.0f} keeps most words. A --vocabulary of your "
-                "domain lowers that. So does a larger --param share=0.05, which lets that part of the words "
-                "be unrelated ones."
+                "domain lowers that. So does a larger --param share, which is the part of the words that may "
+                f"be unrelated ones, now {self.share:g}."
             )
 
     def _plan(self, symbols: Symbols, epsilon: Floats) -> tuple[Ints, Ints]:

@@ -10,8 +10,9 @@ from textveil.text.lexicon.parts import shares
 # Running sums of the weights must fit in 32 bits.
 _RESOLUTION = 2.0**30
 # So many of a vocabulary's commonest words get equal weights, which lets them all survive an ε of 8. After
-# them the weight falls with the square of a word's use. Tuned on Banking77's training set.
-_FULL_WORDS = 190
+# them the weight falls with the square of a word's use. A word that all text uses counts for a little less.
+# Tuned on Banking77's training set.
+_FULL_WORDS, _DISCOUNT, _RARE = 180, 0.15, 1e-5
 
 
 class Prior:
@@ -24,8 +25,9 @@ class Prior:
         general, counts, share = domain_of(lexicon) or (lexicon.frequencies, None, 0.0)
         q = shares((general / general.max()) ** alpha)
         if counts is not None:
-            full = np.sort(counts[counts > 0])[::-1][:_FULL_WORDS][-1]
-            q = (1 - share) * q + share * shares(np.minimum(counts / full, 1) ** 2)
+            use = counts / np.maximum(general, _RARE) ** _DISCOUNT
+            full = np.sort(use[use > 0])[::-1][:_FULL_WORDS][-1]
+            q = (1 - share) * q + share * shares(np.minimum(use / full, 1) ** 2)
         self.weights: Ints = np.maximum(q * _RESOLUTION, 1).astype(np.int64)
         self._cumulative: Ints = self.weights.cumsum()
         self.total = int(self._cumulative[-1])
