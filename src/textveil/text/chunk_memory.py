@@ -37,8 +37,8 @@ class ChunkMemory:
         """Some records, the places among them of all the chunks' own, and how many each chunk has."""
         if len(chunks) < _SMALL_BATCH:
             fresh, counts = self._resolve(chunks)
-            first = _count(self._reserved)
-            return _joined(self._reserved, first, fresh), np.arange(first, first + _count(fresh)), counts
+            held = _count(self._reserved)
+            return _joined(self._reserved, held, fresh), np.arange(held, held + _count(fresh)), counts
         hashes = chunks.hash().to_numpy().view(np.int64)
         slots = hashes & (_SLOTS - 1)
         with self._lock:

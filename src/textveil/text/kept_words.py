@@ -8,7 +8,7 @@ import polars as pl
 
 from textveil.plumbing.arrays import Bools, Ints, spans
 from textveil.text.identifiers import traits as t
-from textveil.text.identifiers.phrases import Phrases, keys_of, places_in
+from textveil.text.identifiers.phrases import KeyIndex, Phrases, keys_of
 from textveil.text.identifiers.stream import KIND, Stream
 from textveil.text.lexicon.lexicon import Lexicon
 from textveil.text.lexicon.word_lists import word_lists
@@ -44,10 +44,8 @@ class KeptWords:
 
     def alone(self, keys: Ints, masked: Bools) -> Ints:
         """For tokens without context, each one's place in `words`, or -1."""
-        own = keys_of(pl.Series(self.words))
-        order = own.argsort()
-        found = places_in(own[order], keys)
-        return np.where((found >= 0) & (~masked | self._own[order[found]]), order[found], -1)
+        found = KeyIndex(keys_of(pl.Series(self.words))).find(keys)
+        return np.where(~masked | self._own[found], found, -1)
 
     def release(self, stream: Stream) -> tuple[Ints, Ints, Ints]:
         """The first and last token of each kept word, and its place in `words`. Their masks are lifted.

@@ -15,15 +15,15 @@ from numpy.typing import NDArray
 from textveil.plumbing.arrays import Bools, Ints, spans
 from textveil.text.identifiers import Detector
 from textveil.text.identifiers import traits as t
+from textveil.text.identifiers.phrases import KeyIndex, keys_of
 from textveil.text.identifiers.stream import KIND, Stream
 from textveil.text.identifiers.tags import MOST, tag_numbers
 from textveil.text.kept_words import KeptWords
 from textveil.text.lexicon.lexicon import Lexicon
 from textveil.text.lexicon.symbols import BLANK
 from textveil.text.lexicon.unknown_words import stand_ins
-from textveil.text.lexicon.word_index import WordIndex
 from textveil.text.masks import KINDS, TAG_OF, placeholders, tag_word
-from textveil.text.tokens import LINE_BREAK, Tokens, contain
+from textveil.text.tokens import LINE_BREAK, Tokens, contain, some
 
 # A word's id, and below it these flags.
 Codes = NDArray[np.int32]
@@ -95,10 +95,10 @@ class Mapper:
     ) -> None:
         self.lexicon = lexicon
         self._detector = masks if isinstance(masks, Detector) else Detector(masks, language=lexicon.language)
-        self._index = lexicon.derived.remember("index", lambda: WordIndex.of(lexicon.words))
+        self._index = lexicon.derived.remember("keys", lambda: KeyIndex(keys_of(pl.Series(lexicon.words))))
         self._kept = KeptWords(keep, lexicon.language if keep_stopwords else None)
         self.kept_words = self._kept.words
-        self._line_break = int(self._index.find(pl.Series([LINE_BREAK]))[0])
+        self._line_break = lexicon.derived.remember("line-break", lambda: int(self._ids([LINE_BREAK])[0]))
         # A row for each kind, and a column for each number of its tag. Row 0 is the filler's.
         self._placeholders = lexicon.derived.remember("placeholders", self._find_placeholders)
         self.filler = int(self._placeholders[0, 0])
@@ -170,21 +170,23 @@ class Mapper:
         firsts, lasts = stream.spans()
         return firsts, lasts, np.zeros_like(firsts)
 
-    def _codes(self, folded: pl.Series) -> Codes:
-        words = self._index.find(folded)
-        unknown = np.flatnonzero(words < 0)
-        for place in unknown[contain(folded.gather(unknown), _MAY_HAVE_ALIAS)].tolist():
+    def _codes(self, folded: pl.Series, keys: Ints) -> Codes:
+        words = self._index.find(keys)
+        for place in np.flatnonzero((words < 0) & contain(folded, _MAY_HAVE_ALIAS)).tolist():
             word = _ENCLITIC.sub("", folded[place]) if self.lexicon.language == "ca" else folded[place]
             words[place] = self.lexicon.ids.get(_ALIASES.get(word) or word.casefold(), -1)
         codes = words << _FLAG_BITS
         if (unknown := np.flatnonzero(words < 0)).size:
-            others = folded.gather(unknown)
+            others = some(folded, unknown)
             nearest = stand_ins(self.lexicon, others)
             nearest[contain(others, r"^[0-9][0-9 .,:/-]*$")] = self._placeholders[KIND["numbers"], 0]
             codes[unknown] = np.where(nearest < 0, self.filler, nearest) << _FLAG_BITS | _UNKNOWN
         line_break = self._line_break if self._line_break >= 0 else self.filler
         codes[contain(folded, f"^{re.escape(LINE_BREAK)}$")] = line_break << _FLAG_BITS | _BREAK
         return codes.astype(np.int32)
+
+    def _ids(self, words: list[str]) -> Ints:
+        return self._index.find(keys_of(pl.Series(words)))
 
     def _find_placeholders(self) -> Ints:
         """Where the lexicon lacks a placeholder, the filler stands in, and for that its commonest word."""
@@ -194,7 +196,7 @@ class Mapper:
             wanted += [[tag_word(TAG_OF[kind], number) for number in range(MOST + 1)] for kind in KINDS]
         else:
             wanted = [[plain[kind]] for kind in ("unknown", *KINDS)]
-        ids = self._index.find(pl.Series(wanted).explode()).reshape(len(wanted), -1)
+        ids = self._ids([word for row in wanted for word in row]).reshape(len(wanted), -1)
         commonest = next((place for place, word in enumerate(self.lexicon.words) if word.isalpha()), 0)
         return np.where(ids >= 0, ids, ids[0, 0] if ids[0, 0] >= 0 else commonest)
 

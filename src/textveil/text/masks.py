@@ -1,15 +1,9 @@
 """The kinds of identifier that can be masked, and the words or tags that stand in their place."""
 
-from collections.abc import Collection, Iterable
-
-import numpy as np
-import polars as pl
+from collections.abc import Iterable
 
 from textveil.errors import TextveilError
-from textveil.plumbing.arrays import Bools, Ints
-from textveil.text.lexicon.word_lists import word_lists
 from textveil.text.tokens import LINE_BREAK as LINE_BREAK
-from textveil.text.tokens import contain
 
 _ALWAYS = ("addresses", "urls", "long-numbers")
 # Each mask, with its tag and the placeholder that it takes from a lexicon without tags.
@@ -73,9 +67,6 @@ _PLACEHOLDERS = {
     "nl": "iemand ergens nummer adres website iets ooit",
     "pt": "alguém lugar número endereço site algo data",
 }
-_LONG_NUMBER_DIGITS = 5
-# The tokeniser leaves these inside a token only when it is a URL.
-_WITHIN_URL = r"://|.\.[A-Za-z]{2}|^[Ww]{3}\.."
 
 
 def checked_masks(mask: str | Iterable[str] | None) -> tuple[str, ...]:
@@ -111,48 +102,3 @@ def placeholders(language: str) -> dict[str, str]:
     english = _PLACEHOLDERS["en"]
     words = dict(zip(english.split(), _PLACEHOLDERS.get(language, english).split(), strict=True))
     return {kind: words[word] for kind, (_, word) in _STAND_INS.items()} | {"unknown": words["something"]}
-
-
-def capitalised(tokens: pl.Series) -> Bools:
-    """Python judges every letter outside ASCII, since Polars may know another version of Unicode."""
-    capital = contain(tokens, "^[A-Z]").copy()
-    if (others := np.flatnonzero(contain(tokens, "^[^!-~]"))).size:
-        capital[others] = [token[0] != token[0].lower() for token in tokens[others].to_list()]
-    return capital
-
-
-def listed_masks(folded: pl.Series, capital: Bools, masks: Collection[str], language: str) -> Ints:
-    """Like `mask_numbers`, for the lists of names and places alone."""
-    found = np.full(len(folded), -1)
-    for name in ("places", "names"):
-        if name in masks and len(folded):
-            index, always = word_lists(language).index(name)
-            place = index.find(folded)
-            found[(place >= 0) & (capital | (place < always))] = MASKS.index(name)
-    return found
-
-
-def mask_numbers(tokens: pl.Series, folded: pl.Series, masks: Collection[str], language: str) -> Ints:
-    """The place in MASKS of the mask that applies to each token, or -1. Later tests overrule earlier ones."""
-    found = listed_masks(folded, capitalised(tokens), masks, language)
-    # Only such a token can be a number or an address.
-    rows = np.flatnonzero(contain(tokens, rf"[0-9@]|[^\x00-\x7f]|{_WITHIN_URL}"))
-    if not rows.size:
-        return found
-    others = tokens[rows]
-    digits = others.str.count_matches(r"\d").to_numpy()
-    for name, hits in (
-        ("numbers", digits > 0),
-        ("long-numbers", digits >= _LONG_NUMBER_DIGITS),
-        ("urls", contain(others, _WITHIN_URL)),
-        ("addresses", contain(others, "@.")),
-    ):
-        if name in masks:
-            found[rows[hits]] = MASKS.index(name)
-    return found
-
-
-def find_masks(tokens: pl.Series, folded: list[str], masks: Iterable[str], language: str) -> pl.Series:
-    """The name of the mask that applies to each token, or null."""
-    numbers = mask_numbers(tokens, pl.Series(folded, dtype=pl.String), tuple(masks), language)
-    return pl.Series([None, *MASKS]).gather(numbers + 1)

@@ -210,6 +210,14 @@ def contain(tokens: pl.Series, pattern: str) -> Bools:
     return found
 
 
+def some(tokens: pl.Series, places: Ints) -> pl.Series:
+    """The same as `gather`, without its fixed cost."""
+    if len(tokens) >= FEW_TOKENS:
+        return tokens.gather(places)
+    listed = tokens.to_list()
+    return pl.Series([listed[place] for place in places.tolist()], dtype=pl.String)
+
+
 def fold_all(tokens: pl.Series) -> pl.Series:
     if len(tokens) < FEW_TOKENS:
         return pl.Series(list(map(fold, tokens.to_list())), dtype=pl.String)

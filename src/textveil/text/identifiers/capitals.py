@@ -17,6 +17,8 @@ def opens_sentence(word: Cursor) -> Bools:
 
 def in_headline(word: Cursor) -> Bools:
     """Whether Its Whole Sentence Is Written Like This. A title within a sentence is a name instead."""
+    if not word:
+        return word.free
 
     def titled(token: Cursor) -> Bools:
         return token.has(t.UPPER | t.DIGITS) | token.is_("small_word hyphen possessive")
@@ -37,8 +39,8 @@ def is_proper(word: Cursor) -> Bools:
 
 def is_set_off(word: Cursor) -> Bools:
     """Whether it is in capitals among words that are not."""
-    loud = t.SHOUTED | t.ORDINARY
-    return word.has(t.SHOUTED) & (word.previous.traits & loud != loud) & (word.next.traits & loud != loud)
+    before, after = (side.has(t.SHOUTED) & side.has(t.ORDINARY) for side in (word.previous, word.next))
+    return word.has(t.SHOUTED) & ~before & ~after
 
 
 def names_an_illness(word: Cursor) -> Bools:
@@ -100,7 +102,8 @@ def proper_nouns(stream: Stream) -> None:
 
     # Beside such a name any capital belongs to it: "World War II", "Gone With The Wind".
     for kind in ("proper-nouns", "organisations", "places"):
-        name = stream.marked(kind)
+        if not (name := stream.marked(kind)):
+            continue
         first, last = name[name.previous.has(t.UPPER)], name[name.next.has(t.UPPER)]
         stream.mark(kind, first.back(_is_stray_capital, LONGEST_NAME), first)
         stream.mark(kind, last, last.forward(_is_stray_capital, LONGEST_NAME))
@@ -111,6 +114,8 @@ def proper_nouns(stream: Stream) -> None:
 
 def _has_own_reason(word: Cursor) -> Bools:
     """Whether an ordinary word has its capital for some other reason than that it is a name."""
+    if not word:
+        return word.free
     before, after = word.previous, word.next
     alone = ~_beside_name(word)
     # "Tier 2", "Plan B", "my Mum", "the Patient", and "Hi Jo, Thanks for calling"
@@ -156,7 +161,8 @@ def _is_the_after_of(token: Cursor) -> Bools:
 def _only_opens(word: Cursor) -> Bools:
     """Whether it is an ordinary word that has its capital only as the first of a sentence."""
     opens = word.has(t.ORDINARY) & opens_sentence(word)
-    first = word[opens]
+    if not (first := word[opens]):
+        return opens
     last, after = first.forward(is_proper, LONGEST_NAME), first.next
     subject = last.next.has(t.VERB, but=t.CAPITAL) | last.next.is_("possessive")
     quoted = first.previous.is_("opening") & last.next.is_("closing_mark")

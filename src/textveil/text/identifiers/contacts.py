@@ -1,6 +1,6 @@
 """E-mail addresses, handles and links in disguise, and secrets that a label announces."""
 
-from collections.abc import Iterable
+from collections.abc import Container
 
 import numpy as np
 
@@ -12,11 +12,11 @@ _PART = t.LETTERS | t.DIGITS
 _LONGEST, _LONGEST_SECRET = 16, 64
 
 
-def shaped(stream: Stream, kinds: Iterable[str]) -> None:
+def shaped(stream: Stream, kinds: Container[str]) -> None:
     """Marks what `shapes` found."""
     token = stream.having(t.SHAPED)
     shapes = stream.field("shape", token.at)
-    chosen = np.isin(np.arange(len(KIND) + 1), [KIND[kind] for kind in kinds])[np.abs(shapes)]
+    chosen = np.array([False, *(kind in kinds for kind in KIND)])[np.abs(shapes)]
     at, shapes = token.at[chosen], shapes[chosen]
     stream.kinds[at] = np.abs(shapes)
     stream.joined[at] = stream.kinds[at - 1] == -shapes
@@ -25,14 +25,16 @@ def shaped(stream: Stream, kinds: Iterable[str]) -> None:
 def addresses(stream: Stream) -> None:
     """As in "jo [at] example [dot] com", "jo @ example.com" and "jo at gmail"."""
     sign = stream.cued("at_sign")
-    host = _spelled_hosts(stream)[0] | stream.marked("urls") | stream.cued("mail_host") | sign.next
-    if host := host[host.has(_PART) & host.before("closing_mark").is_("at at_sign")]:
-        _mark_from_host(host)
-    # "@ name", in text that was split into tokens
-    handle = sign.next
-    split = handle.has(_PART, but=t.ORDINARY | t.NUMERAL | t.PLACE | t.SHORT) & sign.free
-    split &= stream.field("size", handle.at) > handle.digits + 2
-    stream.mark("addresses", sign[split], handle[split].forward(_is_glued_part, _LONGEST))
+    hosts = (_spelled_hosts(stream)[0], stream.marked("urls"), stream.cued("mail_host"), sign.next)
+    if any(hosts):
+        host = Cursor(stream, np.unique(np.concatenate([each.at for each in hosts])))
+        _mark_from_host(host[host.has(_PART) & host.before("closing_mark").is_("at at_sign")])
+    if sign:
+        # "@ name", in text that was split into tokens
+        handle = sign.next
+        split = handle.has(_PART, but=t.ORDINARY | t.NUMERAL | t.PLACE | t.SHORT) & sign.free
+        split &= stream.field("size", handle.at) > handle.digits + 2
+        stream.mark("addresses", sign[split], handle[split].forward(_is_glued_part, _LONGEST))
 
     label = stream.cued("user")
     if label := label[label.next.is_("name user colon copula")]:
@@ -48,7 +50,8 @@ def addresses(stream: Stream) -> None:
 def links(stream: Stream) -> None:
     stream.mark("urls", *_spelled_hosts(stream))
     # "example . com"
-    dot = stream.cued("main_domain").previous
+    if not (dot := stream.cued("main_domain").previous):
+        return
     dot = dot[dot.is_("full_stop") & dot.previous.has(_PART) & dot.next.has(t.LOWER)]
     dot = dot[dot.lacks(t.GLUED) | dot.next.has(t.GLUED) | dot.next.lacks(t.COMMON)]
     stream.mark("urls", dot.previous.back(_goes_back, _LONGEST), dot.forward(_goes_on, _LONGEST))
@@ -59,7 +62,8 @@ def secrets(stream: Stream) -> None:
         inner = token.next.has(t.GLUED, but=t.BREAK)
         return token.has(t.GLUED, but=t.BREAK) & (inner | ~token.is_("stop comma closing_mark"))
 
-    label = stream.cued("secret")
+    if not (label := stream.cued("secret")):
+        return
     value = label.after("colon copula number_sign opening closing_mark secret", 4)
     last, link = value.forward(goes_on, _LONGEST_SECRET), value.before("opening")
     password = label.is_("password")
@@ -99,7 +103,8 @@ def _mark_from_host(host: Cursor) -> None:
 
 def _spelled_hosts(stream: Stream) -> tuple[Cursor, Cursor]:
     """The ends of each "example dot com"."""
-    dot = stream.cued("dot_word")
+    if not (dot := stream.cued("dot_word")):
+        return dot, dot
     name, domain = dot.before("opening"), dot.after("closing_mark")
     name = name[domain.is_("domain") & name.has(_PART, but=t.FUNCTION)]
     return name.back(_goes_back, _LONGEST), name.forward(_goes_on, _LONGEST)

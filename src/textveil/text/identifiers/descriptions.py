@@ -12,7 +12,8 @@ _LONGEST_DESCRIPTION = 12
 
 
 def ages(stream: Stream) -> None:
-    first = stream.having(t.DIGITS | t.NUMBER_WORD)
+    if not (first := stream.having(t.DIGITS | t.NUMBER_WORD)):
+        return
     stream.mark("ages", first[first.has(t.AGE)])
     first = first[first.has(t.NUMERAL | t.NUMBER_WORD) & (first.digits <= 3)]
     last = spelled_end(first)

@@ -80,7 +80,7 @@ class HideList:
 def mark_values(stream: Stream, values: Stream) -> None:
     """Marks each word of a row's value wherever it stands in the row's text.
 
-    An initial or a word such as "de" or "will" must have its capital, or stand beside another of the words.
+    An initial or a word such as "of" or "will" must have its capital, or stand beside another of the words.
     """
     own = Cursor(values, np.flatnonzero(values.traits & _WORD))
     word = Cursor(stream, np.flatnonzero(stream.traits & _WORD))

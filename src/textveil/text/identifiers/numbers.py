@@ -13,6 +13,8 @@ _COUNT = t.NUMERAL | t.NUMBER_WORD
 
 
 def long_numbers(stream: Stream) -> None:
+    if not stream.having(t.DIGITS | t.NUMBER_WORD):
+        return
     _mark_runs(stream)
     number = stream.having(t.DIGITS)
     number = number[(number.digits >= LONG) & number.free]
@@ -32,7 +34,8 @@ def any_numbers(stream: Stream) -> None:
 def dates(stream: Stream) -> None:
     first, last, _ = _dates_with_month(stream)
     stream.mark("dates", first, last)
-    number = stream.having(t.DIGITS)
+    if not (number := stream.having(t.DIGITS)):
+        return
     on = number.previous.is_("temporal") & ~number.next.is_("of measure") & number.next.lacks(t.NOUN)
     stream.mark("dates", number[number.has(t.DATE) | (number.has(t.DAY_OF_MONTH) & on)])
     # "23. 10. 1991"
@@ -45,7 +48,8 @@ def dates(stream: Stream) -> None:
 
 
 def years(stream: Stream) -> None:
-    year = stream.having(t.DIGITS)
+    if not (year := stream.having(t.DIGITS | t.NUMBER_WORD)):
+        return
     year = year[year.has(t.YEAR)]
     counts = year.next.has(t.NOUN) & ~year.previous.is_("temporal article the")
     year = year[~counts & ~year.previous.is_("amount")]
@@ -111,7 +115,8 @@ def _mark_with_letters(first: Cursor, last: Cursor) -> None:
 
 def _mark_labelled(stream: Stream) -> None:
     """Shorter numbers and codes, after a word such as "account"."""
-    label = stream.cued("record")
+    if not (label := stream.cued("record")):
+        return
     first = label.after("number_sign colon full_stop record", 4)
     last, after = first.forward(_goes_on_with_code, 8), first.next
     # "Order 100 more" is no order number.
@@ -137,7 +142,8 @@ def _goes_on_with_code(token: Cursor) -> Bools:
 
 def _dates_with_month(stream: Stream) -> tuple[Cursor, Cursor, Bools]:
     """Where each starts and ends, and whether it has both a day and a year."""
-    month = stream.cued("month")
+    if not (month := stream.cued("month")):
+        return month, month, month.free
     before = month.before("hyphen slash full_stop of_word", 2)
     day_before = before.has(t.DAY | t.NUMBER_WORD) | before.is_("ordinal")
     tens = before.before("hyphen")

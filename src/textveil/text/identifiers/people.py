@@ -16,8 +16,19 @@ _BESIDE = "title rank field relation greeting month organisation_head place_head
 
 def announced_names(stream: Stream) -> None:
     """In a path, or after a title, a greeting, a label or "my name is"."""
-    finders = (_after_title, _after_name_label, _after_greeting, _in_signature, _in_field, _after_role)
-    _mark(stream.marked("names"), *(find(stream) for find in finders))
+    finders = {
+        "title rank": _after_title,
+        "name": _after_name_label,
+        "naming": _after_naming,
+        "greeting": _after_greeting,
+        "closing": _in_signature,
+        "field": _in_field,
+        "relation introducing addressing": _after_role,
+    }
+    found = (find(cue) for cues, find in finders.items() if (cue := stream.cued(cues)))
+    # "- Penny", at the very end
+    last = Cursor(stream, stream.row_starts + stream.lengths)
+    _mark(stream.marked("names"), last[last.has(t.GIVEN, but=t.FUNCTION) & last.previous.is_("dash")], *found)
 
 
 def listed_names(stream: Stream) -> None:
@@ -25,12 +36,13 @@ def listed_names(stream: Stream) -> None:
     word = word[word.has(_LISTED) | word.lacks(t.ORDINARY)]
     word = word[word.has(t.LETTERS) & word.free]
     sure, listed = word[word.has(t.NAME)], word[word.has(_LISTED, but=t.NAME)]
-    _mark(
-        sure[~names_an_illness(sure)],
-        _by_capital(listed[listed.has(t.CAPITAL)]),
-        _without_capital(listed[listed.has(t.GIVEN, but=t.CAPITAL | t.INITIAL)]),
-        _unlisted(word[word.lacks(_LISTED | t.PEOPLE)]),
+    groups = (
+        (_of_people, sure),
+        (_by_capital, listed[listed.has(t.CAPITAL)]),
+        (_without_capital, listed[listed.has(t.GIVEN, but=t.CAPITAL | t.INITIAL)]),
+        (_unlisted, word[word.lacks(_LISTED | t.PEOPLE)]),
     )
+    _mark(*(choose(group) for choose, group in groups if group))
 
 
 def repeated_names(stream: Stream) -> None:
@@ -44,8 +56,7 @@ def repeated_names(stream: Stream) -> None:
     _mark(word[among(mix(word.keys, word.rows), mix(known.keys, known.rows))])
 
 
-def _after_title(stream: Stream) -> Cursor:
-    title = stream.cued("title rank")
+def _after_title(title: Cursor) -> Cursor:
     word = title.next.or_else(title.is_("title abbreviated_rank"), title.after("full_stop"))
     word = word.or_else(word.is_("particle") & word.next.has(t.CAPITAL), word.next)
     capital = word.has(t.CAPITAL, but=t.FUNCTION)
@@ -64,23 +75,23 @@ def _after_title(stream: Stream) -> Cursor:
     return word[np.where(title.is_("title"), sure, likely) & ~word.is_("title")]
 
 
-def _after_name_label(stream: Stream) -> Cursor:
-    label = stream.cued("name")
+def _after_name_label(label: Cursor) -> Cursor:
     word = label.after("copula colon dash", 2)
     # "The file name is wrong" and "my name is on the card" name nobody.
     personal = label.previous.is_("pronoun possessive whose") | opens_sentence(label) | label.lacks(t.COMMON)
     plain = (
         word.has(t.NOUN, but=t.FUNCTION | t.COMMON) | word.has(t.GIVEN) | word.has(_LISTED, but=t.FUNCTION)
     )
-    stated = (word.at > label.at + 1) & (_could_be_name(word) | (plain & personal))
-    verb = stream.cued("naming")
+    return word[(word.at > label.at + 1) & (_could_be_name(word) | (plain & personal))]
+
+
+def _after_naming(verb: Cursor) -> Cursor:
     called = verb.after("opening colon")
     told = _could_be_name(called) & (called.has(t.UPPER | _LISTED) | verb.lacks(t.COMMON))
-    return word[stated] | called[told]
+    return called[told]
 
 
-def _after_greeting(stream: Stream) -> Cursor:
-    greeting = stream.cued("greeting")
+def _after_greeting(greeting: Cursor) -> Cursor:
     word = greeting.after("comma")
     ends = word.next.has(t.EDGE | t.MARK)
     greeted = _could_be_name(word) & (word.has(_LISTED) | word.lacks(t.COMMON))
@@ -89,22 +100,17 @@ def _after_greeting(stream: Stream) -> Cursor:
     return word[(greeted | (word.has(t.GIVEN) & ends)) & ~word.is_("everyone")]
 
 
-def _in_signature(stream: Stream) -> Cursor:
-    closing = stream.cued("closing")
+def _in_signature(closing: Cursor) -> Cursor:
     word = closing.forward(
         lambda token: token.is_("comma dash stop closing you") | token.has(t.BREAK), 6
     ).next
     set_apart = word.previous.has(t.BREAK) | word.previous.is_("comma dash")
     alone = word.forward(lambda token: token.has(t.LETTERS, but=t.FUNCTION), 2).next.has(t.EDGE)
-    signs = set_apart & alone & (_could_be_name(word) | word.has(t.GIVEN)) & ~word.is_("everyone")
-    # "- Penny", at the very end
-    given = stream.having(t.GIVEN)
-    return word[signs] | given[given.previous.is_("dash") & given.next.has(t.END) & given.lacks(t.FUNCTION)]
+    return word[set_apart & alone & (_could_be_name(word) | word.has(t.GIVEN)) & ~word.is_("everyone")]
 
 
-def _in_field(stream: Stream) -> Cursor:
+def _in_field(field: Cursor) -> Cursor:
     """As in "Patient: Hope Young". In a chat the same label opens a sentence."""
-    field = stream.cued("field")
     word = field[field.next.is_("colon")].next.after("opening")
     after = word.next
     two = word.has(t.UPPER, but=t.COMMON | t.GENERIC) & after.has(t.CAPITAL | t.SHOUTED, but=t.FUNCTION)
@@ -115,9 +121,8 @@ def _in_field(stream: Stream) -> Cursor:
     return word[two | listed | alone]
 
 
-def _after_role(stream: Stream) -> Cursor:
+def _after_role(role: Cursor) -> Cursor:
     """As in "my son Hunter", "I'm Sunny" and "ask oluwaseun"."""
-    role = stream.cued("relation introducing addressing")
     word, kin = role.next.or_else(role.is_("relation"), role.after("comma")), role.is_("relation")
     capital = word.has(t.CAPITAL, but=t.GENERIC | t.PEOPLE | t.PLACE) & ~word.is_(_BESIDE)
     capital &= word.has(t.GIVEN) | (word.lacks(t.ORDINARY) & (kin | word.lacks(t.PROPER)))
@@ -131,6 +136,10 @@ def _could_be_name(word: Cursor) -> Bools:
     unusual = word.has(t.LETTERS, but=t.ORDINARY | t.SHORT) | word.has(t.GIVEN, but=t.COMMON)
     capital = word.has(t.CAPITAL) & (word.lacks(t.FUNCTION) | word.has(t.GIVEN))
     return (unusual | capital) & word.lacks(t.GENERIC) & ~word.is_("title rank")
+
+
+def _of_people(word: Cursor) -> Cursor:
+    return word[~names_an_illness(word)]
 
 
 def _by_capital(word: Cursor) -> Cursor:
@@ -172,12 +181,13 @@ def _unlisted(word: Cursor) -> Cursor:
     initialled = before.is_("full_stop") & before.previous.has(t.INITIAL) & word.lacks(t.PLACE)
     # "U.S. Steel" has no space between its initials.
     initialled &= before.previous.lacks(t.GLUED) | word.lacks(t.FAMILIAR)
-    word = word[(rare & paired) | initialled]
-    return word[~names_an_illness(word)]
+    return _of_people(word[(rare & paired) | initialled])
 
 
 def _mark(*seeds: Cursor) -> None:
     """Marks the whole names that these words are parts of."""
+    if not any(seeds):
+        return
     seed = Cursor(seeds[0].stream, np.concatenate([each.at for each in seeds]))
     seed = seed[_is_open(seed)]
     seed.stream.mark("names", seed.back(_goes_back, LONGEST_NAME), seed.forward(_goes_on, LONGEST_NAME))

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from textveil.plumbing.arrays import Bools, Ints, starts
-from textveil.text.tokens import contain, without_accents
+from textveil.text.tokens import contain, some, without_accents
 
 _MULTIPLIER = np.int64(0x5851F42D4C957F2D)
 _NONE = np.empty(0, np.int64)
@@ -14,12 +14,13 @@ def keys_of(folded: pl.Series) -> Ints:
     return folded.hash().to_numpy().view(np.int64)
 
 
-def loose_keys_of(folded: pl.Series) -> Ints:
-    """Equal for words that differ only in their accents."""
+def loose_keys_of(folded: pl.Series, keys: Ints) -> Ints:
+    """From their own `keys`, ones that are equal for words that differ only in their accents."""
+    loose = keys.copy()
     if (accented := np.flatnonzero(contain(folded, "[^ -~]"))).size:
-        plain = [without_accents(word.casefold()) for word in folded.gather(accented).to_list()]
-        folded = folded.clone().scatter(accented, plain)
-    return keys_of(folded)
+        plain = [without_accents(word.casefold()) for word in some(folded, accented).to_list()]
+        loose[accented] = keys_of(pl.Series(plain))
+    return loose
 
 
 def mix(first: Ints, second: Ints) -> Ints:
@@ -36,7 +37,22 @@ def places_in(ordered: Ints, keys: Ints) -> Ints:
 
 
 def among(keys: Ints, others: Ints) -> Bools:
-    return places_in(np.sort(others), keys) >= 0
+    """A table of the keys' last bits rules out most of them before the search."""
+    table = np.zeros(16 << len(others).bit_length(), bool)
+    table[others & (len(table) - 1)] = True
+    found: Bools = table.take(keys & (len(table) - 1))
+    found[found] = places_in(np.sort(others), keys[found]) >= 0
+    return found
+
+
+class KeyIndex:
+    def __init__(self, keys: Ints) -> None:
+        order = keys.argsort(kind="stable")
+        self._keys, self._order = keys[order], np.append(order, -1)
+
+    def find(self, keys: Ints) -> Ints:
+        """Each one's place among those indexed, or -1."""
+        return self._order[places_in(self._keys, keys)]
 
 
 class Phrases:
@@ -51,8 +67,7 @@ class Phrases:
             going = going[lengths[going] > place + 1]
             beginnings.append(wholes[going])
         self._beginnings = np.unique(np.concatenate(beginnings))
-        self._order = wholes.argsort(kind="stable")
-        self._wholes = wholes[self._order]
+        self._wholes = KeyIndex(wholes)
 
     @classmethod
     def of_words(cls, lists: pl.Series) -> "Phrases":
@@ -66,8 +81,8 @@ class Phrases:
         found, lasts, sofar = [(_NONE, _NONE, _NONE)], firsts, np.zeros(len(firsts), np.int64)
         while firsts.size:
             sofar = mix(sofar, keys[lasts])
-            whole = places_in(self._wholes, sofar)
-            found.append((firsts[whole >= 0], lasts[whole >= 0], self._order[whole[whole >= 0]]))
+            whole = self._wholes.find(sofar)
+            found.append((firsts[whole >= 0], lasts[whole >= 0], whole[whole >= 0]))
             going = places_in(self._beginnings, sofar) >= 0
             firsts, lasts, sofar = firsts[going], lasts[going] + 1, sofar[going]
         first, last, phrase = map(np.concatenate, zip(*found, strict=True))

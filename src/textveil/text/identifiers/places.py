@@ -81,6 +81,8 @@ def _mark_from(kind: str, word: Cursor) -> None:
 
 def _mark_around(kind: str, head: Cursor) -> None:
     """Marks "Lake Tahoe", "Mercy Hospital" and "Bank of Ghana", from their "Lake", "Hospital" or "Bank"."""
+    if not head:
+        return
     capital = head[head.has(t.CAPITAL | t.SHOUTED) & head.free]
     first, last = name_start(capital), name_end(capital)
     leads = (last.at > capital.at) & (capital.next.is_("of") | last.lacks(t.COMMON))

@@ -14,10 +14,10 @@ from textveil.text.identifiers.lists import Lists, load_lists
 from textveil.text.identifiers.phrases import keys_of, loose_keys_of
 from textveil.text.identifiers.shapes import MAY_HAVE_SHAPE, find_shapes
 from textveil.text.identifiers.stream import KIND, Stream
-from textveil.text.tokens import LINE_ENDS, chunk_pieces, contain, fold_all, is_unseen, split_chunks
+from textveil.text.tokens import LINE_ENDS, chunk_pieces, contain, fold_all, is_unseen, some, split_chunks
 
-# The caller's own number for each token, from its folded form.
-Coder = Callable[[pl.Series], NDArray[np.int32]]
+# The caller's own number for each token, from its folded form and its key.
+Coder = Callable[[pl.Series, Ints], NDArray[np.int32]]
 
 _OF_TOKENS = {
     "traits": "i8",
@@ -118,22 +118,22 @@ class Reader:
         plain = contain(tokens, "^[A-Z]?[a-z]+$")
         traits[plain & contain(tokens, "^[A-Z]")] = t.CAPITAL
         if (others := np.flatnonzero(~plain)).size:
-            pairs = zip(others.tolist(), folded.gather(others).to_list(), strict=True)
+            pairs = zip(others.tolist(), some(folded, others).to_list(), strict=True)
             traits[others], digits[others] = zip(*(_form(typed[at], word) for at, word in pairs), strict=True)
         traits |= (sizes <= 2) * t.SHORT
-        groups = np.zeros(len(typed), np.int64)
+        keys, groups = keys_of(folded), np.zeros(len(typed), np.int64)
         if self._lists:
-            groups = self._lists.groups(folded)
+            groups = self._lists.groups(keys)
             traits = self._with_listed(traits | self._lists.traits[groups], folded)
             digits += self._lists.digits[groups]
-        codes = self._coder(folded) if self._coder else np.zeros(len(typed), np.int32)
-        records = {"traits": traits, "key": keys_of(folded), "code": codes, "size": sizes, "group": groups}
-        records |= {"loose_key": loose_keys_of(folded), "digits": np.minimum(digits, 100)}
+        codes = self._coder(folded, keys) if self._coder else np.zeros(len(typed), np.int32)
+        records = {"traits": traits, "key": keys, "code": codes, "size": sizes, "group": groups}
+        records |= {"loose_key": loose_keys_of(folded, keys), "digits": np.minimum(digits, 100)}
         return records, np.ones(len(typed), np.int64)
 
     def _with_listed(self, traits: Ints, folded: pl.Series) -> Ints:
         unlisted = np.flatnonzero(traits & (t.COMMON | t.NAME | t.PLACE) == 0)
-        words = folded.gather(unlisted)
+        words = some(folded, unlisted)
         traits[unlisted[contain(words, _STREET_ENDING)]] |= t.STREET
         traits[unlisted[contain(words, f"^(?:{MEDICAL_FORM})$")]] |= t.GENERIC | t.ORDINARY
         if self._language == "de":
@@ -163,7 +163,7 @@ def _shapes(chunks: pl.Series, firsts: Ints, lists: Lists) -> Ints:
     likely = np.flatnonzero(contain(chunks, MAY_HAVE_SHAPE))
     found = [
         (first + start, first + end, KIND[kind])
-        for first, chunk in zip(firsts[likely].tolist(), chunks.gather(likely).to_list(), strict=True)
+        for first, chunk in zip(firsts[likely].tolist(), some(chunks, likely).to_list(), strict=True)
         for start, end, kind in find_shapes(chunk, lists.domains, lists.sure_domains)
     ]
     return np.array(found, np.int64).reshape(-1, 3)

@@ -232,12 +232,14 @@ class Cursor:
         )
 
     def _walk(self, test: Test, limit: int, step: int) -> "Cursor":
+        if not self:
+            return self
         at, going, here = self.at.copy(), np.arange(len(self.at)), self
         for _ in range(limit):
-            if not going.size:
-                break
             ahead = here.next if step > 0 else here.previous
             passed = test(ahead) & ahead.lacks(t.START | t.END)
+            if not passed.any():
+                break
             going, here = going[passed], ahead[passed]
             at[going] = here.at
-        return Cursor(self.stream, at)
+        return self if here is self else Cursor(self.stream, at)

@@ -14,12 +14,16 @@ Ends = tuple[Cursor, Cursor]
 
 
 def streets(stream: Stream) -> None:
-    compound = stream.having(t.STREET)
-    parts = [
-        (compound, compound),
-        *(find(stream) for find in (_street_last, _street_first, _units, _postcodes)),
-    ]
-    for first, last in [*parts, _corners(stream)]:
+    compound, code = stream.having(t.STREET), stream.having(t.DIGITS)
+    finders = (
+        (_compounds, compound),
+        (_street_last, stream.cued("street weak_street")),
+        (_street_first, stream.cued("street_opener weak_street_opener")),
+        (_units, stream.cued("unit")),
+        (_postcodes, code[code.has(t.OUTWARD) | (code.digits >= 4)]),
+        (_corners, stream.cued("corner")),
+    )
+    for first, last in (find(cue) for find, cue in finders if cue):
         first, last = first[first.free], last[first.free]
         stream.mark(
             "streets", first.back(_goes_back, _ADDRESS_TOKENS), last.forward(_goes_on, _ADDRESS_TOKENS)
@@ -31,7 +35,12 @@ def _is_house_number(token: Cursor) -> Bools:
     return spelled | (token.has(t.DIGITS, but=t.DATE) & (token.digits <= 5))
 
 
-def _street_last(stream: Stream) -> Ends:
+def _compounds(word: Cursor) -> Ends:
+    """As in "Hauptstraße 5"."""
+    return word, word
+
+
+def _street_last(last: Cursor) -> Ends:
     """As in "42 Maple Street" and "on Baker Street"."""
 
     def in_name(token: Cursor) -> Bools:
@@ -41,7 +50,6 @@ def _street_last(stream: Stream) -> Ends:
         fifth = token.has(t.DIGITS, but=t.NUMERAL) & token.next.is_("street weak_street")
         return word | dot | fifth | token.is_("possessive") | token.has(t.CAPITAL, but=t.FUNCTION)
 
-    last = stream.cued("street weak_street")
     first, name = last.back(in_name, _STREET_WORDS), last.previous
     number = first.before("comma")
     numbered = _is_house_number(number)
@@ -60,14 +68,13 @@ def _street_last(stream: Stream) -> Ends:
     return first[found], last[found]
 
 
-def _street_first(stream: Stream) -> Ends:
+def _street_first(first: Cursor) -> Ends:
     """As in "12 rue de la Paix" and "Via Roma 5"."""
 
     def in_name(token: Cursor) -> Bools:
         plain = token.has(t.LOWER, but=t.FUNCTION) & (token.lacks(t.COMMON) | token.previous.is_("particle"))
         return is_proper(token) | token.is_("particle") | plain
 
-    first = stream.cued("street_opener weak_street_opener")
     name = first.or_else(first.has(t.SHORT), first.after("full_stop").previous).next
     last = name.previous.forward(in_name, _STREET_WORDS + 1)
     numbered = _is_house_number(first.before("comma")) | _is_house_number(last.after("comma"))
@@ -76,9 +83,8 @@ def _street_first(stream: Stream) -> Ends:
     return first[found], last[found]
 
 
-def _units(stream: Stream) -> Ends:
+def _units(unit: Cursor) -> Ends:
     """As in "Apt. 4B", "PO Box 12" and the forces' "Unit 4719 Box 7394"."""
-    unit = stream.cued("unit")
     number = unit.after("full_stop number_sign", 2)
     posted = unit.before("full_stop").is_("post_office") | unit.before("comma").previous.is_("unit")
     found = number.has(t.DIGITS) & (unit.is_("dwelling") | posted)
@@ -86,9 +92,7 @@ def _units(stream: Stream) -> Ends:
     return unit[found].back(lambda token: token.is_("post_office"), 1), number[found]
 
 
-def _postcodes(stream: Stream) -> Ends:
-    code = stream.having(t.DIGITS)
-    code = code[code.has(t.OUTWARD) | (code.digits >= 4)]
+def _postcodes(code: Cursor) -> Ends:
     before, after = code.previous, code.next
     halves = code.has(t.OUTWARD) & after.has(t.INWARD)
     # "CO 80202" and "10115 Berlin"
@@ -106,9 +110,8 @@ def _postcodes(stream: Stream) -> Ends:
     return code.or_else(five & state, before)[found], code.or_else(halves, after)[found]
 
 
-def _corners(stream: Stream) -> Ends:
+def _corners(corner: Cursor) -> Ends:
     """As in "the corner of Fifth and Main"."""
-    corner = stream.cued("corner")
     first = corner.after("of")
 
     def in_name(token: Cursor) -> Bools:
