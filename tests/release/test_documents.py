@@ -6,6 +6,7 @@ import pypdf
 import pytest
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
+from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
 import textveil
@@ -93,6 +94,63 @@ def test_one_message_names_every_file_that_cannot_be_read(cli, folder, tmp_path)
     )
     assert all(cause in result.err for cause in causes)
     assert (result.status, "private words" in result.err, list(tmp_path.glob("out*"))) == (2, False, [])
+
+
+def blank_beside_html():
+    (message := email(" ")).add_alternative("<p>one two</p>", subtype="html")
+    return bytes(message)
+
+
+def cut_by_a_picture():
+    (message := email("one")).add_attachment(b"x", maintype="image", subtype="png", disposition="inline")
+    message.add_attachment("two", disposition="inline")
+    return bytes(message)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        blank_beside_html(),
+        cut_by_a_picture(),
+        b"\xef\xbb\xbf" + bytes(email("one two")),
+        email("one two").as_string().encode("utf-16"),
+        b"From: a@example.org\nContent-Type: text/plain; charset=unknown-8bit\n\none two",
+        bytes(email("<tr><th>one</th><th>t<i>wo</i></th></tr>", subtype="html")),
+    ],
+    ids=["blank", "picture", "mark", "utf-16", "no charset", "cells"],
+)
+def test_an_email_is_read_whole_however_it_was_saved(tmp_path, content):
+    (source := tmp_path / "mail.eml").write_bytes(content)
+    assert read_table(source)["text"].item().split() == ["one", "two"]
+
+
+def test_a_damaged_or_encrypted_text_is_not_taken_for_a_text(cli, tmp_path):
+    files = {
+        "cut.eml": blank_beside_html()[:-60],
+        "garbled.eml": b"From: a@example.org\nContent-Transfer-Encoding: base64\n\naGVsbG8gd\n",
+        "foreign.eml": b"From: a@example.org\nContent-Type: text/plain; charset=secret\n\nwords",
+        "picture.txt": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR",
+        "locked.txt": b"-----BEGIN PGP MESSAGE-----\n\nhQEMA\n",
+    }
+    (folder := tmp_path / "in").mkdir()
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+    told = cli("privatize", folder, "-o", tmp_path / "out.jsonl", *EXACT).err
+    assert all(name in told for name in files)
+    assert "5 of the 5 files" in told and "secret" not in told
+
+
+def test_a_blank_page_and_a_stamped_scan_get_a_notice(tmp_path):
+    figures = [Figure((2, 1)) for _ in range(3)]
+    figures[0].text(0, 0.5, "one")
+    figures[2].add_axes((0, 0, 1, 1)).imshow([[0, 1]], aspect="auto").axes.axis("off")
+    figures[2].text(0, 0.5, "Scanned")
+    with PdfPages(source := tmp_path / "mixed.pdf") as pages:
+        for figure in figures:
+            pages.savefig(figure)
+    with pytest.warns(textveil.TextveilWarning, match="mixed.pdf has little or no text on page 2 and 1 more"):
+        receipt = textveil.privatize_file(source, tmp_path / "o.txt", epsilon=10)
+    assert receipt.guarantee.epsilon_per_text == 20
 
 
 def test_nothing_is_written_among_the_documents(cli, folder):
