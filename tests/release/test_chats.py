@@ -1,4 +1,5 @@
 import json
+import shlex
 
 import pytest
 
@@ -66,6 +67,25 @@ def test_other_nested_text_stops_the_run_until_it_is_named_dropped_or_passed(run
     flags = ("--column", arguments, "--pass", "messages[].tool_calls[].function.name", *DROPS[:2], *DROPS[4:])
     [call] = run([RICH], *CONTENT, *flags).records[0]["messages"][1]["tool_calls"]
     assert call == {"type": "function", "function": {"name": "ship", "arguments": "Secret street"}}
+
+
+def test_the_flags_to_paste_settle_the_parts_of_a_message(run):
+    parts = [
+        {"type": "text", "text": "send IT"},
+        {"type": "tool_use", "name": "secret", "input": {"phone": 6175550142}},
+        {"type": "tool_result", "content": [{"type": "text", "text": "DONE"}]},
+    ]
+    records = [{"messages": [{"content": parts}], "seen": {"Ann Secret": 1}, "usage": {"tokens": 5}}]
+    flags = (*CONTENT, "--column", "messages[].content[].content")
+    [pasted] = [line for line in run(records, *flags).err.splitlines() if line.startswith("  --drop")]
+    released = [
+        {"type": "text", "text": "Send it"},
+        {"type": "tool_use"},
+        {"type": "tool_result", "content": [{"type": "text", "text": "Done"}]},
+    ]
+    assert run(records, *flags, *shlex.split(pasted)).records == [
+        {"messages": [{"content": released}], "usage": {"tokens": 5}}
+    ]
 
 
 @pytest.mark.parametrize(

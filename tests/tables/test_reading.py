@@ -113,6 +113,23 @@ def test_qualtrics_label_rows_are_no_answers(read, labels):
     assert read(content, expect=["Q2"]).rows() == [("R_1", "late")]
 
 
+@pytest.mark.parametrize(
+    "top",
+    [
+        "Q1,ResponseId,Q2\nHow was it,Response ID,Tell us more",
+        "V1,V2,Q2\nResponseID,ResponseSet,Tell us more",
+        "Respondent ID,Collector ID,Q2\n,,Open-Ended Response",
+    ],
+)
+def test_nor_are_those_of_other_survey_exports(read, top):
+    assert read(f"{top}\n1,2,late\n", expect=["Q2"]).rows() == [("1", "2", "late")]
+
+
+def test_label_rows_in_a_lone_column_could_be_texts_and_so_stop_the_run(read):
+    with pytest.raises(TextveilError, match="Qualtrics' label rows"):
+        read('Q2\nTell us more\n"{""ImportId"":""QID2""}"\nlate\n', expect=["Q2"])
+
+
 def test_a_typed_escape_in_a_sheet_is_decoded_once(tmp_path):
     texts = ["a_x000D_b", "c\rd", "_x005F_", "x005F_"]
     with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:

@@ -223,7 +223,7 @@ def _download(model: str, cached: Path) -> Path:
     try:
         with _quiet():
             files = snapshot_download(model, dry_run=True, **wanted)
-            if size := sum(file.file_size or 0 for file in files if file.will_download):
+            if (size := sum(file.file_size or 0 for file in files if file.will_download)) >= 1e6:
                 announce(f"Downloading the model {model} ({size / 1e6:,.0f} MB) from Hugging Face, once.")
             return Path(snapshot_download(model, **wanted))
     except Exception as error:

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from textveil.core.loss import FREE
 from textveil.core.receipt import Receipt
 from textveil.core.stages import Stage
+from textveil.release.accounting import learning_words
 from textveil.release.columns import Roles
 from textveil.release.run import Run
 
@@ -35,10 +37,12 @@ def conclude(
     )
     notices = list(filter(None, [run.unknown_warning()]))
     if roles.person not in (None, *roles.copied) and receipt.guarantee.epsilon_per_text is not None:
-        notices.append(
-            f"The worst total for one person is ε = {worst_person:,.6g}. "
-            "The output does not show whose rows are whose, so that figure stays off the receipt."
-        )
+        summary = learning_words(run.settings.vocabulary, roles.person)
+        if worst_person is not None and (summary.person_loss or summary.loss == FREE):
+            notices.append(
+                f"The worst total for one person is ε = {worst_person + summary.loss.epsilon:,.6g}. "
+                "The output does not show whose rows are whose, so that figure stays off the receipt."
+            )
     return Outcome(receipt, notices)
 
 

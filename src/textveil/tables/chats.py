@@ -21,6 +21,7 @@ from textveil.tables.table import Options
 
 _SHAPE = "textveil:shape"
 _STEP = re.compile(r"\[\]|\.")
+_FIELD = re.compile(r"[a-z_][A-Za-z0-9_]*")
 _ROLE_KEY = re.compile(r"\.(?:role|from|speaker|sender|author|type)$")
 _ROLES = frozenset(
     """user assistant system developer tool function model human gpt ai bot chatbot prompter observation
@@ -79,6 +80,8 @@ class ChatTable(JsonLinesTable):
 
     def _take_apart(self, value: Any, path: str, leaves: dict[str, list[Any]]) -> Any:
         """The value's shape, in which a leaf is the name of its column."""
+        if isinstance(value, list) and path in self._named and path.endswith(".content"):
+            return [self._take_part(part, path, leaves) for part in value]
         if path in (self._opened or ()):
             if isinstance(value, dict):
                 return {key: self._take_apart(item, f"{path}.{key}", leaves) for key, item in value.items()}
@@ -86,8 +89,6 @@ class ChatTable(JsonLinesTable):
                 return [self._take_apart(item, f"{path}[]", leaves) for item in value]
             if value is None:
                 return None
-        elif isinstance(value, list) and path in self._named and path.endswith(".content"):
-            return [self._take_part(part, path, leaves) for part in value]
         leaves[path].append(value)
         return path
 
@@ -95,12 +96,14 @@ class ChatTable(JsonLinesTable):
         """Chat APIs also write a message's content as parts, such as {"type": "text", "text": "Hello"}."""
         if not isinstance(part, dict):
             return self._take_apart(part, path, leaves)
-        paths = (path if key == "text" else f"{path}[].{key}" for key in part)
+        joined = f"{path}[].text" not in self._named
+        paths = (path if key == "text" and joined else f"{path}[].{key}" for key in part)
         return {key: self._take_apart(part[key], own, leaves) for key, own in zip(part, paths, strict=True)}
 
     def _list_cell(self, path: str, values: list[Any]) -> Cell:
         roles = _ROLES if _ROLE_KEY.search(path) else ()
-        if any(_holds_text(value) and str(value).lower() not in roles for value in values):
+        # A tool call's arguments may all be numbers.
+        if any(_holds_text(value, any_key=True) and str(value).lower() not in roles for value in values):
             self.nested_text.add(path)
         if any(isinstance(value, dict | list) for value in values):
             self._containers.add(path)
@@ -163,7 +166,10 @@ def _put_together(shape: Any, values: Mapping[str, Iterator[Any]]) -> Any:
     return None if shape is None else next(values[shape])
 
 
-def _holds_text(value: Any) -> bool:
-    if isinstance(value, dict | list):
-        return any(map(_holds_text, value.values() if isinstance(value, dict) else value))
+def _holds_text(value: Any, any_key: bool = False) -> bool:
+    """A key that is no field's name is text too, as in {"Grace Baker": 1}."""
+    if isinstance(value, dict):
+        return any(any_key or not _FIELD.fullmatch(key) or _holds_text(item) for key, item in value.items())
+    if isinstance(value, list):
+        return any(_holds_text(item, any_key) for item in value)
     return type(value) is str and bool(value)

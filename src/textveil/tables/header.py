@@ -25,7 +25,15 @@ _USUAL = frozenset(
     transcript tweet tweets type user username utterance value word words zip
     beschreibung bewertung commentaire comentario kommentar nom nombre tekst testo texte texto""".split()  # noqa: SIM905
 )
-_QUALTRICS_LABELS = {"StartDate": "Start Date", "RecordedDate": "Recorded Date", "ResponseId": "Response ID"}
+_IMPORT_ID = '{"ImportId":'
+# Cells of a survey tool's own columns, with those that it writes below them.
+_SURVEY_LABELS = (
+    {("StartDate", "Start Date")},
+    {("RecordedDate", "Recorded Date")},
+    {("ResponseId", "Response ID")},
+    {("V1", "ResponseID"), ("V2", "ResponseSet")},
+    {("Respondent ID", ""), ("Collector ID", "")},
+)
 
 
 class Row(NamedTuple):
@@ -149,20 +157,23 @@ def read_header(rows: Sequence[Row], top: Row, options: Options, name: str, unit
     labels = _label_rows(top, below)
     notices = [f"The header is {unit} {top.line}. What is above it was taken for a title and left out."]
     notices *= top != rows[0]
-    notices += ["Qualtrics' label rows below the header were left out."] * bool(labels)
+    if top.extent == 1 and any(row.cells[0].startswith(_IMPORT_ID) for row in below[:2]):
+        raise TextveilError(f"{name} has Qualtrics' label rows below its only column's name. Delete them.")
+    notices += ["The label rows of Qualtrics or SurveyMonkey below the header were left out."] * bool(labels)
     last_line = [top, *below][labels].last_line
     by_position = {position: column for column, position in names.items()}
     return Header(by_position, top, last_line, _unquotable(top, options.expect), notices)
 
 
 def _label_rows(top: Row, below: Sequence[Row]) -> int:
-    """Qualtrics puts its questions below the header, and then their import ids. No one text can fake it."""
+    """Survey tools put labels below the header, and Qualtrics then import ids. No text can fake those."""
     if top.extent == 1 or not below:
         return 0
     for count, row in enumerate(below[:2], 1):
-        if sum(cell.startswith('{"ImportId":') for cell in row.cells) == top.extent:
+        if sum(cell.startswith(_IMPORT_ID) for cell in row.cells) == top.extent:
             return count
-    return int(_QUALTRICS_LABELS.get(top.cells[0]) == below[0].cells[0])
+    pairs = set(zip(top.cells, below[0].cells, strict=False))
+    return int(any(labels <= pairs for labels in _SURVEY_LABELS))
 
 
 def has_expected(row: Row, expect: Sequence[str]) -> bool:

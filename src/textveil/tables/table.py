@@ -15,6 +15,11 @@ from textveil.tables import cells
 
 BATCH_BYTES = 2_500_000
 _NAMES_SHOWN = 30
+_CHAT_PATHS = {
+    "messages": "messages[].content",
+    "conversation": "conversation[].content",
+    "conversations": "conversations[].value",
+}
 BLANK_ROWS = "A row that holds nothing but spaces may be left out."
 UNENDED_LAST_LINE = "Whether the last text is empty, if no line break follows it: it then leaves no row."
 
@@ -90,6 +95,8 @@ class Table(ABC):
 
     def find(self, name: str) -> str:
         """The column that the user means by `name`."""
+        if "[]" in name and self.format != "jsonl" and fold(name) not in map(fold, self.columns):
+            raise TextveilError(f'A path such as "{name}" is read in JSON Lines only. Save the chats as that.')
         return find_named(self.columns, name, self.unquotable)
 
     def text_column(self) -> str:
@@ -99,7 +106,8 @@ class Table(ABC):
         if any(fold(column) == "text" for column in self.columns):
             return self.find("text")
         choices = _listed(self.columns, self.unquotable)
-        chat = " For a chat, give --column 'messages[].content'." * ("messages" in self.columns)
+        paths = [path for key, path in _CHAT_PATHS.items() if key in self.columns and self.format == "jsonl"]
+        chat = f" For a chat, give --column '{paths[0]}'." if paths else ""
         raise TextveilError(
             f'{self.name} has no column named "text". Choose with --column from: {choices}.{chat}'
         )
