@@ -120,6 +120,7 @@ def test_a_hidden_columns_value_is_masked_in_its_own_row_and_is_not_released(tmp
     assert pl.read_csv(output).columns == ["text"]
     assert ["biscuit" in text for text in pl.read_csv(output)["text"]] == [False, True]
     assert not any(word in receipt.to_json() for word in ("biscuit", "rex", '"pet"'))
+    assert receipt.settings["hidden_columns"] == 1
 
 
 @pytest.mark.parametrize(

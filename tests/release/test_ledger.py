@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from release import summaries
 
 import textveil
 from textveil.release.identities import canonical, lightly_folded
@@ -354,6 +355,18 @@ def test_an_unbounded_summary_stays_unbounded_beside_a_local_cost(book):
     pay(Spending(book), ["ann"], 0, once=Cost(np.inf), central=True)
     pay(Spending(book), ["ann"])
     assert total(book, "ann") is None
+
+
+def test_a_summary_as_vocabulary_costs_each_person_once_a_run(release, book):
+    flags = ("--epsilon", 2, "--vocabulary", summaries.save_summary(book.with_name("s.json"), "who"))
+    refused = release(*flags, "--person", "id")
+    assert (refused.status, "same --person" in refused.err) == (2, True)
+    dropped = release(*flags, "--person", "WHO", "--drop", "who")
+    assert f"for one person is ε = {PERSON + summaries.EPSILON}." in dropped.err
+    held = textveil.ledger(book, "p3")
+    assert (held["totals"]["p3"], held["deltas"]["p3"]) == pytest.approx(
+        (PERSON + summaries.EPSILON, summaries.DELTA)
+    )
 
 
 def format_1(book, totals):

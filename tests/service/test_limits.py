@@ -4,6 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 from fastapi.testclient import TestClient
+from release import summaries
 
 import textveil
 
@@ -110,6 +111,15 @@ def test_a_ledger_is_charged_for_answers_only_and_tells_no_total(start, tmp_path
     assert (held["totals"], held["columns"]) == ({"ann": 12, "007": 2, "bo": 0}, ["customer"])
     book.write_bytes(b"")
     assert post(person="cy").json() == {"detail": "The server failed."}
+
+
+def test_a_summary_as_vocabulary_is_charged_to_its_own_people_only(start, cli, vectors, tmp_path):
+    book, summary = tmp_path / "spent.db", summaries.save_summary(tmp_path / "s.json", "customer")
+    flags = ("--epsilon", 2, "--ledger", book, "--vocabulary", summary)
+    assert "same --person" in cli("serve", "--vectors", vectors, *flags).err
+    assert start(*flags, "--person", "customer")(texts=["the cat", "sat"], person="ann").status_code == 200
+    held = textveil.ledger(book, "ann")
+    assert (held["highest"], held["highest_delta"]) == pytest.approx((6 + summaries.EPSILON, summaries.DELTA))
 
 
 def test_generalize_with_the_operators_vocabulary_and_hidden_words(start, tmp_path):

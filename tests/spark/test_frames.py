@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 import pytest
 from pyspark import TaskContext
+from release import summaries
 from spark.samples import SECRET, collected, on_one_machine, on_spark, tickets, without_reading
 
 import textveil
@@ -31,6 +32,7 @@ def test_it_equals_one_machine_and_so_do_the_accounts(spark, options, tmp_path):
     total = sum(int.from_bytes(hashlib.sha256(line.encode()).digest()) for line in lines)
     assert int(seeded.output.sha256, 16) == total % 2**256
 
+    asked["vocabulary"] = summaries.save_summary(tmp_path / "s.json", "who")
     receipt = privatize(on_spark(spark, table), partitions=2, ledger=tmp_path / "spark.db", **asked).receipt
     expected = on_one_machine(table, tmp_path, ledger=tmp_path / "one.db", **asked)[1]
     assert receipt.guarantee == without_reading(expected.guarantee)
@@ -41,6 +43,8 @@ def test_it_equals_one_machine_and_so_do_the_accounts(spark, options, tmp_path):
         textveil.ledger(tmp_path / name, table["who"].unique().sort()) for name in ("spark.db", "one.db")
     ]
     assert ledgers[0] == ledgers[1]
+    assert ledgers[0]["highest"] == receipt.guarantee.epsilon_per_person
+    assert ledgers[0]["highest_delta"] == pytest.approx(summaries.DELTA)
 
 
 def test_executors_need_no_cache_for_the_real_lexicon_the_masks_or_the_tagger(spark, records, tmp_path):

@@ -81,7 +81,7 @@ class Roles:
             "copied": self.copied,
             "id": released.get(self.identity or ""),
             "person": released.get(self.person or ""),
-        }
+        } | ({"hidden_columns": len(self.hidden)} if self.hidden else {})
 
     def stage(self) -> Stage:
         names = ", ".join(f'"{name}"' for name in self.copied)

@@ -96,7 +96,9 @@ class Table(ABC):
     def find(self, name: str) -> str:
         """The column that the user means by `name`."""
         if "[]" in name and self.format != "jsonl" and fold(name) not in map(fold, self.columns):
-            raise TextveilError(f'A path such as "{name}" is read in JSON Lines only. Save the chats as that.')
+            raise TextveilError(
+                f'A path such as "{name}" is read in JSON Lines only. Save the chats as that.'
+            )
         return find_named(self.columns, name, self.unquotable)
 
     def text_column(self) -> str:
