@@ -16,10 +16,10 @@ _SMALL_PLOTS = """() => [...document.querySelectorAll('img.plot')]
     .map(plot => `shrunk: ${plot.alt}`)"""
 
 
-def layout_faults(browser, html):
+def layout_faults(browser, html, screen=PHONE):
     """Everything in the page that is cut off, and every plot shrunk until its text is too small."""
     faults = []
-    for media, viewport in (("screen", PHONE), ("print", A4)):
+    for media, viewport in (("screen", screen), ("print", A4)):
         page = browser.new_page(viewport=viewport)
         page.emulate_media(media=media)
         page.set_content(html)

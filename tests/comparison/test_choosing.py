@@ -147,7 +147,7 @@ def test_where_no_setting_passes_it_says_why_and_offers_a_summary(compare):
 def test_the_page_marks_the_recommended_row_and_leads_from_each_row_to_its_command(compare, vectors, browser):
     found = compare(label="label", vectors=vectors, mechanisms="crowd,redact", repeats=2, min_utility=0.85)
     html = comparison_page(found)
-    assert layout_faults(browser, html) == []
+    assert layout_faults(browser, html) == layout_faults(browser, html, {"width": 900, "height": 700}) == []
     page = browser.new_page()
     page.set_content(html)
     assert "recommended" in page.locator("tr.marked").inner_text()

@@ -63,7 +63,7 @@ class Commands:
         return command("audit", *files, *flags(asked | self._first_column | again | self.reading))
 
     def summarize(self, epsilon: float, label: str | None) -> str:
-        output = free_path(self._path.with_name(f"{self._path.stem}.summary.json"), ".json")
+        output = _unused(self._path.with_name(f"{self._path.stem}.summary.json"))
         given = {"epsilon": epsilon, "label": label} | self._first_column | self.reading
         given |= {name: self.shared[name] for name in ("language", "hide")}
         return command("summarize", path_word(self._path), "-o", path_word(output), *flags(given))
@@ -87,7 +87,11 @@ class Commands:
         path, format = self._path, self.source.format if self.source.format in FORMATS else "jsonl"
         suffix = path.suffix if path.suffix[1:].lower() == format else f".{format}"
         tag = "_".join(re.findall(r"[A-Za-z0-9]+(?:[.-][A-Za-z0-9]+)*", title))[:60]
-        return free_path(path.with_name(f"{path.stem}.private.{tag}{suffix}"), suffix)
+        return _unused(path.with_name(f"{path.stem}.private.{tag}{suffix}"))
+
+
+def _unused(path: Path) -> Path:
+    return free_path(path, path.suffix) if path.exists() else path
 
 
 def _title(setting: Setting) -> str:

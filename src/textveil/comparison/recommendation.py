@@ -129,6 +129,8 @@ def _cautions(setting: Setting, run: Run, risks: Sequence[str], source: Source) 
     ]
     if others:
         notes.append(f"Attacks outside the chosen risk succeed more often: {', '.join(others)}.")
+        if any(attack.startswith(("linkage", "membership")) for attack in others):
+            notes[-1] += " Linkage and membership take a reader who already holds the originals."
     label = source.sides.get("label")
     if label is not None and label.name in source.dropped:
         notes.append("The label looks private. To release it all the same, turn its --drop into --pass.")

@@ -31,7 +31,7 @@ MEASURE_NAMES = SCORE_NAMES | {
 LEGEND = (
     "True ε is the privacy loss for one word, so smaller is more private: ≤ marks a bound, ~ a mean over the "
     "text, and ? the claim of your own code. Own ε is what privatize takes. False words say something that "
-    "the original did not, and reversals are those that turn a fact around. Gain is the share of utility "
+    "the original did not, and reversed ones turn a fact around. Gain is the share of utility "
     "kept less the share of risk kept. * marks the frontier: no other setting is both more useful and safer. "
     "Intervals are 95%."
 )
@@ -86,20 +86,21 @@ def overview(found: Comparison) -> list[str]:
 def verdict(found: Comparison) -> str:
     advice = found.recommendation
     assert advice
-    limits = [f"a pass for {AUDIENCES[advice['audience']].who}"] if advice["audience"] else []
+    limits = [f"passes for {AUDIENCES[advice['audience']].who}"] if advice["audience"] else []
     if advice["max_risk"] is not None:
-        limits.append(f"a risk of at most {percent(advice['max_risk'], 4)}")
+        limits.append(f"has a risk of at most {percent(advice['max_risk'], 4)}")
     if advice["min_utility"] is not None:
-        limits.append(f"a utility of at least {advice['min_utility']:g}")
+        limits.append(f"has a utility of at least {advice['min_utility']:g}")
     if advice["run"] is None:
-        return f"No setting qualifies: none has {' and '.join(limits)}."
+        return f"No setting qualifies: none {' and '.join(limits)}."
     run = found.runs[advice["run"]]
     figures = (
-        f"utility {run['utility']:.3f} and risk {percent(run['risk'])} (at most {percent(run['risk_high'])})"
+        f"Its {SCORE_NAMES[found.settings['utility']]} is {run['utility']:.3f}. Its risk, "
+        f"{found.settings['risk_meaning']}, is {percent(run['risk'])} (at most {percent(run['risk_high'])})."
     )
     if advice["flaw"]:
-        return f"{title_of(run)} has {' and '.join(limits)}, but {advice['flaw']}. It has {figures}."
-    return f"Best with {' and '.join(limits)}: {title_of(run)}, with {figures}."
+        return f"{title_of(run)} {' and '.join(limits)}, but {advice['flaw']}. {figures}"
+    return f"Best that {' and '.join(limits)}: {title_of(run)}. {figures}"
 
 
 def all_notes(found: Comparison) -> list[str]:
@@ -150,8 +151,8 @@ def runs_table(found: Comparison) -> Table:
         "Interval",
         "Risk",
         "Interval",
-        "False words",
-        "Reversals",
+        "False",
+        "Reversed",
         "Gain",
         "Remarks",
     ]
@@ -205,7 +206,7 @@ def equal_risk_table(found: Comparison) -> Table:
     for points in series(found.equal_risk).values():
         utility = {point["risk"]: f"{point['utility']:.3f}" for point in points}
         rows.append([name_of(points[0]), *(utility.get(level, "") for level in levels)])
-    return Table(["At a risk of", *map(percent, levels)], rows)
+    return Table(["Mechanism", *(f"At {percent(level)}" for level in levels)], rows)
 
 
 def proxies_table(found: Comparison) -> Table:
