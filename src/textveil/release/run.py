@@ -170,7 +170,7 @@ class Run:
         return for_ledger(costs, self._promise(self._forecast))
 
     def spending_once(self, by: str, column: str | None = None) -> tuple[float, float]:
-        """The ε and δ that a ledger by "person" or "id", in `column`, also charges everyone, for a summary."""
+        """The ε and δ of a summary, which a ledger by "person" or "id" in `column` charges everyone."""
         stage = learning_words(self.settings.vocabulary, column)
         if by == "person" and stage.loss.kind == "zcdp" and stage.person_loss is None:
             raise TextveilError(
