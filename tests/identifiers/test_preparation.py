@@ -21,7 +21,7 @@ PIECES = re.split(
     " ",
     "Mr . Dr Ana mark brown SMITH , John van de J at dot com @ [ ] ( ) - 12 5 1984 May of years old five "
     "Street Apt Hospital Bank in is a judge name : password Thanks The example.com /home/ Oakland 's é 😀 "
-    "\n \r\n \t \u200b \x00 LS1 4AP CO 80202 New York gmail corner and",
+    "\n \r\n \t \u200b \x00 LS1 4AP CO 80202 New York gmail corner and /home/_/a Smith-Jones Ruiz",
 )
 
 
@@ -59,12 +59,21 @@ def test_a_row_is_prepared_alike_in_any_batch(tags):
     values = texts.reverse().str.head(6)
 
     def prepared(rows):
-        mapper = Mapper(lexicon, detector, ["J.", "de"], keep_stopwords=True)
+        mapper = Mapper(lexicon, detector, ["J.", "de", "Smith", "Jones"], keep_stopwords=True)
         return words_of(mapper, *texts[rows], hidden=[values[rows]])
 
     together, order = prepared(slice(None)), np.random.default_rng(1).permutation(len(texts))
     assert prepared(order) == [together[row] for row in order]
     assert [prepared([row])[0] for row in range(30)] == together[:30]
+    assert [row for first in range(0, 500, 25) for row in prepared(slice(first, first + 25))] == together[
+        :500
+    ]
+
+
+@pytest.mark.parametrize("text", ["see /home/_/notes", "Dr Smith-Jones"])
+def test_a_name_of_marks_alone_takes_no_number_from_another_row(text):
+    mapper = Mapper(tagged_lexicon(), Detector(), ["Smith", "Jones"])
+    assert words_of(mapper, f"Ana paid Tom, {text}", text)[1] == words_of(mapper, text)[0]
 
 
 def test_positions_cover_every_letter_and_digit_once():

@@ -11,7 +11,7 @@ from textveil.errors import TextveilError
 from textveil.plumbing.arrays import Ints, positions, row_counts, starts
 from textveil.plumbing.small_files import read_bytes
 from textveil.text.identifiers import traits as t
-from textveil.text.identifiers.phrases import Phrases, among, mix
+from textveil.text.identifiers.phrases import Phrases, among_own
 from textveil.text.identifiers.reader import Reader
 from textveil.text.identifiers.stream import Cursor, Stream
 
@@ -84,8 +84,7 @@ def mark_values(stream: Stream, values: Stream) -> None:
     """
     own = Cursor(values, np.flatnonzero(values.traits & _WORD))
     word = Cursor(stream, np.flatnonzero(stream.traits & _WORD))
-    keys = [mix(each.stream.field("loose_key", each.at), each.stream.rows(each.at)) for each in (word, own)]
-    word = word[among(*keys)]
+    word = word[among_own(word.rows, word.keys, own.rows, own.keys)]
     firsts, lasts = word.runs(lambda token: token.has(t.MARK) & token.has(t.GLUED))
     only = np.bincount(values.rows(own.at), minlength=len(stream.lengths))[stream.rows(word.at)] == 1
     telling = (

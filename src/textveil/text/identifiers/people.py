@@ -5,7 +5,7 @@ import numpy as np
 from textveil.plumbing.arrays import Bools
 from textveil.text.identifiers import traits as t
 from textveil.text.identifiers.capitals import LONGEST_NAME, in_headline, names_an_illness, opens_sentence
-from textveil.text.identifiers.phrases import among, mix
+from textveil.text.identifiers.phrases import among, among_own
 from textveil.text.identifiers.stream import Cursor, Stream
 
 _LISTED = t.GIVEN | t.SURNAME | t.NAME
@@ -53,7 +53,7 @@ def repeated_names(stream: Stream) -> None:
     word = stream.having(t.CAPITAL | t.SHOUTED | t.GIVEN)
     word = word[word.has(t.UPPER, but=t.FUNCTION) | word.lacks(t.COMMON)]
     word = word[among(word.keys, known.keys) & word.free]
-    _mark(word[among(mix(word.keys, word.rows), mix(known.keys, known.rows))])
+    _mark(word[among_own(word.rows, word.keys, known.rows, known.keys)])
 
 
 def _after_title(title: Cursor) -> Cursor:

@@ -28,6 +28,22 @@ def mix(first: Ints, second: Ints) -> Ints:
     return (first ^ first >> 29) * _MULTIPLIER + second
 
 
+def pair_numbers(rows: Ints, keys: Ints) -> Ints:
+    """A number for each different pair. Unlike `mix`, it never gives two rows the same."""
+    order = np.lexsort((keys, rows))
+    numbers = np.zeros(len(order), np.int64)
+    numbers[order[1:]] = ((np.diff(rows[order]) != 0) | (np.diff(keys[order]) != 0)).cumsum()
+    return numbers
+
+
+def among_own(rows: Ints, keys: Ints, other_rows: Ints, others: Ints) -> Bools:
+    """Which keys are among the others of the same row. The hashes only narrow the search."""
+    found = among(mix(keys, rows), mix(others, other_rows))
+    numbers = pair_numbers(np.append(other_rows, rows[found]), np.append(others, keys[found]))
+    found[found] = np.isin(numbers[len(others) :], numbers[: len(others)])
+    return found
+
+
 def places_in(ordered: Ints, keys: Ints) -> Ints:
     """Each key's place among some that are in order, or -1."""
     if not len(ordered):

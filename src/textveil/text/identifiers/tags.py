@@ -4,7 +4,7 @@ import numpy as np
 
 from textveil.plumbing.arrays import Ints, spans, starts
 from textveil.text.identifiers import traits as t
-from textveil.text.identifiers.phrases import mix, places_in
+from textveil.text.identifiers.phrases import mix, pair_numbers
 from textveil.text.identifiers.stream import Stream
 from textveil.text.masks import KINDS, NUMBERED, TAG_OF
 
@@ -31,18 +31,18 @@ def tag_numbers(stream: Stream, firsts: Ints, lasts: Ints) -> Ints:
 
 
 def _identities(stream: Stream, firsts: Ints, lasts: Ints, scope: Ints) -> Ints:
-    """The same words are the same thing. So are "Ana" and "Ana Ruiz", unless the text has another Ana."""
+    """The same words are the same thing. So are "Ana" and "Ana Ruiz", unless the text has another Ana.
+
+    The scope is never part of a hash, so no collision can join the spans of two texts.
+    """
     counts = lasts - firsts + 1
     at = spans(firsts, counts)
-    keys = mix(stream.field("key", at), scope.repeat(counts))
+    keys = stream.field("key", at)
     keys = mix(keys, keys) * (stream.traits[at] & t.MARK == 0)
-    identities: Ints = np.add.reduceat(keys, starts(counts))
-    longer = (counts > 1).repeat(counts)
-    words, owners = keys[longer], identities.repeat(counts)[longer]
-    if not words.size:
-        return identities
-    order = words.argsort()
-    words, begins = np.unique(words[order], return_index=True)
-    lowest, highest = (extreme.reduceat(owners[order], begins) for extreme in (np.minimum, np.maximum))
-    place = places_in(words, identities)
-    return np.where((counts == 1) & (place >= 0) & (lowest == highest)[place], lowest[place], identities)
+    identities = pair_numbers(scope, np.add.reduceat(keys, starts(counts)))
+    words, longer = pair_numbers(scope.repeat(counts), keys), (counts > 1).repeat(counts)
+    lowest, highest = np.full(len(words), len(words)), np.full(len(words), -1)
+    for extreme, owners in ((np.minimum, lowest), (np.maximum, highest)):
+        extreme.at(owners, words[longer], identities.repeat(counts)[longer])
+    word = words[starts(counts)]
+    return np.where((counts == 1) & (lowest[word] == highest[word]), lowest[word], identities)
