@@ -52,7 +52,17 @@ def test_redact_adds_no_false_word_and_generalize_few_where_crowd_reverses_facts
     )
     assert crowd["false_words"] > 0.2 and 0 < crowd["reversals"] < crowd["false_words"]
     assert ("generalize", 6) not in runs and any("generalize needs an ε of" in note for note in found.notes)
+    assert any("those that the masks miss can go uncounted" in note for note in found.notes)
     assert {"false_words", "reversals", "command"} <= set(found.table().columns)
+
+
+def test_beside_a_winner_with_false_words_stands_a_setting_to_read(compare):
+    found = compare(mechanisms="crowd,generalize", epsilons=[8, 13], min_utility=0.1)
+    winner, notes = found.runs[found.recommendation["run"]], found.recommendation["notes"]
+    assert winner["mechanism"] == "crowd" and winner["false_words"] > 0.03
+    assert any(note.startswith("If people will read the texts, prefer") for note in notes)
+    alone = compare(mechanisms="generalize", epsilons=13, min_utility=0.1).recommendation
+    assert alone["run"] == 0 and "prefer" not in " ".join(alone["notes"])
 
 
 def test_redact_is_never_recommended(compare):

@@ -92,7 +92,10 @@ def test_copied_columns_come_first(receipt, saved):
 def test_a_notice_never_says_strong_beside_a_test_that_found_people_exposed(finding, receipt, saved):
     attacks = {"linkage": {"success": 0.89, "baseline": 0.78, "low": 0.56, "high": 0.98}}
     options = {"receipt": receipt(bounds=(0.1, 1, None))}
-    assert "strong" in read(**options, audit=saved({"format": 1, "attacks": attacks}))
+    text = read(**options, audit=saved({"format": 1, "attacks": attacks}))
+    assert "strong" in text and "No try did clearly better" in text
+    clear = {"linkage": attacks["linkage"] | {"low": 0.8}}
+    assert "No try" not in read(**options, audit=saved({"format": 1, "attacks": clear}))
     text = read(**options, audit=saved({"format": 1, "attacks": attacks} | finding))
     assert "has a gap" in text and "by its length alone" in text and "strong" not in text
 

@@ -322,17 +322,17 @@ def test_a_threshold_between_two_tested_values_is_reported_as_bracketed(cli, tmp
     assert "between 2 and 8, bracketed" in report.read_text(encoding="utf-8")
 
 
-def test_people_who_withdrew_on_prolific_count_in_no_result(trials, tmp_path):
+def test_people_who_withdrew_or_were_not_accepted_on_prolific_count_in_no_result(trials, tmp_path):
     people = trials["participant"].unique().sort().to_list()
     marks = ["RETURNED,30", "Returned ,30", "APPROVED,CONSENT_REVOKED", "TIMED-OUT,30", "RETURNED,30"]
     rows = [f"{person},{mark}" for person, mark in zip(people, marks + ["APPROVED,30"] * 19, strict=True)]
     prolific = tmp_path / "prolific.csv"
     prolific.write_text("\n".join(["Participant id,Status,Age", f"{people[4]},APPROVED,30", *rows]))
     found = study.analyse(trials, demographics=prolific, resamples=100)
-    stayed = study.analyse(trials.filter(pl.col("participant").is_in(people[3:])), resamples=100)
-    assert (found["participants"], found["thresholds"]) == (21, stayed["thresholds"])
+    stayed = study.analyse(trials.filter(pl.col("participant").is_in(people[4:])), resamples=100)
+    assert (found["participants"], found["thresholds"]) == (20, stayed["thresholds"])
     assert "RETURNED or CONSENT_REVOKED: 3" in found["notes"][0]
-    assert "SCREENED OUT: 1. They are counted" in found["notes"][1]
+    assert "SCREENED OUT: 1. To count someone" in found["notes"][1]
 
 
 @pytest.fixture

@@ -32,6 +32,11 @@ def notes_on(
         )
     if sample.traits and sample.task and len(sample.columns) > 1:
         yield "The attacker of a trait may train on one half of a pair and be tested on the other."
+    if sample.spans is None and "identifiers" in clean["attacks"]:
+        yield (
+            "Identifiers are counted only where a detector finds them, so those that the masks miss can go "
+            "uncounted too. --spans names a column in which you have marked them."
+        )
     if keeps_words:
         yield "Kept words are exposed. Each ε covers only the other words."
     mechanisms = {setting.entrant.name: setting.entrant.mechanism for setting in settings}

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from textveil.auditing.decision import Usefulness
 from textveil.auditing.outcome import Summary, wilson
 from textveil.auditing.usefulness import usefulness
 from textveil.comparison.audience import Readers
@@ -75,6 +76,10 @@ def recommend(
     notes = _cautions(settings[best], runs[best], wishes.risks, commands.source)
     if merit(overall) > merit(best):
         notes.append(_passed_over(settings[overall], runs[overall]))
+    truthful = [place for place in bounded if _usefulness(runs[place]).truthful]
+    if truthful and best not in truthful:
+        truest = max(truthful, key=merit)
+        notes.append(_for_reading(settings[truest], runs[truest]))
     if wishes.readers and runs[best]["command"]:
         notes.append(
             "This was decided on a sample, with the quicker attacks. Audit the release before you share it."
@@ -109,10 +114,20 @@ def _passed_over(setting: Setting, run: Run) -> str:
     )
 
 
+def _usefulness(run: Run) -> Usefulness:
+    return usefulness({name: {"mean": run[name]} for name in ("meaning", "false_words", "reversals")})
+
+
+def _for_reading(setting: Setting, run: Run) -> str:
+    """Utility is a model's score, which false words hardly lower. A person believes them."""
+    return (
+        f"If people will read the texts, prefer {setting}. It qualifies too, with a utility of "
+        f"{run['utility']:.3f}, and only {percent(run['false_words'])} of its words are false."
+    )
+
+
 def _cautions(setting: Setting, run: Run, risks: Sequence[str], source: Source) -> list[str]:
-    notes = [
-        usefulness({name: {"mean": run[name]} for name in ("meaning", "false_words", "reversals")}).finding
-    ]
+    notes = [_usefulness(run).finding]
     if not setting.loss or not setting.bound:
         notes.append("This setting has no pure guarantee. Only the measured risk speaks for it.")
     elif setting.reads_text:

@@ -29,7 +29,15 @@ class Attack:
 
     @property
     def beats_bound(self) -> bool:
-        return self.bound is not None and (self.success if self.low is None else self.low) > self.bound + 1e-9
+        return self.bound is not None and self._least > self.bound + 1e-9
+
+    @property
+    def at_baseline(self) -> bool:
+        return self.baseline is not None and self._least <= self.baseline + 1e-9
+
+    @property
+    def _least(self) -> float:
+        return self.success if self.low is None else self.low
 
 
 @dataclass(frozen=True)

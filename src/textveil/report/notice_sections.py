@@ -98,8 +98,10 @@ def _findings(told: Explanation, measured: Measured) -> list[str]:
             "that is not protected, or the guarantee does not describe this release."
         )
     elif measured.alarming:
-        found.append("The test found that some people can be given away.")
-    elif told.subject.strength in ("weak", "none"):
+        found.append("The test found that this release can give some people away.")
+    elif all(attack.at_baseline for attack in measured.attacks):
+        found.append("No try did clearly better than the figure beside it.")
+    if not measured.alarming and told.subject.strength in ("weak", "none"):
         found.append("The guarantee is too weak to keep any of these rates from being higher.")
     return found
 

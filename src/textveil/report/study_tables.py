@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Any
 
+from textveil.plumbing.chances import percent
 from textveil.report.terminal import Table
 
 Document = dict[str, Any]
@@ -181,7 +182,9 @@ def sample_tables(document: Document) -> list[Table]:
         counts = [(row["answer"], row["count"]) for row in tally["answers"]] + [
             ("All other answers", tally["others"])
         ]
-        rows = [[answer, f"{count:,}", f"{count / tally['count']:.1%}"] for answer, count in counts if count]
+        rows = [
+            [answer, f"{count:,}", percent(count / tally["count"], 3)] for answer, count in counts if count
+        ]
         tables.append(Table([score_name(name), "Participants", "Share"], rows))
     return tables
 
@@ -230,7 +233,7 @@ def releases_table(document: Document) -> Table:
     rows = [
         ["Texts judged", *(f"{release['judged']:,}" for release in releases)],
         [
-            f"Picked right (chance {document['chance']:.0%})",
+            f"Picked right (chance {percent(document['chance'])})",
             *(with_interval(release["pick"], "mean", ".0%") for release in releases),
         ],
         [

@@ -20,7 +20,7 @@ _BOOKKEEPING = frozenset(
 )
 # What Prolific writes in place of a value that it may no longer give.
 _WITHHELD = ["CONSENT_REVOKED", "DATA_EXPIRED"]
-# Prolific's statuses for work that it did not accept. These people took back nothing, so they still count.
+# Prolific's statuses for work that was not accepted, and so not paid for in full.
 _UNACCEPTED = ["REJECTED", "TIMED_OUT", "SCREENED_OUT"]
 _MOST_ANSWERS = 20
 
@@ -28,7 +28,7 @@ _MOST_ANSWERS = 20
 def add_demographics(sample: pl.DataFrame, path: Path, notes: list[str]) -> pl.DataFrame:
     """Add the file's columns to `sample`, matching on its `participant` or its `prolific_pid`.
 
-    People who returned their submission or revoked their consent on Prolific are left out.
+    People who withdrew on Prolific, or whose work was not accepted there, are left out.
     """
     table = read_side_table(path, _ID_COLUMNS)
     names = {fold(column): column for column in table.columns}
@@ -51,7 +51,7 @@ def add_demographics(sample: pl.DataFrame, path: Path, notes: list[str]) -> pl.D
         )
     if matched < sample.height:
         notes.append(f"{path.name} describes only {matched:,} of the {sample.height:,} participants.")
-    sample = _leave_out_withdrawn(sample, sample[own_key], standing, notes)
+    sample = _leave_out(sample, sample[own_key], standing, notes)
     replaced = [
         column for column in cells.columns if column in sample and column not in (key, own_key, "participant")
     ]
@@ -80,16 +80,16 @@ def _standing(table: pl.DataFrame, ids: pl.Series, status: str | None) -> pl.Dat
     )
 
 
-def _leave_out_withdrawn(
+def _leave_out(
     sample: pl.DataFrame, ids: pl.Series, standing: pl.DataFrame, notes: list[str]
 ) -> pl.DataFrame:
     withdrawn, unaccepted = (
         ids.is_in(standing.filter(flag)["id"].implode()).fill_null(False)
         for flag in ("withdrawn", "unaccepted")
     )
-    if withdrawn.all():
+    if (withdrawn | unaccepted).all():
         raise TextveilError(
-            "Prolific marks every participant as RETURNED or CONSENT_REVOKED, so nobody is left."
+            "Prolific marks every participant as withdrawn or not accepted, so nobody is left."
         )
     if count := withdrawn.sum():
         notes.append(
@@ -98,10 +98,10 @@ def _leave_out_withdrawn(
         )
     if count := (unaccepted & ~withdrawn).sum():
         notes.append(
-            f"Participants whom Prolific marks REJECTED, TIMED-OUT or SCREENED OUT: {count:,}. "
-            "They are counted."
+            "Participants left out because Prolific marks them REJECTED, TIMED-OUT or SCREENED OUT: "
+            f"{count:,}. To count someone, approve their submission there and export again."
         )
-    return sample.filter(~withdrawn)
+    return sample.filter(~(withdrawn | unaccepted))
 
 
 def _answers(column: pl.Series) -> pl.Series:
