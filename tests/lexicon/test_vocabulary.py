@@ -7,9 +7,11 @@ import polars as pl
 import pytest
 from small import losses
 
+import textveil
 from textveil import Lexicon, TextveilError, TextveilWarning
 from textveil.mechanisms import Crowd
 from textveil.mechanisms.generalize import Generalize
+from textveil.plumbing.cache import cache_path
 from textveil.text.lexicon.recovery import lexicon_of
 from textveil.text.lexicon.vocabulary import Vocabulary, with_vocabulary
 
@@ -50,6 +52,12 @@ def read(tmp_path, name, content):
         ("terms.txt", "apixaban\nmetformin\nhba1c\n".encode("utf-16")),
         ("terms.csv", "apixaban\nmetformin\nhba1c\n"),
         ("terms.csv", "id,Text\n1,apixaban\n2,metformin\n3,hba1c\n"),
+        ("terms.csv", "# Exported\n# by us\nid,day,text\n1,a,apixaban\n2,b,metformin\n3,c,hba1c\n"),
+        ("terms.csv", "sep=;\nid;text\n1;apixaban\n2;metformin\n3;hba1c\n"),
+        (
+            "terms.html",
+            "<html><body><ul><li>apixaban</li><li>metformin</li><li>hba1c</li></ul></body></html>",
+        ),
         ("terms.txt", "apixaban 12\nmetformin 7\nhba1c 3\nfucking\njo@example.org"),
     ],
 )
@@ -109,6 +117,24 @@ def test_the_input_is_refused_in_any_form_but_public_text_that_overlaps_is_not(t
             vocabulary.refuse_texts(pl.Series(texts))
     vocabulary.refuse_texts(pl.Series(LINES[:1] + others))
     vocabulary.refuse_texts(pl.Series([None], dtype=pl.String))
+
+
+@pytest.mark.parametrize("mechanism", ["crowd", "generalize"])
+def test_a_refused_vocabulary_leaves_no_word_in_the_cache(tmp_path, mechanism):
+    def traces():
+        return [
+            file for file in cache_path("lexicons").glob("*/words.json") if word.encode() in file.read_bytes()
+        ]
+
+    word = f"zorblex{mechanism}"
+    lines = [f"{line} {word}" for line in LINES]
+    (tmp_path / "v.txt").write_text("\n".join(lines))
+    options = {"mechanism": mechanism, "epsilon": 13, "vocabulary": tmp_path / "v.txt"}
+    textveil.privatize("the", **options)
+    assert traces()
+    with pytest.raises(TextveilError, match="holds the texts"):
+        textveil.privatize(lines, **options)
+    assert not traces()
 
 
 def test_a_receipt_leads_back_to_its_lexicon(tmp_path, base):

@@ -1,5 +1,6 @@
 """Lexicons in the cache: by their hash, so that a receipt can name one, or as made from another."""
 
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -46,3 +47,16 @@ def made_from(base: Lexicon, recipe: object, build: Callable[[], Parts], about: 
         return lexicon
 
     return base.derived.remember(("made", cache.digest(recipe, about)), make)
+
+
+def discard(lexicon: Lexicon, base: Lexicon) -> None:
+    """Removes a lexicon that was made from `base` from the cache, with all that was made from it in turn."""
+    for key, value in list(base.derived.held.items()):
+        if value is lexicon:
+            base.derived.held.pop(key, None)
+    for value in list(lexicon.derived.held.values()):
+        if isinstance(value, Lexicon):
+            discard(value, lexicon)
+    if folder := lexicon.derived.folder:
+        lexicon.derived.folder = None
+        shutil.rmtree(folder, ignore_errors=True)

@@ -2,10 +2,12 @@
 
 import hashlib
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, NoReturn, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
@@ -14,11 +16,12 @@ from textveil.core.receipt import file_sha256
 from textveil.errors import TextveilError
 from textveil.plumbing.arrays import Vectors, Words64
 from textveil.plumbing.limits import MEGABYTE
+from textveil.tables.formats import DOCUMENT_SUFFIXES
 from textveil.tables.reading import open_table
 from textveil.text.lexicon.build import usable
 from textveil.text.lexicon.lexicon import DOMAIN_COUNTS, DOMAIN_SHARE, Lexicon, relations_of
 from textveil.text.lexicon.parts import Parts, shares
-from textveil.text.lexicon.store import made_from
+from textveil.text.lexicon.store import discard, made_from
 from textveil.text.lexicon.unknown_words import stable_hashes, stand_ins
 from textveil.text.masks import placeholders
 from textveil.text.summary import Summary
@@ -53,7 +56,7 @@ class Vocabulary:
 
     @classmethod
     def read(cls, path: str | PathLike[str]) -> Self:
-        """A summary (.json), a table with a column of texts, or any other file as plain text."""
+        """A summary (.json), a table with a column of texts, a document, or else plain text."""
         path = Path(path)
         if not path.is_file():
             raise TextveilError(f"There is no vocabulary file {path}.")
@@ -65,9 +68,7 @@ class Vocabulary:
                 path.name, file_sha256(path), "summary", summary.words, np.empty(0, np.uint64), summary
             )
         counts, lines = Counter[str](), [np.empty(0, np.uint64)]
-        format = _TABLES.get(path.suffix.lower(), "txt")
-        header_row = 1 if format in ("csv", "tsv", "xlsx") else None
-        with open_table(path, format=format, header_row=header_row) as table:
+        with open_table(path, **_reading(path)) as table:
             if len(table.columns) > 1 and "text" not in map(str.lower, table.columns):
                 raise TextveilError(f"The vocabulary {path} has several columns. Name the one to use 'text'.")
             if table.format != "txt" and "text" not in map(str.lower, table.columns):
@@ -98,7 +99,7 @@ class Vocabulary:
             and path.stat().st_size <= MAX_MEGABYTES * MEGABYTE
             and file_sha256(path) == self.sha256
         ):
-            raise TextveilError(_IS_INPUT.format(self.name))
+            self._refuse()
 
     def refuse_texts(self, texts: pl.Series) -> None:
         """Stop if most of the texts are in the vocabulary, or most of it is among them."""
@@ -106,7 +107,29 @@ class Vocabulary:
             lines = np.unique(_telling_lines(texts))
             shared = np.isin(lines, self.lines, assume_unique=True).sum()
             if 2 * shared >= len(self.lines) or shared >= max(len(lines) / 2, _TELLING_LINES):
-                raise TextveilError(_IS_INPUT.format(self.name))
+                self._refuse()
+
+    def _refuse(self) -> NoReturn:
+        """Its words have turned out to be private, so they must not stay in the cache."""
+        for lexicon, base in _made.pop(self, {}).items():
+            discard(lexicon, base)
+        raise TextveilError(_IS_INPUT.format(self.name))
+
+
+# The lexicons made with each vocabulary, and the base of each.
+_made = WeakKeyDictionary[Vocabulary, dict[Lexicon, Lexicon]]()
+
+
+def _reading(path: Path) -> dict[str, Any]:
+    """How to open it. The file is public, so it may be read twice."""
+    suffix = path.suffix.lower()
+    format = "document" if suffix in DOCUMENT_SUFFIXES else _TABLES.get(suffix, "txt")
+    if format not in ("csv", "tsv", "xlsx"):
+        return {"format": format}
+    with suppress(TextveilError), open_table(path, format=format, expect=["text"]) as table:
+        if "text" in map(str.lower, table.columns):
+            return {"format": format, "expect": ["text"]}
+    return {"format": format, "header_row": 1}
 
 
 def with_vocabulary(lexicon: Lexicon, vocabulary: Vocabulary | None) -> Lexicon:
@@ -119,7 +142,9 @@ def with_vocabulary(lexicon: Lexicon, vocabulary: Vocabulary | None) -> Lexicon:
     counted = hashlib.sha256(repr(sorted(vocabulary.counts.items())).encode()).hexdigest()
     recipe = ("vocabulary", _RULES, counted, relations_of(lexicon).identity)
     about = {"vocabulary": {"name": vocabulary.name, "kind": vocabulary.kind, "sha256": vocabulary.sha256}}
-    return made_from(lexicon, recipe, lambda: _build(lexicon, vocabulary.counts), about)
+    made = made_from(lexicon, recipe, lambda: _build(lexicon, vocabulary.counts), about)
+    _made.setdefault(vocabulary, {})[made] = lexicon
+    return made
 
 
 def _build(base: Lexicon, counts: dict[str, float]) -> Parts:
