@@ -55,7 +55,7 @@ def test_one_announced_download(archive_server, tmp_path, capsys):
 def test_a_failed_download_leaves_nothing_and_skips_meteor(archive_server, tmp_path):
     archive_server.body = b"<html>Sign in</html>"
     found = textveil.audit(["a b"], ["a c"], only="jaccard,meteor")
-    assert "--wordnet" in found.skipped["meteor"] and list(found.metrics) == ["jaccard"]
+    assert "TEXTVEIL_WORDNET" in found.skipped["meteor"] and list(found.metrics) == ["jaccard"]
     assert not (tmp_path / "cache").exists()
 
 

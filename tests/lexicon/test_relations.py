@@ -6,6 +6,7 @@ import wordfreq
 
 from textveil import Lexicon, TextveilError
 from textveil.text.lexicon.broader import Nouns
+from textveil.text.lexicon.build import _english_spellings
 from textveil.text.lexicon.languages import LANGUAGES
 from textveil.text.lexicon.lemmas import lemmas
 from textveil.text.lexicon.negations import negations
@@ -27,6 +28,8 @@ def stand_in(word):
         *[("accomodation", "accommodation"), ("negaitve", "negative"), ("apointment", None)],
         *[("prescripton", "prescription"), ("unpiad", "unpaid"), ("refunding", "refund")],
         *[("metformin", "medication"), ("gabapentin", "medication"), ("osteosarcoma", "cancer")],
+        *[("singulair", "medication"), ("apixaban", "medication"), ("moxifloxacin", "antibiotic")],
+        *[("epicondylitis", "disease"), ("nephrectomy", "surgery"), ("`", "'"), ("--", "—")],
     ],
 )
 def test_an_unknown_word_gets_its_spelling_its_lemma_or_a_broader_word(word, expected):
@@ -36,8 +39,8 @@ def test_an_unknown_word_gets_its_spelling_its_lemma_or_a_broader_word(word, exp
 @pytest.mark.parametrize(
     "word",
     [
-        *["afebrile", "atraumatic", "unrefunded", "nonpayment", "singulair", "abilify", "lyrica", "pedido"],
-        *["mortgagee", "hypertensionn2", "unbilled", "costliest", "johnn", "smiths", "apixaban"],
+        *["afebrile", "atraumatic", "unrefunded", "nonpayment", "pedido", "kuwaitis", "lololol"],
+        *["mortgagee", "hypertensionn2", "unbilled", "costliest", "johnn", "smiths"],
     ],
 )
 def test_a_look_alike_is_never_taken(word):
@@ -88,6 +91,11 @@ def test_every_language_has_negations_and_no_swearing_among_its_commonest_words(
         assert not any(map(obscene(language).fullmatch, wordfreq.top_n_list(language, 200, "small")))
 
 
+def test_an_acronym_keeps_its_capitals():
+    words = ["hiv", "dna", "us", "download", "london", "i'm"]
+    assert _english_spellings(words) == ["HIV", "DNA", "us", "download", "London", "I'm"]
+
+
 def test_a_damaged_wordnet_is_an_error(tmp_path):
     for file in find_wordnet().glob("*.*"):
         (tmp_path / file.name).symlink_to(file)
@@ -104,6 +112,7 @@ def test_a_damaged_wordnet_is_an_error(tmp_path):
         ("j|habite|à|l|hôpital|de|l|ville", {"language": "fr"}, "J'habite à l'hôpital de l ville"),
         ("l|hôpital", {"language": "fr", "spaced": True}, "L hôpital"),
         ("l|apple", {}, "L apple"),
+        ("dog|'|s|£|5", {}, "Dog ' s £5"),
         ("hi|,|\n|\n|a|___|-|{drug}|\n|[NAME 1]|'s", {}, "Hi,\n\nA ___-{drug}\n[NAME 1]'s"),
     ],
 )

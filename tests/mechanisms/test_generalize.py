@@ -96,6 +96,7 @@ def test_no_word_is_listed_before_every_negation_is(small):
     assert "the" in listed
 
 
+@pytest.mark.filterwarnings("ignore:.*unknown to the lexicon")
 def test_no_fact_is_reversed(english, shared_data):
     """A forbidden word has a chance of 2e-6 a word, so two in a line's 2,000 draws has one of 5e-4 at most.
 
@@ -135,6 +136,8 @@ def _antonyms(found=[]):  # noqa: B006 (read once for all the cases)
         *[("shingles", "{disease} {health-condition} ___"), ("voucher", "___"), ("afebrile", "___")],
         *[("unrefunded", "___"), ("hypotension", "{health-condition}"), ("smokes", "{smoke} ___")],
         *[("cigarettes", "{cigarette} ___"), ("qzxwv", "___"), ("mustn't", "mustn't")],
+        *[("waited", "{wait}"), ("replied", "{reply}"), ("falsely", "falsely"), ("<", "<")],
+        *[("apixaban", "{medication}"), ("cholecystectomy", "{surgery}"), ("melanoma", "{cancer}")],
     ],
 )
 def test_a_word_becomes_something_true(english, word, expected):
@@ -165,11 +168,12 @@ def test_too_small_an_epsilon_is_told_one_that_will_do(english):
 def test_without_wordnet_it_gives_lemmas_and_blanks_and_says_so(monkeypatch):
     base = Lexicon(["the", "invoice", "drug"], np.eye(3), [3, 2, 1e-6])
     options = {"mechanism": Generalize(share=1e-12), "epsilon": 40, "vectors": base, "mask": "none"}
-    with_wordnet = textveil.privatize("the invoices metformin", **options)
+    with_wordnet = textveil.privatize("the invoices metformin camel aids", **options)
     monkeypatch.setenv("TEXTVEIL_WORDNET", "none")
     with pytest.warns(TextveilWarning, match="only lemmas and blanks"):
-        without = textveil.privatize("the invoices metformin", **options)
-    assert (with_wordnet.texts, without.texts) == ("The {invoice} {medication}", "The {invoice} ___")
+        without = textveil.privatize("the invoices metformin camel aids", **options)
+    assert with_wordnet.texts == "The {invoice} {medication} {mammal} ___"
+    assert without.texts == "The {invoice} {medication} ___ ___"
     assert any("without WordNet" in note for note in without.receipt.guarantee.notes)
     named = [release.receipt.mechanism["lexicon"] for release in (with_wordnet, without)]
     assert named[0]["sha256"] != named[1]["sha256"]

@@ -55,7 +55,8 @@ class Generalize(Mechanism):
     def guarantee(self, lexicon: Lexicon, epsilon: float) -> Guarantee:
         noise = (
             f"Up to {self.share * 100:g}% of the words, on average, are unrelated ones that the noise put "
-            "there. A word in {braces} is a lemma or a broader word, and ___ stands for a word left out."
+            "there. A word in {braces} is a lemma, or the kind of one particular thing: 'no {drug}' denies "
+            "one drug, not all. ___ stands for a word left out. A line break counts as a word."
         )
         return Guarantee("pure", epsilon, notes=(noise, *Symbols.notes(lexicon)))
 

@@ -20,7 +20,7 @@ from textveil.plumbing.arrays import Ints
 from textveil.plumbing.progress import announce
 from textveil.text.lexicon.languages import marks
 from textveil.text.lexicon.lexicon import Lexicon, domain_of
-from textveil.text.lexicon.negations import negations
+from textveil.text.lexicon.negations import hedges, negations
 from textveil.text.lexicon.parts import Parts, shares
 from textveil.text.lexicon.relations import BROADER, Relations
 from textveil.text.lexicon.store import made_from
@@ -32,9 +32,14 @@ from textveil.text.masks import LINE_BREAK, TAGS
 from textveil.text.wordnet import find_wordnet, installed_wordnet
 
 # Raise this whenever the symbols or their order would change.
-_RULES = 4
+_RULES = 5
 # What a marked word is worth beside the word itself.
-_WORTH = {"lemma": 0.5, **dict(zip(BROADER, (0.6, 0.1, 0.1), strict=True))}
+_LEMMA_WORTH = 0.7
+_WORTH = dict(zip(BROADER, (0.6, 0.1, 0.1), strict=True))
+# Rare terms matter more than their frequency says, so every broader word joins the list by this word.
+_KINDS_BY = 3500
+# They carry facts, as in "HIV+" and "< 5", but the lexicon lacks them.
+_SIGNS = "+<>=£€*#"
 # The masks take most names anyway, and one that they miss is better left blank.
 _NAME_WORTH = 0.1
 _NO_NAMES = re.compile(r".*days?|m(r|rs|s)|dr|english|christmas|easter")
@@ -42,7 +47,9 @@ _NO_NAMES = re.compile(r".*days?|m(r|rs|s)|dr|english|christmas|easter")
 _SYMBOL_FREQUENCY = 0.002
 # A list is useful when it covers this much of running text, or failing that has this many symbols.
 _USEFUL_COVER, _USEFUL_SIZE = 0.7, 600
-_NO_BROADER_WORDS = "This release has only lemmas and blanks, as it was made without WordNet."
+_NO_BROADER_WORDS = (
+    "This release was made without WordNet, so it has more blanks and few or no broader words."
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -82,20 +89,24 @@ def with_symbols(lexicon: Lexicon) -> Lexicon:
     asked = ("relations", os.environ.get("TEXTVEIL_WORDNET"))
     relations, lack = lexicon.derived.remember(asked, lambda: _with_wordnet(lexicon.language))
     if lack:
-        warnings.warn(f"generalize gives only lemmas and blanks here. {lack}", TextveilWarning, stacklevel=2)
+        warnings.warn(lack, TextveilWarning, stacklevel=2)
     recipe = ("symbols", _RULES, relations.identity, TAGS)
     return made_from(lexicon, recipe, lambda: _build(lexicon, relations), {"lists": relations.identity})
 
 
 def _with_wordnet(language: str) -> tuple[Relations, str | None]:
     if language != "en":
-        return Relations(language, None), "Broader words come from WordNet, which is for English."
+        lack = (
+            "generalize gives only lemmas and blanks here, as broader words need WordNet, which is English."
+        )
+        return Relations(language, None), lack
     # A folder that the user named wrongly is an error, where a failed download is not.
     installed = installed_wordnet()
     try:
         return Relations(language, installed or find_wordnet()), None
     except TextveilError as error:
-        return Relations(language, None), str(error)
+        lack = "Without WordNet, generalize gives only lemmas and blanks, and broader words for health terms."
+        return Relations(language, None), f"{lack} {error}"
 
 
 def _build(base: Lexicon, relations: Relations) -> Parts:
@@ -114,7 +125,11 @@ def _build(base: Lexicon, relations: Relations) -> Parts:
     )
     paths = outside.drop_nulls("broader-0").unique("path", keep="first", maintain_order=True)
     paths = paths.select(*BROADER, word="path", spelling="path", like="broader-0")
-    marked = _marked_symbols(pl.concat([inside, outside], how="diagonal"), related, rarest / 2)
+    words, lemmas = _share_lemmas(pl.concat([inside, outside], how="diagonal"))
+    kinds = pl.concat(related.select(BROADER)).drop_nulls().unique(maintain_order=True)
+    kind_worth = float(base.frequencies[:_KINDS_BY][-1])
+    given = pl.concat([lemmas, pl.DataFrame({"label": kinds}).with_columns(worth=kind_worth)])
+    inside, marked = words.head(len(inside)), _marked_symbols(words, given, related, rarest / 2)
 
     table = pl.concat([inside, marked, paths], how="diagonal")
     table = table.with_columns(pl.col("frequency").fill_null(rarest / 2))
@@ -131,15 +146,15 @@ def _build(base: Lexicon, relations: Relations) -> Parts:
     }
     like = WordIndex.of(base.words).find(table["like"])
     vectors = base.vectors[like] * (like >= 0)[:, None]
-    words, spellings = table["word"].to_list(), table["spelling"].to_list()
-    return Parts(base.language, words, spellings, vectors, frequencies, tables)
+    spellings = table["spelling"].to_list()
+    return Parts(base.language, table["word"].to_list(), spellings, vectors, frequencies, tables)
 
 
 def _plain_symbols(base: Lexicon) -> pl.DataFrame:
     """The lexicon's words and the symbols that are not marked. `worth` orders them on the list."""
     added = {BLANK: BLANK, LINE_BREAK: "\n", **TAGS}
     numbers = {tag: int(number[:-1]) for tag in TAGS if (number := tag.partition("_")[2])[:-1].isdigit()}
-    frequencies = dict.fromkeys(negations(base.language), float(base.frequencies[-1]))
+    frequencies = dict.fromkeys([*negations(base.language), *_SIGNS], float(base.frequencies[-1]))
     frequencies |= zip(base.words, base.frequencies.tolist(), strict=True)
     frequencies |= {symbol: _SYMBOL_FREQUENCY / numbers.get(symbol, 1) ** 2 for symbol in added}
     spellings = dict(zip(base.words, base.spellings, strict=True)) | added
@@ -149,6 +164,8 @@ def _plain_symbols(base: Lexicon) -> pl.DataFrame:
         *negations(base.language),
         *marks(base.language),
         *(s for s in added if s not in numbers),
+        *hedges(base.language),
+        *_SIGNS,
     ]
     names = set(filterfalse(_NO_NAMES.fullmatch, word_lists(base.language).proper_nouns))
     if domain := domain_of(base):
@@ -168,17 +185,37 @@ def _plain_symbols(base: Lexicon) -> pl.DataFrame:
     )
 
 
-def _marked_symbols(words: pl.DataFrame, related: pl.DataFrame, least_worth: float) -> pl.DataFrame:
-    """A marked word joins the list when the words still off it that it stands for outweigh the next word."""
+def _share_lemmas(words: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The forms of a lemma join the list in turn, until its marked form would save more than the next one.
+
+    The rest then add less, so they wait. Gives the words with their new worth, and each marked lemma's.
+    """
+    forms = words.with_row_index().drop_nulls("lemma").filter(pl.col("worth") < 1)
+    forms = forms.sort("lemma", "worth", descending=[False, True], maintain_order=True)
+    saved = _LEMMA_WORTH * pl.col("frequency").cum_sum(reverse=True).over("lemma")
+    forms = forms.with_columns(saved=saved, last=pl.col("worth").shift(fill_value=1).over("lemma"))
+    waiting = forms.filter((pl.col("saved") > pl.col("worth")).cum_max().over("lemma"))
+    lemmas = waiting.unique("lemma", keep="first", maintain_order=True)
+    worth = words["worth"].clone().scatter(waiting["index"], waiting["worth"] * (1 - _LEMMA_WORTH))
+    return words.with_columns(worth), lemmas.select(label="lemma", worth=pl.min_horizontal("saved", "last"))
+
+
+def _marked_symbols(
+    words: pl.DataFrame, given: pl.DataFrame, related: pl.DataFrame, least_worth: float
+) -> pl.DataFrame:
+    """A broader word joins the list when the words off it that it stands for outweigh the next word.
+
+    `given` has a worth that some labels have at least.
+    """
     uses = pl.concat(
         words.select(label=name, joins="worth", saved=pl.col("frequency") * weight).drop_nulls()
         for name, weight in _WORTH.items()
     ).sort("label", "joins", "saved")
     saved, next_joins = pl.col("saved").cum_sum(), pl.col("joins").shift(-1, fill_value=np.inf)
     worth = pl.min_horizontal(saved, next_joins).filter(saved > pl.col("joins")).max().fill_null(0)
-    labels = uses.group_by("label", maintain_order=True).agg(worth=worth)
-    is_kind = pl.col("label").is_in(pl.concat(related.select(BROADER)).unique().implode())
-    labels = labels.filter((pl.col("worth") >= least_worth) | is_kind)
+    labels = pl.concat([uses.group_by("label", maintain_order=True).agg(worth=worth), given])
+    labels = labels.group_by("label", maintain_order=True).max()
+    labels = labels.filter(pl.col("worth") >= least_worth)
     written = related.select("lemma", "written").unique("lemma", keep="first", maintain_order=True)
     for table, key in ((related.select("word", *BROADER), "word"), (written, "lemma")):
         labels = labels.join(table, left_on="label", right_on=key, how="left", maintain_order="left")
@@ -187,9 +224,8 @@ def _marked_symbols(words: pl.DataFrame, related: pl.DataFrame, least_worth: flo
 
 
 def _chains(table: pl.DataFrame, index: WordIndex, order: Ints) -> NDArray[np.int32]:
-    steps = table.select(
-        "word", pl.coalesce("spelled", "unnumbered"), *(_marked(pl.col(name)).alias(name) for name in _WORTH)
-    )
+    marked = (_marked(pl.col(name)).alias(name) for name in ("lemma", *BROADER))
+    steps = table.select("word", pl.coalesce("spelled", "unnumbered"), *marked)
     # The last entry is for -1, which the index gives for a step that a word does not have.
     place = np.full(len(table) + 1, len(order), np.int32)
     place[order] = np.arange(len(order))

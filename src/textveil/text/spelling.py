@@ -16,7 +16,7 @@ _FEW_WORDS = 2000
 _TRAITS = {
     **dict.fromkeys([",", ":", ";", ")", "%", "'s"], _CLOSES),
     **dict.fromkeys(["!", "?"], _CLOSES | _ENDS_SENTENCE),
-    **dict.fromkeys(["(", "$"], _OPENS),
+    **dict.fromkeys(["(", "$", "£", "€", "#"], _OPENS),
     **dict.fromkeys(["-", "/"], _JOINS),
     ".": _CLOSES | _ENDS_SENTENCE | _DOTS,
     "...": _CLOSES | _DOTS,
@@ -46,6 +46,8 @@ class Speller:
             forms.append("'" + plain)
         self._forms, self._traits = pl.concat(forms, rechunk=True), traits.astype(np.uint8)
         self._quotes = np.flatnonzero(plain.is_in(['"', "'"]).to_numpy())
+        self._apostrophes = np.flatnonzero((plain == "'").to_numpy())
+        self._lone_s = plain.str.contains(r"^[sS]\b").to_numpy()
 
     def __call__(self, words: Ints, lengths: Ints) -> pl.Series:
         """One text for each of `lengths`. A text of no words is empty."""
@@ -61,6 +63,10 @@ class Speller:
         capital: Bools = before & _ENDS_SENTENCE > 0
         capital[1:] |= capital[:-1] & (traits[:-1] & _OPENS > 0)
         form = 2 * capital.view(np.uint8) + (True if self._spaced else ~_glued(traits, before, firsts))
+        for apostrophe in self._apostrophes:
+            # Glued to it, the word "s" would read back as the one word 's.
+            after = np.flatnonzero(words[:-1] == apostrophe) + 1
+            form[after[self._lone_s[words[after]]]] |= 1
         if self._elides:
             form[(before & _ELIDES > 0) & (traits & _VOWEL > 0)] = 5
         form[firsts] = 4

@@ -56,7 +56,7 @@ def find_wordnet(folder: str | os.PathLike[str] | None = None) -> Path:
     if found := installed_wordnet(folder):
         return found
     if _is_declined():
-        raise TextveilError("This needs WordNet, and TEXTVEIL_WORDNET is none.")
+        raise TextveilError("WordNet is turned off, as TEXTVEIL_WORDNET is none.")
     _download(cache_path("wordnet"))
     return cache_path("wordnet").resolve()
 
@@ -106,7 +106,7 @@ def _download(target: Path) -> None:
         if HF_HUB_OFFLINE:
             raise ConnectionError
         announce(f"Downloading WordNet (11 MB) from {_URL}, once.")
-        with urllib.request.urlopen(_URL, timeout=15) as response:
+        with urllib.request.urlopen(_URL, timeout=5) as response:
             archive = zipfile.ZipFile(io.BytesIO(response.read(_MAX_BYTES)))
         # Only names of our own choosing are written, so the archive cannot place a file elsewhere.
         files = {name: archive.open(f"wordnet/{name}").read(_MAX_BYTES) for name in ("LICENSE", *_FILES)}
@@ -114,7 +114,7 @@ def _download(target: Path) -> None:
     except (OSError, HTTPException, KeyError, zipfile.BadZipFile) as error:
         raise TextveilError(
             f"WordNet could not be downloaded ({type(error).__name__}). Install it (Debian's wordnet-base), "
-            "or name its folder in TEXTVEIL_WORDNET."
+            "name its folder in TEXTVEIL_WORDNET, or set that to none to do without."
         ) from None
     for name, content in files.items():
         with atomic_path(target / name) as scratch:

@@ -39,6 +39,8 @@ _MISFILED = re.compile(
     "|spelt|cocktail|simulator|jigsaw|rhapsody|liking|boxers|blazer|mater|diva|maestro|jester|dynamo"
     "|website|infant|electronics|derby|caff|fryer|progenitor|luminary|straightedge|phrenology"
     "|honeypot|mantel|slipknot|firework|saltwater|longhorn|dell|gosling|jasmine|bloodsucker|dram|subunit"
+    "|plastid|potion|toothpaste|multivitamin|adopter|tantrum|physic|culprit|stair|octane|gourmet|monastery"
+    "|diamondback|boiler"
 )
 # Lexicographer files, from lexnames(5WN), in which a capital marks a trade name or an abbreviation.
 _ARTIFACTS, _STATES = "06", "26"

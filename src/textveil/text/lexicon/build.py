@@ -10,15 +10,17 @@ from numpy.typing import NDArray
 from textveil.errors import TextveilError
 from textveil.plumbing.arrays import Vectors
 from textveil.text.lexicon import languages
+from textveil.text.lexicon.lemmas import dictionary
 from textveil.text.lexicon.parts import Parts, shares
 from textveil.text.lexicon.subwords import Subwords, unit
 from textveil.text.lexicon.swearing import obscene, warn_if_unlisted
 from textveil.text.lexicon.vector_files import read_vectors
-from textveil.text.lexicon.word_lists import word_lists
+from textveil.text.lexicon.word_lists import english_tags, word_lists
 from textveil.text.tokens import ADDRESS, URL, fold, matches, tokenize
 
 MODEL_WORDS = 30_000
 MAX_FILE_WORDS = 50_000
+_LONGEST_ACRONYM = 5
 
 
 def from_model(model: str, language: str, size: int = MODEL_WORDS) -> Parts:
@@ -110,8 +112,15 @@ def _add_missing_marks(found: dict[str, Vectors], language: str) -> None:
 
 
 def _english_spellings(words: list[str]) -> list[str]:
-    proper = word_lists("en").proper_nouns
-    return [word.capitalize() if word in proper or word.split("'")[0] == "i" else word for word in words]
+    proper, tags, known = word_lists("en").proper_nouns, english_tags(), dictionary("en")
+
+    def spelling(word: str) -> str:
+        is_word = word in tags or word.title() in tags or word in known
+        if len(word) <= _LONGEST_ACRONYM and word.upper() in tags and not is_word:
+            return word.upper()
+        return word.capitalize() if word in proper or word.split("'")[0] == "i" else word
+
+    return list(map(spelling, words))
 
 
 def _shortest_spellings(words: list[str], subwords: Subwords) -> list[str]:

@@ -46,6 +46,16 @@ _NEGATIONS = {
     "vi": "không chưa chẳng đừng chả",
 }
 
+# Without one of these, what is left of a sentence claims more than the writer did.
+_HEDGES = {
+    "en": "unless except excluding ruled absent lack lacks unlikely seldom rarely scarcely falsely wrongly "
+    "allegedly alleged suspected possibly"
+}
+
+
+def hedges(language: str) -> list[str]:
+    return _HEDGES.get(language, "").split()
+
 
 def negations(language: str) -> list[str]:
     return _NEGATIONS[language].split()

@@ -1,6 +1,7 @@
 """What may stand for each public word of a language: its right spelling, its lemma, or a broader word."""
 
 import io
+import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from importlib.metadata import version
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from textveil.plumbing import cache
 from textveil.plumbing.progress import announce
 from textveil.text.lexicon.broader import DEPTH, Nouns, broader_words
+from textveil.text.lexicon.health_terms import health_terms
 from textveil.text.lexicon.lemmas import dictionary, lemmas
 from textveil.text.lexicon.swearing import obscene
 from textveil.text.lexicon.typos import typos
@@ -21,9 +23,16 @@ from textveil.text.wordnet import wordnet_sha256
 
 BROADER = tuple(f"broader-{step}" for step in range(DEPTH))
 # Raise this whenever a rule changes which word stands for which.
-_RULES = 5
+_RULES = 6
 _CORRECTED_WORDS, _LEMMATISED_WORDS = 20_000, 200_000
 _LEAST_UNTAGGED, _MEDICAL = 7, ("health-condition", "drug")
+# Other ways to type a mark.
+_MARKS = {"`": "'", "–": "—", "--": "—", "---": "—", "•": "-", "..": "...", "....": "..."}
+# These are no mere plurals. WordNet knows many more.
+_OWN_PLURALS = re.compile(
+    "aids|shingles|hives|piles|mumps|blues|shakes|runs|glasses|goods|arms|customs|damages|premises|remains"
+    "|savings|earnings|means|odds|papers|quarters|spirits|braces|contacts|sweets|chips|terms|rights"
+)
 _SCHEMA = {"word": pl.String, "frequency": pl.Float64} | dict.fromkeys(
     ["spelled", "lemma", *BROADER], pl.String
 )
@@ -82,6 +91,7 @@ def _derive(relations: Relations) -> pl.DataFrame:
             # wordfreq writes ß as ss.
             public += [word.replace("ss", "ß", 1) for word in public if "ss" in word]
         spelled, lemma_of, broader = {}, lemmas(public, known, language), {}
+    spelled |= _MARKS
     banned = obscene(language).fullmatch
     lemma_of = {word: lemma for word, lemma in lemma_of.items() if not banned(lemma.lower())}
     words = [word for word in spelled | lemma_of | broader if word not in broader or not banned(word)]
@@ -118,12 +128,7 @@ def _english(
         for word, lemma in lemmas(public, known, "en").items()
         if lemma.islower() and not is_name(word) and not is_name(lemma)
         if frequencies.get(lemma, 0) > frequencies[word] / 20
-    }
-    if not nouns:
-        return spelled, lemma_of, {}
-    # "Shingles" and "aids" are no mere plurals.
-    lemma_of = {
-        word: lemma for word, lemma in lemma_of.items() if word[-1] != "s" or word not in nouns.senses
+        if word[-1] != "s" or not (_OWN_PLURALS.fullmatch(word) or (nouns and word in nouns.senses))
     }
 
     def is_plain_noun(word: str, kind: str) -> bool:
@@ -133,7 +138,12 @@ def _english(
         is_base = tags.get(word, "NN") == "NN" and known.get(word, word) == word
         return is_base and not (is_name(word) or is_name_too or is_obscure)
 
-    broader = {word: kinds for word, kinds in broader_words(nouns).items() if is_plain_noun(word, kinds[-1])}
+    found = broader_words(nouns) if nouns else {}
+    broader = {word: kinds for word, kinds in found.items() if is_plain_noun(word, kinds[-1])}
+    # WordNet's are kept where they are narrower.
+    for word, kinds in health_terms(frequencies).items():
+        if kinds[0] not in broader.get(word, ())[1:]:
+            broader[word] = kinds
     plurals = {
         word: broader[lemma] for word, lemma in lemma_of.items() if word[-1] == "s" and lemma in broader
     }
