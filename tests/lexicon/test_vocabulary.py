@@ -55,8 +55,8 @@ def read(tmp_path, name, content):
         ("terms.csv", "# Exported\n# by us\nid,day,text\n1,a,apixaban\n2,b,metformin\n3,c,hba1c\n"),
         ("terms.csv", "sep=;\nid;text\n1;apixaban\n2;metformin\n3;hba1c\n"),
         (
-            "terms.html",
-            "<html><body><ul><li>apixaban</li><li>metformin</li><li>hba1c</li></ul></body></html>",
+            "terms.eml",
+            "From: jo@example.org\nContent-Type: text/plain\n\napixaban\nmetformin\nhba1c\n",
         ),
         ("terms.txt", "apixaban 12\nmetformin 7\nhba1c 3\nfucking\njo@example.org"),
     ],
