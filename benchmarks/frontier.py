@@ -17,7 +17,8 @@ from textveil.report.comparison_summary import summarise
 from textveil.report.plots import figure
 from textveil.text.lexicon.geometry import Nearness, distances_to_all
 
-WORD_LEVEL = ["crowd", "crowd:alpha=0.4", "words", "wordnet"]
+WORD_LEVEL = ["crowd", "crowd:alpha=0.4", "words", "wordnet", "redact"]
+PURE = "crowd,santext,tem,diffractor,cmp,mahalanobis,vickrey,vickrey-mahalanobis"
 SST2, REUTERS, WIKI = "sst2/dev.csv", "reuters_10_authors/test.csv", "wiki_biographies/test.jsonl"
 CROWDS = "crowd,crowd:alpha=0.4,crowd:alpha=0,crowd:lambda=0.45"
 AUTHORSHIP = {"author": "label", "risk": "authorship"}
@@ -36,7 +37,9 @@ PARTS: dict[str, tuple[str, dict[str, Any]]] = {
         "reuters_10_authors/train.csv",
         AUTHORSHIP | {"sample": 300, "max_words": 40, "repeats": 1, "mechanisms": CROWDS},
     ),
-    "cosine": (SST2, {"mechanisms": "words", "sweep": False, "sample": 300}),
+    "cosine": (SST2, {"mechanisms": PURE, "sweep": False, "sample": 300}),
+    # generalize refuses an ε of 10.
+    "truth": (SST2, {"mechanisms": "crowd,generalize,redact", "epsilons": 13, "sweep": False, "sample": 300}),
 }
 
 
@@ -71,13 +74,13 @@ def main() -> None:
         found = run(options.data, part)
         print(f"## {part}\n\n{summarise(found)}\n", flush=True)
         if part == "cosine":
-            crowd, *others = (one for one in found.runs if one["epsilon_per_word"])
+            crowd, *others = found.runs
             for other in others:
                 print(f"crowd keeps {crowd['utility'] / other['utility']:.2f} times {other['mechanism']}")
             # cmp was set by its bound, which is loose. This setting is generous to it instead.
             [loose] = run(options.data, part, mechanisms="cmp", epsilons=45, native=True).runs
             print(f"cmp at its own 45: cosine {loose['utility']:.3f}, true ε at least {cmp_loss(45):.1f}")
-        elif options.images and part != "tuning":
+        elif options.images and part not in ("tuning", "truth"):
             with figure(7.5, 3.2 if part.endswith("models") else 4.4) as drawn:
                 draw_frontier(drawn, found)
                 drawn.savefig(options.images / f"frontier-{part}.png", dpi=100)

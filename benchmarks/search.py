@@ -1,6 +1,6 @@
 """Quality, risk and speed of `textveil search` on NFCorpus and Cranfield.
 
-    python benchmarks/search.py DATA [speed|tune|default|heuristics|models|dense|MECHANISM]...
+    python benchmarks/search.py DATA [speed|tune|default|encoded|heuristics|models|dense|MECHANISM]...
 
 DATA holds nfcorpus/, cranfield/ and msmarco_dev_queries/. Every third query is for `tune`, and the
 other parts report on the rest. Runs are seeded, so that they repeat.
@@ -22,14 +22,7 @@ from textveil.retrieval.reading import read_qrels, read_texts
 
 DATA = Path(sys.argv[1])
 COLLECTIONS = ("nfcorpus", "cranfield")
-RECOMMENDED = {
-    "epsilon": 10,
-    "length": 1,
-    "allocate": "preserve",
-    "encode_words": True,
-    "send": 100,
-    "depth": 100,
-}
+RECOMMENDED = {"epsilon": 10, "length": 1, "allocate": "preserve", "send": 100, "depth": 100}
 MODEL_QUERIES, DENSE_QUERIES, DENSE_DOCUMENTS = 20, 10, 150
 
 
@@ -124,22 +117,26 @@ def tune():
                 length=length,
                 allocate="preserve",
             )
-    for encoded in (False, True):
+    for encode in (False, True):
         for send, depth in ((20, 100), (50, 20), (50, 100), (100, 30), (100, 100), (200, 100)):
-            changes = {"send": send, "depth": depth, "encode_words": encoded}
+            changes = {"send": send, "depth": depth, "encode_words": encode}
             row(str(changes), tuning=True, **RECOMMENDED | changes)
 
 
 def default():
     row("recommended", **RECOMMENDED)
     row("with --send 200", **RECOMMENDED | {"send": 200})
-    row("without --encode-words", **RECOMMENDED | {"encode_words": False})
     row("20 queries, default depth", **RECOMMENDED | {"send": 20, "depth": None})
     row("crowd, ε 12, 20 draws × 100", epsilon=12, copies=20, depth=100)
 
 
+def encoded():
+    row("with --encode-words", **RECOMMENDED | {"encode_words": True})
+
+
 def mechanism(name):
-    epsilon = matched_epsilon(MECHANISMS[name]())
+    # generalize has a list of its own, on which a word either is or is not.
+    epsilon = 13 if name == "generalize" else matched_epsilon(MECHANISMS[name]())
     row(f"`{name}`, ε {epsilon:g}", mechanism=name, epsilon=epsilon)
 
 
@@ -173,7 +170,7 @@ def dense():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", textveil.TextveilWarning)
-    parts = {part.__name__: part for part in (speed, tune, default, heuristics, models, dense)}
+    parts = {part.__name__: part for part in (speed, tune, default, encoded, heuristics, models, dense)}
     parts |= {name: partial(mechanism, name) for name in MECHANISMS}
     for chosen in sys.argv[2:] or parts:
         parts[chosen]()

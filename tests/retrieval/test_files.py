@@ -165,6 +165,9 @@ def test_the_report_is_readable_and_has_the_recommended_setting_on_a_curve(cranf
     by_chance = percent(found.unrelated["ndcg_at_10"] / found.baseline["ndcg_at_10"])
     assert f"as many documents keep {by_chance}" in page.locator("#headline").inner_text()
     assert page.locator("th", has_text="ε 10, recommended").count() == 1
+    assert page.get_by_alt_text("Quality against ε").count() == 1
+    on_top = sum(point["attack"]["p_at_1"] >= 0.9 for point in found.frontier)
+    assert on_top and page.get_by_text(f"At {on_top} of the settings").count() == 1
     page.close()
 
 
@@ -177,6 +180,14 @@ def test_a_topic_matches_its_judgements_however_its_number_is_padded(spelling, w
     found = textveil.search(topics, docs, qrels=qrels, epsilon=200, vectors=small, send=1)
     assert (found.quality["judged_queries"], found.quality["ndcg_at_10"], found.warnings) == (2, 1, [])
     assert found.to_trec().startswith(f"{spelling} Q0 b 1")
+
+
+def test_ids_saved_as_fractions_are_whole_numbers_unless_some_are_not(write):
+    for name, text in {"q.csv": "id,text\n1.0,cat\n20.0,dog\n", "q.tsv": "1.0\tcat\n20.0\tdog\n"}.items():
+        assert read_texts(write(name, text), "query") == {"1": "cat", "20": "dog"}
+    assert list(read_texts(write("d.csv", "id,text\n1.0,cat\n1.1,dog\n"), "document")) == ["1.0", "1.1"]
+    for name, text in {"r.csv": "qid,docid,rel\n1.0,7.0,2.0\n", "r.txt": "1.0 0 7.0 2\n"}.items():
+        assert read_qrels(write(name, text)) == {"1": {"7": 2}}
 
 
 def test_queries_without_judgements_are_counted_and_none_takes_anothers(docs, small):

@@ -1,5 +1,6 @@
 """A search as one self-contained page. It shows real queries and their rankings, so it is private."""
 
+from collections.abc import Iterator
 from itertools import cycle
 from typing import Any
 
@@ -15,14 +16,19 @@ from textveil.retrieval.result import Search
 _QUERIES_SHOWN = 10
 # A good setting keeps this share of the baseline's nDCG, while the attack stays under this P@1.
 _KEPT, _RISK = 0.8, 0.2
+_NEARLY_ALWAYS = 0.9
 
 
 def search_page(found: Search) -> str:
-    plot = None
+    plot = by_epsilon = None
     if found.frontier:
         with figure(8.5, 4.8) as drawn:
             draw_frontier(drawn, found)
             plot = embed(drawn, "The attack's success against quality, for each ε and number of queries.")
+    if len({point["epsilon"] for point in found.frontier}) > 1:
+        with figure(8.5, 3.6) as drawn:
+            _draw_quality(drawn, found)
+            by_epsilon = embed(drawn, "Quality against ε, for each number of queries.")
     return render(
         "search.html",
         search=found,
@@ -31,6 +37,8 @@ def search_page(found: Search) -> str:
         summary=search_summary,
         recommended=RECOMMENDED,
         plot=plot,
+        by_epsilon=by_epsilon,
+        recognised=sum(map(_is_recognised, found.frontier)),
     )
 
 
@@ -43,20 +51,14 @@ def draw_frontier(drawn: Figure, found: Search) -> None:
 
     labels = [Label("", own := place(found.quality | {"attack": found.attack}), "black")]
     axes.plot(*own, "k*", markersize=13, label="this search", zorder=4)
-    for (name, points), colour in zip(search_summary.curves(found).items(), cycle(COLOURS)):
-        leading = name == search_summary.RECOMMENDED_CURVE
-        axes.plot(
-            *zip(*map(place, points), strict=True),
-            "o-" if points[0]["copies"] < points[0]["send"] else "s--",
-            color=colour,
-            label=name,
-            markersize=6 if leading else 4,
-            linewidth=2.5 if leading else 1.1,
-        )
-        labels += [Label(f"{p['epsilon']:.3g}" if p["epsilon"] else "", place(p), colour) for p in points]
-    right = 1.05 * max(1, *(label.place[0] for label in labels))
+    for points, style in _styled(found):
+        axes.plot(*zip(*map(place, points), strict=True), **style)
+        # Such points crowd onto one line. The plot by ε tells them apart.
+        named = [point for point in points if point["epsilon"] and not _is_recognised(point)]
+        labels += [Label(f"{point['epsilon']:.3g}", place(point), style["color"]) for point in named]
+    right = 1.05 * max(1, own[0], *(place(point)[0] for point in (*found.frontier, *found.recommended)))
     axes.axvline(found.unrelated["ndcg_at_10"] / best, color="#555555", linestyle=":", label="random queries")
-    axes.fill_between([_KEPT, right], 0, _RISK, color="#e3f3ea", label="our aim")
+    axes.fill_between([_KEPT, right], 0, _RISK, color="#e3f3ea", label="useful and hidden")
     axes.set(
         xlim=(0, right), ylim=(-0.03, 1.08), xlabel="Quality kept", ylabel="The engine picks the real query"
     )
@@ -64,3 +66,25 @@ def draw_frontier(drawn: Figure, found: Search) -> None:
         axis.set_major_formatter(PercentFormatter(1))
     drawn.legend(loc="outside right upper")
     PointLabels(axes, labels)
+
+
+def _draw_quality(drawn: Figure, found: Search) -> None:
+    assert found.baseline
+    axes, best = drawn.subplots(), found.baseline["ndcg_at_10"] or 1
+    for points, style in _styled(found):
+        axes.plot([p["epsilon"] for p in points], [p["ndcg_at_10"] / best for p in points], **style)
+    axes.set(xlabel="ε of a word in one draw", ylabel="Quality kept", ylim=(0, None))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    drawn.legend(loc="outside right upper")
+
+
+def _styled(found: Search) -> Iterator[tuple[list[dict[str, Any]], dict[str, Any]]]:
+    for (name, points), colour in zip(search_summary.curves(found).items(), cycle(COLOURS)):
+        marker, line = ("o", "-") if points[0]["copies"] < points[0]["send"] else ("s", "--")
+        size, width = (6, 2.5) if name == search_summary.RECOMMENDED_CURVE else (4, 1.1)
+        style = {"marker": marker, "linestyle": line, "markersize": size, "linewidth": width}
+        yield points, style | {"color": colour, "label": name}
+
+
+def _is_recognised(point: dict[str, Any]) -> bool:
+    return bool(point["attack"]["p_at_1"] >= _NEARLY_ALWAYS)

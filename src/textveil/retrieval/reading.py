@@ -107,7 +107,7 @@ def _file_texts(path: Path, kind: str, encoding: str | None) -> Iterable[tuple[o
             f"{title.strip()} {body.strip()}" for title, body in zip(columns["title"], texts, strict=True)
         ]
     ids = next((columns[name] for name in _IDS[kind] if name in columns and name != text), None)
-    return zip(ids, texts, strict=True) if ids else enumerate(texts, 1)
+    return zip(_whole(ids), texts, strict=True) if ids else enumerate(texts, 1)
 
 
 def _headless(lines: list[str], path: Path) -> Iterable[tuple[object, str]]:
@@ -123,7 +123,7 @@ def _headless(lines: list[str], path: Path) -> Iterable[tuple[object, str]]:
                 'For any other table, add a header row with the columns "id" and "text".'
             )
         pairs.append((cells[0], cells[1]))
-    return pairs
+    return zip(_whole([name for name, _ in pairs]), (text for _, text in pairs), strict=True)
 
 
 def _unquoted(cell: str) -> str:
@@ -138,13 +138,22 @@ def _file_qrels(path: Path, encoding: str | None) -> Iterator[Sequence[str]]:
         if not _is_table(lines, path):
             # TREC's second column is unused.
             rows = [cells[:1] + cells[2:] if len(cells) == 4 else cells for cells in map(str.split, lines)]
-            return iter(rows[bool(rows and _is_header(rows[0])) :])
+            rows = rows[bool(rows and _is_header(rows[0])) :]
+            if any(len(row) != 3 for row in rows):
+                return iter(rows)
+            return zip(*(_whole(list(cells)) for cells in zip(*rows, strict=True)), strict=True)
         table_format = "tsv"
     columns = _columns(path, table_format, encoding)
     wanted = {"query_id": _QUERY_IDS, "doc_id": _DOCUMENT_IDS, "relevance": _GRADES}
-    return zip(
-        *(columns[_named(columns, names, path, usual)] for usual, names in wanted.items()), strict=True
-    )
+    found = (columns[_named(columns, names, path, usual)] for usual, names in wanted.items())
+    return zip(*map(_whole, found), strict=True)
+
+
+def _whole(cells: list[str]) -> list[str]:
+    """pandas can write a column of ids as 1.0 and 2.0. Beside 1.1 or 1, the id 1.0 stays as it is."""
+    if all(re.fullmatch(r"\s*[0-9]+[.,]0+\s*", cell) for cell in cells):
+        return [re.split("[.,]", cell)[0] for cell in cells]
+    return cells
 
 
 def _is_table(lines: list[str], path: Path) -> bool:
