@@ -129,6 +129,19 @@ def test_a_key_may_hold_a_dot(run):
     ]
 
 
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    ("path", "flat", "nested"),
+    [
+        ("a.b", {"a.b": "x"}, {"a": {"b": "secret"}}),
+        ("a.b.c", {"a.b": {"c": "x"}}, {"a": {"b": {"c": "secret"}}}),
+    ],
+)
+def test_no_row_decides_whether_a_name_is_a_key_or_a_path(run, path, flat, nested, order):
+    stopped = run([flat, nested][::order], "--column", path, "--epsilon", 500)
+    assert (stopped.status, 'key "a.b", which is also a path' in stopped.err) == (2, True)
+
+
 def test_other_commands_read_a_conversation_as_one_text(run, tmp_path):
     assert "messages[].content" in run([PLAIN, RICH], "--epsilon", 1).err
     with open_table(tmp_path / "in.jsonl", expect=["messages[].content"]) as table:

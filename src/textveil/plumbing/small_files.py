@@ -12,6 +12,7 @@ from textveil.plumbing.limits import MAX_DEPTH, MEGABYTE, TOO_DEEP, check_depth
 
 # tomllib takes quadratic time and memory over a key like a.a.a.a.
 _DEEP_KEY = re.compile(rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{MAX_DEPTH}}}""")
+_PASTED_SPACE = re.compile(r"(?m)^[\w. =-]*\xa0")
 
 
 def read_text(path: str | PathLike[str], kind: str) -> str:
@@ -34,9 +35,10 @@ def parse_toml(text: str, name: str | PathLike[str], kind: str, known_format: in
         raise TextveilError(f"{name} {TOO_DEEP}.") from None
     except ValueError as error:
         cause = error if isinstance(error, tomllib.TOMLDecodeError) else "a number is too long"
-        raise TextveilError(
-            f'{name} is not valid TOML: {cause}. Words go in straight quotes: key = "words".'
-        ) from None
+        remedy = 'Words go in straight quotes: key = "words".'
+        if _PASTED_SPACE.search(text):
+            remedy = "It has no-break spaces, as text copied from a web page does. Type ordinary ones."
+        raise TextveilError(f"{name} is not valid TOML: {cause}. {remedy}") from None
     check_format(stored.get("format"), known_format, name, kind)
     return stored
 

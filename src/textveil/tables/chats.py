@@ -7,7 +7,7 @@ is put together from the shape and the released columns, so nothing that has no 
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import IO, Any
 
 import polars as pl
@@ -45,6 +45,8 @@ class ChatTable(JsonLinesTable):
     def __init__(self, stream: IO[bytes], name: str, options: Options, scratch: IO[bytes]) -> None:
         self._named = set(options.expect)
         self._opened: set[str] | None = None
+        self._flat: set[str] = set()
+        """The keys that would start a named path, had the first row not had that name as a key."""
         self._roots: dict[str, str] = {}
         """The key of the record that each path starts from."""
         self._containers: set[str] = set()
@@ -59,13 +61,15 @@ class ChatTable(JsonLinesTable):
     def _cells(self, record: dict[str, Any]) -> dict[str, Cell]:
         if self._opened is None:
             # A key may have a dot in it.
-            paths = self._named.difference(record)
-            self._opened = {path[: step.start()] for path in paths for step in _STEP.finditer(path)}
+            self._opened = _prefixes(self._named.difference(record))
+            self._flat = _prefixes(self._named) - self._opened
         row, shape = {}, {}
         for key, value in record.items():
             if key not in self._opened:
                 if key == _SHAPE or key in self._roots:
-                    raise TextveilError(f'{self.name} has a key "{key}", which is also a path. Rename it.')
+                    raise self._two_meanings(key)
+                if key in self._flat and isinstance(value, dict | list):
+                    raise self._two_meanings(min(name for name in self._named if key in _prefixes([name])))
                 row[key] = json_cell(value)
                 if isinstance(value, dict | list) and _holds_text(value):
                     self.nested_text.add(key)
@@ -74,9 +78,14 @@ class ChatTable(JsonLinesTable):
             shape[key] = self._take_apart(value, key, leaves)
             for path, values in leaves.items():
                 if path not in self._roots and (path in row or path in self._keys):
-                    raise TextveilError(f'{self.name} has a key "{path}", which is also a path. Rename it.')
+                    raise self._two_meanings(path)
+                if (root := self._roots.get(path, key)) != key:
+                    raise self._two_meanings(max(root, key, key=len))
                 self._roots[path], row[path] = key, self._list_cell(path, values)
         return row | {_SHAPE: Cell("string", json.dumps(shape))}
+
+    def _two_meanings(self, key: str) -> TextveilError:
+        return TextveilError(f'{self.name} has a key "{key}", which is also a path. Rename it.')
 
     def _take_apart(self, value: Any, path: str, leaves: dict[str, list[Any]]) -> Any:
         """The value's shape, in which a leaf is the name of its column."""
@@ -145,6 +154,10 @@ class ChatTable(JsonLinesTable):
                 [json_cell(each[root]) if root in each else None for each in records]
             )
         return pl.DataFrame(restored)
+
+
+def _prefixes(paths: Iterable[str]) -> set[str]:
+    return {path[: step.start()] for path in paths for step in _STEP.finditer(path)}
 
 
 def _values(column: pl.Series) -> list[list[Any]]:
