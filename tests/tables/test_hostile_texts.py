@@ -117,6 +117,40 @@ def test_a_hostile_text_is_refused_or_changes_no_other_row(tmp_path, format, len
     assert compared >= TRIALS
 
 
+def save_chats(path, text, escaped):
+    texts = ["the cat", text if escaped else SLOT, "café owl"]
+    records = ({"id": 1, "messages": [{"role": "user", "content": each}]} for each in texts)
+    content = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+    path.write_bytes(content.replace(SLOT, text).encode(errors="surrogateescape"))
+
+
+def save_documents(path, text, escaped):
+    path.mkdir(exist_ok=True)
+    for name, each in {"a.txt": "the cat", "b.md": text, "c.txt": "café owl"}.items():
+        (path / name).write_bytes(each.encode(errors="surrogateescape"))
+
+
+@pytest.mark.parametrize("length", [None, 3])
+@pytest.mark.parametrize(
+    ("name", "save", "columns"),
+    [("in.jsonl", save_chats, ["messages[].content"]), ("in", save_documents, [])],
+)
+def test_nor_does_it_change_another_chat_or_document(tmp_path, name, save, columns, length):
+    chance, path, compared = random.Random(f"{name} {length}"), tmp_path / name, 0
+    save(path, "the dog", escaped=True)
+    before, receipt = release(path, length, Layout(columns=columns))
+    for _ in range(2 * TRIALS):
+        save(path, text := hostile_text(chance, with_bytes=True), escaped=chance.random() < 0.5)
+        try:
+            after, other = release(path, length, Layout(columns=columns))
+        except TextveilError:
+            continue
+        assert (after.columns, after.height) == (before.columns, 3), text
+        assert (after.rows()[::2], other.guarantee.notes) == (before.rows()[::2], receipt.guarantee.notes)
+        compared += 1
+    assert compared >= TRIALS / 2
+
+
 @pytest.mark.parametrize(
     ("name", "content", "rows"),
     [
