@@ -110,7 +110,9 @@ def test_the_recommended_command_runs_as_printed(command, cli, reviews):
 
 
 def test_limits_choose_the_safest_or_say_why_none_qualifies(compare):
-    assert compare(label="label", epsilons=[1, 14, 15], min_utility=0.85).recommendation["run"] == 1
+    found = compare(label="label", epsilons=[1, 8, 15], min_utility=0.75)
+    assert [run["utility"] >= 0.75 for run in found.runs] == [False, True, True]
+    assert found.recommendation["run"] == 1
     for options, reason in [
         ({"max_risk": 0.2, "min_utility": 0.9}, "highest utility within"),
         ({"max_risk": 1e-4}, "cannot show a risk of 0.0001"),

@@ -11,7 +11,8 @@ import textveil
 from textveil import TextveilError
 from textveil.auditing.channel import channel_of
 from textveil.mechanisms.crowd import Crowd
-from textveil.playground.trial import ALLOCATIONS, EXAMPLE, MAX_CHARACTERS, Word
+from textveil.playground.trial import ALLOCATIONS, EXAMPLE, MAX_CHARACTERS, Bench, Word
+from textveil.release.offer import Offer
 from textveil.report.playground import render_trial
 
 
@@ -65,6 +66,14 @@ def test_saying_less_lines_up_with_tags_and_line_breaks(bench):
     assert trial.private == "[NAME 1]\nMy doctor"
     assert [word.masked for word in trial.words] == [True, False, False, False]
     assert [piece for piece, unchanged in trial.pieces() if unchanged] == ["\n", "My", "doctor"]
+
+
+def test_a_stray_apostrophe_before_s_stays_a_word_of_its_own():
+    words = [".", "someone", "something", "the", "dog", "'", "s", "'s", "bone"]
+    bench = Bench(Offer(textveil.Lexicon(words, np.eye(len(words)), np.ones(len(words)))))
+    trial = bench.trial("the dog ' s bone", 32)
+    assert [word.original for word in trial.words] == ["the", "dog", "'", "s", "bone"]
+    assert "".join(piece for piece, _ in trial.pieces()) == trial.private
 
 
 def test_preserve_says_when_it_has_enough_for_every_word(bench):
