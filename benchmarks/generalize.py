@@ -47,8 +47,9 @@ def reviews(options: Namespace) -> None:
     vectors = sentence_vectors(texts)
     for name in ("generalize", "crowd"):
         for epsilon in options.epsilon:
-            private = textveil.privatize(texts, epsilon=epsilon, mechanism=name).texts
-            print(f"{name:10} ε {epsilon}  {measure(texts, vectors, private)}", flush=True)
+            for _ in range(options.repeats):
+                private = textveil.privatize(texts, epsilon=epsilon, mechanism=name).texts
+                print(f"{name:10} ε {epsilon}  {measure(texts, vectors, private)}", flush=True)
 
 
 def banking(options: Namespace) -> None:
@@ -125,6 +126,7 @@ def main() -> None:
     parser = corpus.parser(__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--epsilon", type=float, nargs="+", default=[12, 13, 14], help="for reviews")
+    parser.add_argument("--repeats", type=int, default=1, help="for reviews")
     parser.add_argument("--every", type=int, default=6, help="banking: take the cosine of every nth text")
     parser.add_argument("--words", type=int, default=2_000_000, help="speed: the size of the input")
     parser.add_argument("--seed", type=int, default=0, help="broader: which sample")

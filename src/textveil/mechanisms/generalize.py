@@ -43,6 +43,9 @@ class Generalize(Mechanism):
     batch_words: ClassVar[int] = 600_000
     threaded: ClassVar[bool] = True
     default_mask: ClassVar[str] = "all"
+    caution: ClassVar[str] = (
+        "Noise makes a few words unrelated ones, and nothing marks them. Do not act on a single word."
+    )
     epsilon_worth_spending: ClassVar[float] = 13
     share: float = 0.01
 
@@ -63,10 +66,9 @@ class Generalize(Mechanism):
     def sample(self, lexicon: Lexicon, words: Ints, epsilon: Floats, noise: Noise) -> Ints:
         symbols = Symbols.of(lexicon)
         sizes, sides = self._plan(symbols, epsilon[:1] if epsilon.min() == epsilon.max() else epsilon)
-        sizes = np.broadcast_to(sizes, words.shape)
         places = symbols.first_listed(words, sizes)
         drawn = np.flatnonzero((noise.bits(1)[:, 0] >> np.uint64(64 - _COIN_BITS)).view(np.int64) < sides)
-        places[drawn] = noise[drawn].below(sizes[drawn])
+        places[drawn] = noise[drawn].below(np.broadcast_to(sizes, words.shape)[drawn])
         return symbols.order.take(places)
 
     def sample_blind(self, lexicon: Lexicon, noise: Noise) -> Ints:
@@ -78,7 +80,7 @@ class Generalize(Mechanism):
         (size,), (sides,) = self._plan(symbols, np.array([epsilon], np.float64))
         level, background = np.full(len(words), sides / 2**_COIN_BITS), np.zeros(len(lexicon))
         background[symbols.order[:size]] = 1 / size
-        outputs = symbols.order.take(symbols.first_listed(words, np.full(len(words), size)))
+        outputs = symbols.order.take(symbols.first_listed(words, np.array([size])))
         return level, background, outputs[:, None], 1 - level[:, None]
 
     def channel(self, lexicon: Lexicon, words: Ints, epsilon: float) -> Floats:

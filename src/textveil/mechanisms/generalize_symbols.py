@@ -32,12 +32,13 @@ from textveil.text.masks import LINE_BREAK, TAGS
 from textveil.text.wordnet import find_wordnet, installed_wordnet
 
 # Raise this whenever the symbols or their order would change.
-_RULES = 5
-# What a marked word is worth beside the word itself.
-_LEMMA_WORTH = 0.7
+_RULES = 7
+# What a marked word is worth beside the word itself. "{pay}" serves "paying", but clutters "pay".
+_FORM_WORTH, _LEMMA_WORTH = 0.7, 0.4
 _WORTH = dict(zip(BROADER, (0.6, 0.1, 0.1), strict=True))
-# Rare terms matter more than their frequency says, so every broader word joins the list by this word.
-_KINDS_BY = 3500
+# Rare terms matter more than their frequency says, so every broader word joins the list by the word of
+# this rank. So do hedges and signs.
+_KINDS_BY, _HEDGES_BY = 3500, 1000
 # They carry facts, as in "HIV+" and "< 5", but the lexicon lacks them.
 _SIGNS = "+<>=£€*#"
 # The masks take most names anyway, and one that they miss is better left blank.
@@ -72,7 +73,13 @@ class Symbols:
         return () if lexicon.derived.held.get("symbol-facts", (0, 1))[1] else (_NO_BROADER_WORDS,)
 
     def first_listed(self, words: Ints, sizes: Ints) -> Ints:
-        """The place of g(x) for each word, on a list of its own size. Every chain ends at the blank, 0."""
+        """The place of g(x) for each word, on a list of its own size or of one for all.
+
+        Every chain ends at the blank, 0.
+        """
+        if len(sizes) == 1 and len(words) > (count := self.chains.shape[1]):
+            return self.first_listed(np.arange(count), sizes).take(words)
+        sizes = np.broadcast_to(sizes, words.shape)
         places = self.chains[0].take(words).astype(np.int64)
         unlisted = np.flatnonzero(places >= sizes)
         for step in self.chains[1:]:
@@ -164,13 +171,13 @@ def _plain_symbols(base: Lexicon) -> pl.DataFrame:
         *negations(base.language),
         *marks(base.language),
         *(s for s in added if s not in numbers),
-        *hedges(base.language),
-        *_SIGNS,
     ]
     names = set(filterfalse(_NO_NAMES.fullmatch, word_lists(base.language).proper_nouns))
     if domain := domain_of(base):
         names -= set(compress(base.words, domain[1]))
     worth = {word: each * (_NAME_WORTH if word in names else 1) for word, each in frequencies.items()}
+    early = float(base.frequencies[:_HEDGES_BY][-1])
+    worth |= {word: max(worth.get(word, 0), early) for word in (*hedges(base.language), *_SIGNS)}
     worth |= {word: -place for place, word in enumerate(dict.fromkeys(always), -len(always) - 1)}
     return pl.DataFrame(
         {
@@ -192,11 +199,14 @@ def _share_lemmas(words: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """
     forms = words.with_row_index().drop_nulls("lemma").filter(pl.col("worth") < 1)
     forms = forms.sort("lemma", "worth", descending=[False, True], maintain_order=True)
-    saved = _LEMMA_WORTH * pl.col("frequency").cum_sum(reverse=True).over("lemma")
-    forms = forms.with_columns(saved=saved, last=pl.col("worth").shift(fill_value=1).over("lemma"))
+    part = pl.when(pl.col("word") == pl.col("lemma")).then(_LEMMA_WORTH).otherwise(_FORM_WORTH)
+    saved = (part * pl.col("frequency")).cum_sum(reverse=True).over("lemma")
+    forms = forms.with_columns(
+        rest=1 - part, saved=saved, last=pl.col("worth").shift(fill_value=1).over("lemma")
+    )
     waiting = forms.filter((pl.col("saved") > pl.col("worth")).cum_max().over("lemma"))
     lemmas = waiting.unique("lemma", keep="first", maintain_order=True)
-    worth = words["worth"].clone().scatter(waiting["index"], waiting["worth"] * (1 - _LEMMA_WORTH))
+    worth = words["worth"].clone().scatter(waiting["index"], waiting["worth"] * waiting["rest"])
     return words.with_columns(worth), lemmas.select(label="lemma", worth=pl.min_horizontal("saved", "last"))
 
 
