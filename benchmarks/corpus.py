@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-_SETS = (
+SETS = (
     "sst2/train.csv",
     "spooky_authors/data.csv",
     "blog_gender/data.csv",
@@ -40,5 +40,5 @@ def first_words(column: pl.Series, words: int) -> pl.Series:
 
 def mixed(data: Path, words: int) -> pl.Series:
     """Reviews, fiction, blogs, news, abstracts and queries, shuffled."""
-    column = pl.concat([texts(data, name) for name in _SETS])
+    column = pl.concat([texts(data, name) for name in SETS])
     return first_words(column.sample(fraction=1, shuffle=True, seed=0), words)

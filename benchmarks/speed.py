@@ -1,5 +1,6 @@
 """The command line beside a plain Python loop, CSV to CSV, and its start-up. Whole processes are timed."""
 
+import argparse
 import compileall
 import json
 import os
@@ -10,6 +11,8 @@ import tempfile
 from pathlib import Path
 
 import corpus
+import numpy as np
+import polars as pl
 
 import textveil
 from textveil import Lexicon
@@ -25,68 +28,111 @@ with open(sys.argv[2], newline="") as source, open(sys.argv[3], "w", newline="")
     for row_id, text in csv.reader(source):
         writer.writerow([row_id, " ".join([replacement.get(word, "thing") for word in text.lower().split()])])
 """
+_AS_LETTERS = str.maketrans("0123456789", "abcdefghij")
 # A child starts with its parent's memory, so a small launcher takes the measurement.
 LAUNCHER = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
 subprocess.run(sys.argv[1:], check=True, capture_output=True)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
 """
 
 
-def measure(command: list[object], **environment: str) -> tuple[float, float]:
-    """Seconds and peak megabytes."""
+def measure(command: list[object], **environment: str) -> tuple[float, ...]:
+    """Seconds, CPU seconds and peak megabytes."""
     launch = [sys.executable, "-c", LAUNCHER, *map(str, command)]
-    seconds, megabytes = subprocess.check_output(launch, env=os.environ | environment).split()
-    return float(seconds), float(megabytes)
+    return tuple(map(float, subprocess.check_output(launch, env=os.environ | environment).split()))
 
 
-def compare(folder: Path, data: Path, words: int, repeats: int, extras: list[str]) -> None:
-    source, output, vocabulary = folder / "in.csv", folder / "out.csv", folder / "words.json"
+def random_words(count: int) -> pl.Series:
+    letters = np.random.default_rng(0).integers(ord("a"), ord("z") + 1, (count, 9), np.uint8)
+    return pl.Series("text", letters.view("S9")[:, 0]).cast(pl.String)
+
+
+def with_tail(data: Path, words: int) -> pl.Series:
+    """Where the texts must repeat, new words replace those that stood only once.
+
+    So each repeat brings as many new words as the first pass had, which is more than Heaps' law would give.
+    """
     texts = corpus.mixed(data, words)
+    once = texts.head(sum(len(corpus.texts(data, name)) for name in corpus.SETS))
+    counts = once.str.to_lowercase().str.extract_all("[a-z]+").explode().value_counts()
+    rare = counts.filter(pl.col("count") == 1)["text"]
+    rows, parts = once.str.split(" "), [once]
+    flat = rows.explode().to_frame().with_columns(row=np.arange(len(once)).repeat(rows.list.len().to_numpy()))
+    is_rare = flat["text"].str.to_lowercase().str.extract("([a-z]+)").is_in(rare.implode())
+    for repeat in range(len(texts) // len(once)):
+        changed = pl.col("text").str.replace("([A-Za-z]+)", "${1}" + f"q{repeat}".translate(_AS_LETTERS))
+        renewed = flat.with_columns(pl.when(is_rare).then(changed).otherwise("text"))
+        parts.append(renewed.group_by("row", maintain_order=True).agg(pl.col("text").str.join(" "))["text"])
+    return pl.concat(parts).head(len(texts))
+
+
+def compare(folder: Path, texts: pl.Series, options: argparse.Namespace) -> None:
+    source, output, vocabulary = folder / "in.csv", folder / "out.csv", folder / "words.json"
     texts.to_frame().with_row_index("id").write_csv(source)
     vocabulary.write_text(json.dumps(Lexicon.load().words))
     crowd = [*TEXTVEIL, source, "-o", output, "--epsilon", "12"]
     variants = {
         "one-thread": ["env", "POLARS_MAX_THREADS=1", *crowd],
-        "ledger": [*crowd, "--id", "id", "--ledger", folder / f"{words}.db"],
+        "ledger": [*crowd, "--id", "id", "--ledger", folder / f"{len(texts)}.db"],
         "protect": [*crowd, "--allocate", "protect"],
+        "all-masks": [*crowd, "--mask", "all"],
     }
     commands = {
         "plain loop": [sys.executable, "-c", PLAIN_LOOP, vocabulary, source, output],
         "crowd": crowd,
-    } | {f"crowd, {name}": variants[name] for name in extras}
+    } | {f"crowd, {name}": variants[name] for name in options.also}
+    if options.beside:
+        commands["the other checkout"] = [*elsewhere(options.beside), *crowd]
     # Taking turns spreads any other load on the machine over all of them.
-    rounds = [[measure(command) for command in commands.values()] for _ in range(repeats)]
-    words, loop = corpus.count_words(texts), statistics.median(turn[0][0] for turn in rounds)
-    print(f"{words:,} words in {len(texts):,} rows, median of {repeats}")
-    for label, results in zip(commands, zip(*rounds, strict=True), strict=True):
-        times, peaks = zip(*results, strict=True)
-        seconds = statistics.median(times)
+    rounds = np.array([[measure(command) for command in commands.values()] for _ in range(options.repeats)])
+    words, medians = corpus.count_words(texts), np.median(rounds, axis=0)
+    different = texts.str.split(" ").explode().n_unique()
+    print(f"{words:,} words, {different:,} different, in {len(texts):,} rows, median of {options.repeats}")
+    for label, (seconds, cpu, megabytes) in zip(commands, medians, strict=True):
         print(
-            f"{label:18} {seconds:6.2f} s {words / seconds:11,.0f} words/s "
-            f"{loop / seconds:5.2f} times the loop {max(peaks):5.0f} MB"
+            f"{label:18} {seconds:6.2f} s {cpu:6.2f} CPU s {words / seconds:11,.0f} words/s "
+            f"{medians[0, 0] / seconds:5.2f} times the loop {megabytes:5.0f} MB",
+            flush=True,
         )
+
+
+def elsewhere(checkout: Path) -> list[str]:
+    cache = Path(tempfile.gettempdir()) / f"textveil-cache-{checkout.resolve().name}"
+    path = os.pathsep.join([str(checkout / "src"), os.environ.get("PYTHONPATH", "")])
+    return ["env", f"PYTHONPATH={path}", f"TEXTVEIL_CACHE={cache}"]
 
 
 def main() -> None:
     parser = corpus.parser(__doc__)
     parser.add_argument("--words", type=int, nargs="+", default=[5_000_000, 50_000_000])
-    parser.add_argument("--also", nargs="+", default=[], choices=["one-thread", "ledger", "protect"])
+    parser.add_argument(
+        "--also", nargs="+", default=[], choices=["one-thread", "ledger", "protect", "all-masks"]
+    )
+    parser.add_argument("--beside", type=Path, metavar="CHECKOUT", help="also time another version")
+    parser.add_argument("--random", type=int, metavar="WORDS", help="also time so many different words")
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--first-run", action="store_true", help="also time a run with an empty cache")
     options = parser.parse_args()
     # As pip does when it installs a wheel.
     compileall.compile_dir(Path(textveil.__file__).parent, quiet=1)
-    measure([*TEXTVEIL, *SENTENCE, "--allocate", "protect"])
+    measure([*TEXTVEIL, *SENTENCE, "--allocate", "protect" if "protect" in options.also else "even"])
+    if options.beside:
+        compileall.compile_dir(options.beside / "src", quiet=1)
+        measure([*elsewhere(options.beside), *TEXTVEIL, *SENTENCE])
     with tempfile.TemporaryDirectory() as name:
         for words in options.words:
-            compare(Path(name), options.data, words, options.repeats, options.also)
+            compare(Path(name), with_tail(options.data, words), options)
+        if options.random:
+            rows = random_words(options.random).reshape((-1, 10)).arr.join(" ")
+            compare(Path(name), rows, options)
         warm = statistics.median(measure([*TEXTVEIL, *SENTENCE])[0] for _ in range(options.repeats))
         print(f"one sentence       {warm:6.2f} s")
         if options.first_run:
             cold = measure([*TEXTVEIL, *SENTENCE], TEXTVEIL_CACHE=str(Path(name) / "cache"))
-            print(f"first run          {cold[0]:6.2f} s without the download, {cold[1]:.0f} MB")
+            print(f"first run          {cold[0]:6.2f} s without the download, {cold[2]:.0f} MB")
 
 
 if __name__ == "__main__":

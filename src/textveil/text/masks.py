@@ -22,6 +22,7 @@ _STAND_INS = {
     "occupations": ("OCCUPATION", "someone"),
     "nationalities": ("NATIONALITY", "something"),
     "proper-nouns": ("NAME", "something"),
+    "counts": ("NUMBER", "number"),
     "hidden": ("HIDDEN", "something"),
 }
 # "hidden" is the kind of the user's own words, which need no mask to be named.

@@ -1,17 +1,20 @@
 """What a capital letter says, and the names that only their capitals give away."""
 
+import numpy as np
+
 from textveil.plumbing.arrays import Bools
 from textveil.text.identifiers import traits as t
 from textveil.text.identifiers.stream import Cursor, Stream
 
 LONGEST_NAME = 8
 _HEADLINE = 16
+_ALSO_NAME = t.ALSO_PROPER | t.GIVEN | t.SURNAME | t.PLACE
 
 
 def opens_sentence(word: Cursor) -> Bools:
     """Where a capital says nothing."""
     before = word.previous
-    within = before.is_("comma and slash possessive") | (before.is_("hyphen") & word.has(t.GLUED))
+    within = before.is_("comma and slash possessive at_sign") | (before.is_("hyphen") & word.has(t.GLUED))
     return before.has(t.EDGE | t.SHAPED) | (before.has(t.MARK) & ~within)
 
 
@@ -26,6 +29,7 @@ def in_headline(word: Cursor) -> Bools:
     first, last = word.back(titled, _HEADLINE), word.forward(titled, _HEADLINE)
     # "In Labour" is no headline, and nor is what stands in brackets or quotation marks after a word.
     opens = opens_sentence(first) & (first.next.has(t.UPPER) | first.lacks(t.FUNCTION))
+    opens &= first.has(t.UPPER) | (first.previous.has(t.EDGE) & first.next.has(t.UPPER))
     opens &= ~first.previous.is_("opening") | first.previous.previous.has(t.EDGE | t.MARK)
     ends = last.next.has(t.EDGE | t.SHAPED) | last.next.is_("stop colon")
     return opens & ends & (last.at > first.at) & ~_signs(first, last)
@@ -95,8 +99,31 @@ def proper_nouns(stream: Stream) -> None:
     acronym = unusual.has(t.FAMILIAR) | unusual.previous.is_("the employer opening") | _beside_name(unusual)
     named = unusual.has(t.CAPITAL) | unusual.has(t.PROPER, but=t.SHORT) | (unusual.has(t.SHOUTED) & acronym)
     usual = word[word.has(t.CAPITAL) & word.has(t.ORDINARY)]
-    usual = usual[~_only_opens(usual) & ~_has_own_reason(usual)]
-    found = unusual[named] | usual[~in_headline(usual)]
+    # "Kid Cudi" opens a sentence, but its second word is a name.
+    leads = (
+        usual.has(t.NOUN)
+        & usual.next.has(t.CAPITAL, but=t.FUNCTION)
+        & ~usual.is_("field addressing greeting")
+    )
+    leads &= usual.next.lacks(t.ORDINARY | t.GIVEN | t.PLACE)
+    usual = usual[(leads | ~_only_opens(usual)) & ~_has_own_reason(usual)]
+    # In a headline only the dictionary can tell.
+    listed = usual.has(_ALSO_NAME, but=t.COMMON) | (
+        usual.has(t.GIVEN) & ~usual.next.is_("determiner pronoun")
+    )
+    usual = usual[~in_headline(usual) | (listed & ~usual.is_("bare_noun"))]
+    loud = word[word.has(t.SHOUTED) & word.lacks(t.COMMON)]
+    # "in nj" and "at nyu"
+    brief = Cursor(
+        stream, np.flatnonzero(stream.traits & (t.LOWER | t.FAMILIAR | t.ORDINARY) == t.LOWER | t.FAMILIAR)
+    )
+    brief = brief[brief.free & brief.before("the").is_("inside at from") & brief.next.lacks(t.NOUN)]
+    found = (
+        unusual[named]
+        | brief
+        | usual
+        | loud[is_set_off(loud) & (loud.has(t.SHORT | _ALSO_NAME) | loud.previous.is_("at"))]
+    )
     firsts, lasts = found.runs(lambda token: token.is_("of ampersand") | _is_hyphen(token))
     stream.mark("proper-nouns", found[firsts], found[lasts])
 
@@ -107,9 +134,32 @@ def proper_nouns(stream: Stream) -> None:
         first, last = name[name.previous.has(t.UPPER)], name[name.next.has(t.UPPER)]
         stream.mark(kind, first.back(_is_stray_capital, LONGEST_NAME), first)
         stream.mark(kind, last, last.forward(_is_stray_capital, LONGEST_NAME))
+        name = stream.marked(kind)
+        # "Ghana national team" and "Disney world"
+        last = name[name.next.is_("common_head place_head organisation_head") & ~name.is_("common_head")]
+        stream.mark(kind, last, last.forward(_is_head, 3))
+    _mark_titles(stream)
     word = stream.marked("proper-nouns")
     firsts, lasts = word.runs()
     stream.mark("proper-nouns", word[firsts], word[lasts])
+
+
+def _mark_titles(stream: Stream) -> None:
+    """Within a sentence, capitals on words that are seldom names still mark one: "All That We Are"."""
+    word = stream.having(t.CAPITAL)
+    word = word[word.free & ~opens_sentence(word) & ~word.is_("title calling i_am ward service clinical")]
+    word = word[~names_an_illness(word) & ~word.is_("month")]
+    before, after = word.before("small_word", 2), word.after("small_word", 2)
+    several = word.has(t.FUNCTION) & word.next.has(t.CAPITAL) & ~word.previous.is_("comma")
+    linked = before.is_marked("proper-nouns") & word.before("the").is_("of")
+    linked |= after.is_marked("proper-nouns") & word.next.is_("of")
+    word = word[several | linked]
+    word = word[~in_headline(word)]
+    stream.mark("proper-nouns", word, word.forward(lambda token: token.has(t.CAPITAL), LONGEST_NAME))
+
+
+def _is_head(token: Cursor) -> Bools:
+    return token.is_("common_head place_head organisation_head") & token.free
 
 
 def _has_own_reason(word: Cursor) -> Bools:
@@ -126,13 +176,16 @@ def _has_own_reason(word: Cursor) -> Bools:
     plain |= word.is_("calling courtesy greeting") & after.is_marked("names")
     plain |= (word.is_("ward") & after.is_("service")) | (before.is_("ward") & word.is_("service"))
     clinical = (before.is_("clinical") & before.has(t.CAPITAL)) | after.is_("clinical")
+    # "At Summit Oncology" names a clinic.
+    clinical &= ~word.before("the").is_("at") & word.lacks(_ALSO_NAME)
     return plain | clinical | name_end(word).is_("eponym")
 
 
 def _is_stray_capital(token: Cursor) -> Bools:
     capital = token.has(t.CAPITAL) | is_set_off(token) | token.is_("name_suffix") & token.has(t.SHOUTED)
+    capital |= token.has(t.INITIAL) & ~token.is_("someone")
     stray = capital & token.free & ~opens_sentence(token) & ~token.is_("weekday title pronoun i_am")
-    stray[stray] = ~in_headline(token[stray])
+    stray[stray] = ~in_headline(token[stray]) | token[stray].lacks(t.FUNCTION | t.VERB | t.GENERIC)
     return stray
 
 
@@ -167,14 +220,25 @@ def _only_opens(word: Cursor) -> Bools:
     subject = last.next.has(t.VERB, but=t.CAPITAL) | last.next.is_("possessive")
     quoted = first.previous.is_("opening") & last.next.is_("closing_mark")
     uncommon = first.lacks(t.COMMON | t.VERB)
+    cited = first.previous.previous.has(t.LOWER) & ~first.previous.previous.is_("saying")
     # "Young Ones" and "Union Pacific said", but not "Call Acme" or "Yesterday Jo said".
     leads = first.has(t.ADJECTIVE | t.ALSO_PROPER) & ~first.is_("greeting closing courtesy") & after.free
     leads |= (subject | uncommon) & after.free
     # "Apple said" has no article, but nor have "Price was", "Scan the form" and "Lab results".
     stands_alone = (
-        first.has(t.NOUN) & after.lacks(t.NOUN | t.DIGITS | t.ADJECTIVE) & ~after.is_("determiner pronoun of")
+        first.has(t.NOUN)
+        & after.lacks(t.NOUN | t.DIGITS | t.ADJECTIVE)
+        & ~after.is_("determiner pronoun of being")
     )
     bare = first.has(t.ALSO_PROPER) & ~first.is_("bare_noun relation field") & (subject | stands_alone)
+    # "Black began" and "Swift and Perry"
+    paired = after.is_("and") & after.next.has(t.CAPITAL, but=t.FUNCTION)
+    bare |= (
+        first.has(t.SURNAME | t.PLACE) & ~first.is_("bare_noun") & (paired | (subject & first.lacks(t.NOUN)))
+    )
+    bare |= first.has(t.PLACE, but=t.COMMON | t.VERB) & ~after.is_("determiner pronoun")
     several = last.at > first.at
-    opens[opens] = ~(_signs(first, last) | (several & (leads | quoted)) | (quoted & uncommon) | bare)
+    opens[opens] = ~(
+        _signs(first, last) | (several & (leads | quoted)) | (quoted & (uncommon | cited)) | bare
+    )
     return opens

@@ -64,16 +64,22 @@ def secrets(stream: Stream) -> None:
 
     if not (label := stream.cued("secret")):
         return
-    value = label.after("colon copula number_sign opening closing_mark secret", 4)
-    last, link = value.forward(goes_on, _LONGEST_SECRET), value.before("opening")
+    value = label.after("colon copula number_sign opening closing_mark emphasis secret", 5)
+    last, link = value.forward(goes_on, _LONGEST_SECRET), value.before("opening", 2)
     password = label.is_("password")
     code = value.has(t.DIGITS) & ((value.digits >= 3) | value.lacks(t.NUMERAL))
     strange = value.has(t.LETTERS, but=t.ORDINARY | t.FAMILIAR) & (password | (value.at > label.at + 1))
-    assigned = link.is_("colon") & (password | value.has(t.GLUED)) & value.lacks(t.EDGE | t.FUNCTION)
+    assigned = (
+        link.is_("colon")
+        & (password | value.has(t.GLUED) | label.lacks(t.FAMILIAR))
+        & value.lacks(t.EDGE | t.FUNCTION)
+    )
     # "My password is sunshine", but not "my password is wrong".
     thing = value.has(t.NOUN | t.NAME | t.UPPER | t.PROPER, but=t.FUNCTION) & last.next.has(t.EDGE | t.MARK)
     stated = password & link.is_("copula") & (thing | ((last.at > value.at) & value.has(_PART)))
-    found = code | strange | assigned | stated
+    spelled = value.forward(lambda token: token.has(t.NUMBER_WORD) | token.is_("zero repeat"), _LONGEST)
+    last = last.or_else(in_words := value.has(t.NUMBER_WORD) & (spelled.at > value.at + 1), spelled)
+    found = code | strange | assigned | stated | in_words
     stream.mark("secrets", value[found], last[found])
 
 
@@ -96,7 +102,11 @@ def _mark_from_host(host: Cursor) -> None:
     spaced &= (
         before.previous.is_("mail colon copula at to") | before.previous.has(t.EDGE) | before.has(t.GIVEN)
     )
-    first, last = first.or_else(spaced, before)[found], last[found]
+    # And "it is jo underscore day eighty four at gmail" has several.
+    spoken_from = name.back(_is_spoken_part, _LONGEST)
+    opened = at.is_("at") & known & spoken_from.previous.is_("colon copula at to")
+    first = first.or_else(spaced, before)
+    first, last = first.or_else(opened & (spoken_from.at < first.at), spoken_from)[found], last[found]
     host.stream.clear(first, last)
     host.stream.mark("addresses", first, last)
 
@@ -114,6 +124,10 @@ def _is_link(token: Cursor) -> Bools:
     """Whether it joins the parts of an address, as a dot does."""
     glued = token.has(t.GLUED) & token.next.has(t.GLUED)
     return token.is_("address_mark dot_word") & (token.has(t.LETTERS) | glued)
+
+
+def _is_spoken_part(token: Cursor) -> Bools:
+    return token.has(_PART, but=t.FUNCTION | t.VERB) & ~token.is_("mail") | token.is_("letter article")
 
 
 def _is_bracket(token: Cursor) -> Bools:

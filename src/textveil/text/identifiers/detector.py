@@ -13,7 +13,16 @@ import polars as pl
 from textveil.errors import TextveilError
 from textveil.plumbing import models
 from textveil.plumbing.arrays import Ints
-from textveil.text.identifiers import capitals, contacts, descriptions, numbers, people, places, streets
+from textveil.text.identifiers import (
+    capitals,
+    contacts,
+    descriptions,
+    fields,
+    numbers,
+    people,
+    places,
+    streets,
+)
 from textveil.text.identifiers import traits as t
 from textveil.text.identifiers.hidden import HideList, mark_values
 from textveil.text.identifiers.lists import RULES_VERSION, load_lists
@@ -33,6 +42,7 @@ _RULES: tuple[tuple[str, Callable[[Stream], None]], ...] = (
     ("streets", streets.streets),
     ("long-numbers", numbers.long_numbers),
     ("names", people.announced_names),
+    *((kind, partial(fields.labelled, kind)) for kind in fields.LABELS),
     ("organisations", places.organisations),
     ("places", places.announced_places),
     ("names", people.listed_names),
@@ -40,9 +50,12 @@ _RULES: tuple[tuple[str, Callable[[Stream], None]], ...] = (
     ("places", places.listed_places),
     ("ages", descriptions.ages),
     ("dates", numbers.years),
+    ("dates", numbers.periods),
     ("nationalities", capitals.nationalities),
     ("occupations", descriptions.occupations),
     ("proper-nouns", capitals.proper_nouns),
+    ("proper-nouns", descriptions.honours),
+    ("counts", descriptions.counts),
     ("numbers", numbers.any_numbers),
 )
 _BATCH_BYTES = 2_000_000

@@ -92,6 +92,9 @@ def mark_values(stream: Stream, values: Stream) -> None:
         | word.lacks(t.FUNCTION | t.INITIAL)
         | word.has(t.CAPITAL | t.SHOUTED) & word.has(t.GIVEN | t.SURNAME)
     )
+    if stream.has_lists:
+        # "I spoke to will" and "may said"
+        telling |= word.has(t.GIVEN) & (word.previous.is_("to employer") | word.next.is_("saying possessive"))
     found = (lasts > firsts) | telling[firsts]
     stream.hide(word[firsts[found]], word[lasts[found]])
 

@@ -26,11 +26,12 @@ from textveil.plumbing.arrays import Bools, Ints
 from textveil.plumbing.cache import cache_path, cached_json, digest
 from textveil.text.identifiers import traits as t
 from textveil.text.identifiers.phrases import KeyIndex, Phrases, keys_of
+from textveil.text.lexicon.health_terms import health_terms
 from textveil.text.lexicon.word_lists import english_tags, word_lists
 from textveil.text.tokens import fold, without_accents
 
 # Raise this whenever the lists would be derived differently, or a rule would mark something else.
-RULES_VERSION = 1
+RULES_VERSION = 2
 
 _COMMON, _FAMILIAR, _LISTED = 3000, 30_000, 80_000
 _LARGE_CITY = 100_000
@@ -41,6 +42,7 @@ _CODES = "(?:states|provinces|territories)_abbr"
 _FUNCTION_TAGS = {"DT", "IN", "CC", "PRP", "PRP$", "TO", "MD", "WDT", "WP", "WP$", "WRB", "EX"}
 _TRAITS_OF_TAGS = {t.NOUN: ("NN", "NNS"), t.ADJECTIVE: ("JJ",), t.VERB: ("VBD", "VBZ", "VBN", "MD")}
 _NATIONALITY = re.compile(r".{2,}(?:an|ese|ish|[^aeiou]i)")
+_DOER = re.compile(r".{3,}(?:[eo]r|ist|ian|man|ess|ant)")
 _PEOPLES = {
     "french",
     "dutch",
@@ -97,7 +99,7 @@ class Lists:
 
 @cache
 def load_lists(language: str) -> Lists:
-    name = f"{language}-identifiers-{digest(RULES_VERSION, _source())}.json"
+    name = f"{language}-identifiers-{digest(RULES_VERSION, _source(), sorted(health_terms([])))}.json"
     return Lists(cached_json(cache_path("lists", name), lambda: _derive(language)))
 
 
@@ -131,6 +133,7 @@ def _derive(language: str) -> dict[str, Any]:
     cues["month"] |= _months(language)
     cues["region_code"] |= set(map(str.lower, _faker_entries("address", ("en_US", "en_CA", "en_AU"), _CODES)))
     cues["occupation"] |= _occupations() & traits[t.NOUN]
+    cues["doer"] = set(filter(_DOER.fullmatch, rank.keys() - traits[t.FUNCTION] - traits[t.NAME]))
     digits, cues["ordinal"] = _number_words(language)
     for trait in (t.ORDINARY, t.GENERIC):
         traits[trait] = traits.get(trait, set()) | cues["title"]
@@ -138,7 +141,8 @@ def _derive(language: str) -> dict[str, Any]:
     traits[t.NUMBER_WORD] = set(digits)
     traits[t.FAMILIAR] = {word for word, place in rank.items() if place < _FAMILIAR}
     traits[t.OPENS_PLACE] = {name.split()[0] for name in long_places}
-    traits[t.TRIGGER] = set().union(*(cues[name] for name in written["triggers"]), cues["month"])
+    triggers = (*written["triggers"], "month", "ordinal")
+    traits[t.TRIGGER] = set().union(*(cues[name] for name in triggers))
     stored = {
         "groups": _grouped(traits, cues, digits),
         "cues": sorted(cues),
@@ -186,8 +190,9 @@ def _english(rank: dict[str, int], places: set[str], large_places: set[str], own
         "haven",
     }
     function |= {word for word in rank if re.sub("'(?:d|ll|m|re|ve)$", "", word) in function}
+    own["clinical"] |= health_terms([]).keys()
     generic = own["generic"] | own["clinical"] | {word + "s" for word in own["generic"] if len(word) > 2}
-    generic = (generic | (_currencies() - lower.keys() - local)) - local_given
+    generic = (generic | (_currencies() - lower.keys() - given - surnames - capitalised)) - local_given
 
     # Brill's lexicon is old, and has some names in lower case. The spelling dictionary lists only stems.
     ordinary = lower.keys() | own["ordinary"] | function | (spelled_lower - spelled_capital - local)
@@ -197,16 +202,16 @@ def _english(rank: dict[str, int], places: set[str], large_places: set[str], own
     ordinary -= {word for word in only_capital if spelled_lower.isdisjoint(_stems(word))} | own["names"]
     ordinary = (ordinary - {word for word in only_capital & acronyms if len(word) < 4}) | generic
     common = {word for word in ordinary if rank.get(word, _LISTED) < _COMMON}
-    people = {word for word in capitalised - local - generic if _is_people(word, tags, ordinary)}
+    people = {word for word in capitalised - local - generic if _is_people(word, tags, ordinary)} | _PEOPLES
 
     # Some locale has "Paris" and "American" as names. And a frequent word that has no capital is no name.
     doubtful = {word for word in large_places if rank.get(word, _LISTED) < 10_000} | people | generic
     doubtful |= {word for word, place in rank.items() if place < 5000} - capitalised
     foreign = (given | surnames) - doubtful - common - own["not_names"] - _months("en")
-    names = {word for word in (local | foreign) - ordinary - _months("en") if len(word) > 2}
+    names = {word for word in (local | foreign) - ordinary - _months("en") - _PEOPLES if len(word) > 2}
     places = (places - common - generic - people) | ((places & large_places) - function - generic)
     # Of the familiar words that neither dictionary has, most are names: "federer", "vodafone".
-    new_names = {word for word, place in rank.items() if place < _FAMILIAR and len(word) > 4} - ordinary
+    new_names = {word for word, place in rank.items() if place < _FAMILIAR and len(word) > 3} - ordinary
     new_names = {word for word in new_names if word.isalpha() and not _is_coined(word, ordinary)}
     return {
         **{trait: {word for word in lower if lower[word] in of} for trait, of in _TRAITS_OF_TAGS.items()},
@@ -249,6 +254,8 @@ def _stems(word: str) -> Iterator[str]:
 
 def _is_coined(word: str, ordinary: set[str]) -> bool:
     """Whether it is made of ordinary words, as "unsubscribe", "leaderboard", "sittin" and "hasnt" are."""
+    if re.search(r"(.)\1\1|^(?:ha|he|lo){2}", word):
+        return True
     prefixed = re.fullmatch("(?:un|in|de|re|pro|sub|non|pre|off|nano|anti)(.{4,})", word)
     ended = re.fullmatch("(.{3,}?)i?(?:er|ers|est|ive|able|nt|re|ve)", word)
     stems = [word + "g", prefixed and prefixed[1], ended and ended[1], ended and ended[1] + "y"]
@@ -291,7 +298,7 @@ def _places(language: str) -> tuple[set[str], set[str]]:
     large += [country["name"] for country in geonames.get_countries().values()]
     large += [country["capital"] for country in geonames.get_countries().values()]
     large += [*geonames.get_us_states_by_names(), "England", "Scotland", "Wales", "Britain", "America"]
-    large += ["UK", "USA", "NYC", "New York", "Korea", "Holland"]
+    large += ["UK", "USA", "NYC", "New York", "Korea", "Holland", "Middle East", "Midwest", "Bay Area"]
     locales = ("en", _FAKER_CODES.get(language, f"{language}_"))
     large += _faker_entries("address", locales, _REGION_LISTS.pattern)
     for code in {"en", _CLDR_CODES.get(language, language)}:

@@ -25,6 +25,13 @@ def long_numbers(stream: Stream) -> None:
     first, last, whole = _dates_with_month(stream)
     stream.mark("long-numbers", first[whole], last[whole])
     _mark_labelled(stream)
+    short = stream.having(t.DIGITS)
+    short = short[short.has(t.OUTWARD) | (short.digits == 4)]
+    # "The last four are 6789", and a British number plate
+    ending = short.before("colon copula", 1)
+    stream.mark("long-numbers", short[ending.has(_COUNT) & ending.previous.is_("last")])
+    plate = short.has(t.OUTWARD) & (short.digits == 2) & short.next.has(t.SHOUTED, but=t.ORDINARY | t.SHORT)
+    stream.mark("long-numbers", short[plate], short[plate].next)
 
 
 def any_numbers(stream: Stream) -> None:
@@ -33,7 +40,8 @@ def any_numbers(stream: Stream) -> None:
 
 def dates(stream: Stream) -> None:
     first, last, _ = _dates_with_month(stream)
-    stream.mark("dates", first, last)
+    stream.mark("dates", first.or_else(first.before("comma").is_("weekday"), first.before("comma")), last)
+    _mark_days(stream)
     if not (number := stream.having(t.DIGITS)):
         return
     on = number.previous.is_("temporal") & ~number.next.is_("of measure") & number.next.lacks(t.NOUN)
@@ -60,6 +68,29 @@ def years(stream: Stream) -> None:
     last = spelled_end(first)
     whole = (last.at > first.at + 1) | (last.digits == 2) & (last.at > first.at)
     stream.mark("dates", first[whole], last[whole])
+
+
+def periods(stream: Stream) -> None:
+    """As in "the 19th century" and "for eleven years". Shorter ones place nobody."""
+    first = stream.having(t.DIGITS | t.NUMBER_WORD) | stream.cued("ordinal")
+    unit = spelled_end(first).after("hyphen")
+    found = first.free & unit.is_("long_period") & ~unit.after("hyphen of").is_("old age")
+    stream.mark("dates", first[found], unit[found])
+
+
+def _mark_days(stream: Stream) -> None:
+    """As in "on Friday the 14th", "on the 3rd" and "on Christmas Eve"."""
+    day = stream.cued("weekday holiday")
+    day = day[~day.previous.is_("every") & (day.is_("weekday") | day.previous.is_("temporal"))]
+    number = day.after("the")
+    numbered = number.has(t.DAY, but=t.NUMERAL) | (day.is_("holiday") & number.has(t.CAPITAL, but=t.FUNCTION))
+    stream.mark("dates", day, day.or_else(numbered, number))
+    nth = stream.having(t.DIGITS)
+    nth = nth[nth.has(t.DAY, but=t.NUMERAL)] | stream.cued("ordinal")
+    alone = nth.next.has(t.EDGE | t.MARK | t.FUNCTION) & ~nth.next.is_("hyphen of")
+    stream.mark("dates", nth[nth.previous.is_("the") & nth.previous.previous.is_("temporal") & alone])
+    decade = stream.cued("decade")
+    stream.mark("dates", decade[decade.before("part_of_year hyphen", 2).is_("the")])
 
 
 def spelled_end(first: Cursor) -> Cursor:

@@ -25,6 +25,7 @@ def announced_names(stream: Stream) -> None:
         "field": _in_field,
         "relation introducing addressing": _after_role,
     }
+    _mark_spelled(stream.cued("letter"))
     found = (find(cue) for cues, find in finders.items() if (cue := stream.cued(cues)))
     # "- Penny", at the very end
     last = Cursor(stream, stream.row_starts + stream.lengths)
@@ -43,6 +44,13 @@ def listed_names(stream: Stream) -> None:
         (_unlisted, word[word.lacks(_LISTED | t.PEOPLE)]),
     )
     _mark(*(choose(group) for choose, group in groups if group))
+    # "Heather and Sky" and "MIKE AND BILL"
+    link = stream.marked("names").next
+    other = link[link.is_("and")].next
+    named = other.has(t.CAPITAL, but=t.GENERIC | t.PLACE) & other.next.lacks(t.CAPITAL) | other.has(
+        _LISTED
+    ) & other.has(t.UPPER)
+    _mark(other[named & other.lacks(t.FUNCTION | t.PEOPLE) & other.free & ~other.is_(_BESIDE)])
 
 
 def repeated_names(stream: Stream) -> None:
@@ -56,14 +64,30 @@ def repeated_names(stream: Stream) -> None:
     _mark(word[among_own(word.rows, word.keys, known.rows, known.keys)])
 
 
+def _mark_spelled(letter: Cursor) -> None:
+    """As in "S-M-Y-T-H-E" and "j o a n"."""
+
+    def goes_on(token: Cursor) -> Bools:
+        return _is_letter(token) | (token.is_("hyphen") & _is_letter(token.next))
+
+    letter = letter[_is_letter(letter.after("hyphen"))]
+    first, last = letter.back(_is_letter, 1), letter.forward(goes_on, 2 * LONGEST_NAME)
+    hyphens = letter.next.is_("hyphen")
+    long = last.at - first.at >= np.where(hyphens, 4, 3)
+    letter.stream.mark("names", first[long], last[long])
+
+
+def _is_letter(token: Cursor) -> Bools:
+    return token.has(t.LETTERS) & (token.stream.field("size", token.at) == 1) & token.is_("letter vowel")
+
+
 def _after_title(title: Cursor) -> Cursor:
     word = title.next.or_else(title.is_("title abbreviated_rank"), title.after("full_stop"))
     word = word.or_else(word.is_("particle") & word.next.has(t.CAPITAL), word.next)
     capital = word.has(t.CAPITAL, but=t.FUNCTION)
     listed = word.has(_LISTED) & (word.has(t.CAPITAL) | word.lacks(t.FUNCTION))
     initial = word.has(t.INITIAL) & (word.lacks(t.FUNCTION) | word.next.is_("full_stop"))
-    uncommon = word.has(t.NOUN | t.ADJECTIVE, but=t.COMMON | t.GENERIC)
-    sure = listed | initial | capital | uncommon | word.has(t.LETTERS, but=t.ORDINARY)
+    sure = listed | initial | capital | _is_uncommon(word) | word.has(t.LETTERS, but=t.ORDINARY)
     # "Call the Dr. Next, rest" is two sentences.
     sure &= ~(title.previous.is_("determiner") & word.has(t.ORDINARY, but=_LISTED))
 
@@ -126,6 +150,7 @@ def _after_role(role: Cursor) -> Cursor:
     word, kin = role.next.or_else(role.is_("relation"), role.after("comma")), role.is_("relation")
     capital = word.has(t.CAPITAL, but=t.GENERIC | t.PEOPLE | t.PLACE) & ~word.is_(_BESIDE)
     capital &= word.has(t.GIVEN) | (word.lacks(t.ORDINARY) & (kin | word.lacks(t.PROPER)))
+    capital |= role.is_("addressing") & word.has(t.CAPITAL, but=t.COMMON | t.GENERIC | t.PLACE | t.PEOPLE)
     own = kin & role.previous.is_("pronoun")
     given = own & word.has(t.GIVEN, but=t.FUNCTION | t.VERB | t.ADJECTIVE)
     rare = word.has(t.LOWER, but=t.ORDINARY | t.FAMILIAR | t.SHORT | t.PLACE) & word.next.lacks(t.NOUN)
@@ -150,12 +175,18 @@ def _by_capital(word: Cursor) -> Cursor:
     # "Mark called" and "Will will", but not "Mark the box" or "Will you".
     acts = after.is_("possessive") | after.has(t.VERB, but=t.CAPITAL)
     together = after.is_("and comma") & after.next.has(t.CAPITAL | t.INITIAL)
-    addressed = (after.is_("colon comma closing_mark") | after.has(t.EDGE)) & word.lacks(t.ADJECTIVE)
+    addressed = after.is_("colon comma closing_mark") | after.has(t.EDGE)
+    addressed &= word.lacks(t.ADJECTIVE) | after.next.has(t.FUNCTION) & ~after.next.is_("and")
     first = (acts & word.lacks(t.COMMON)) | (given & (acts | together | addressed))
     within = ~before.is_("determiner") & (given | (before.lacks(t.CAPITAL) & after.lacks(t.CAPITAL)))
     month = word.is_("month") & (before.is_("temporal hyphen") | before.has(t.DIGITS) | after.has(t.DIGITS))
     alone = np.where(opens_sentence(word), first, within) & ~month & word.lacks(t.GENERIC | t.SHORT)
-    single = word[alone & ~paired & (given | ~word.is_(_BESIDE))]
+    # "A. Young" and "Young, MD"
+    signed = before.is_("full_stop") & before.previous.has(t.INITIAL) & after.lacks(t.LOWER)
+    paired |= signed | (word.after("comma").is_("credential") & word.lacks(t.PLACE))
+    single = word[
+        alone & ~paired & (given | ~word.is_(_BESIDE)) & ~(~given & after.has(t.DIGITS, but=t.YEAR))
+    ]
     return word[paired] | single[~in_headline(single) & ~names_an_illness(single)]
 
 
@@ -166,7 +197,25 @@ def _without_capital(word: Cursor) -> Cursor:
     surname &= ~(before.is_("to") & after.has(t.COMMON) & after.next.has(t.NOUN))
     spoken_to = before.is_("addressing") & after.has(t.FUNCTION | t.MARK | t.EDGE) & word.lacks(t.ADJECTIVE)
     speaks = after.is_("saying") & before.lacks(t.ADJECTIVE)
-    found = surname | ((spoken_to | speaks) & word.lacks(t.FUNCTION)) | word.lacks(t.ORDINARY | t.SHORT)
+    # "Spoke to will", "me and dawn", and a speaker's label in a chat
+    spoken_to |= before.is_("to employer") & before.previous.is_("conversing")
+    spoken_to |= before.is_("and") & (before.previous.is_("me") | before.previous.has(t.NAME))
+    label = before.has(t.EDGE) | before.is_("closing_mark opening") | before.has(t.DIGITS)
+    speaks |= (
+        label
+        & (after.is_("colon") | (after.is_("angle") & before.is_("opening")))
+        & after.next.has(t.LETTERS)
+    )
+    # A noun would have an article: "heather was late".
+    bare = (
+        before.lacks(t.NOUN | t.ADJECTIVE | t.DIGITS) & ~before.is_("of possessive") & ~word.is_("bare_noun")
+    )
+    speaks |= bare & (after.has(t.VERB, but=t.NOUN) | after.is_("possessive from")) & word.lacks(t.VERB)
+    # "love you mark" and "mark and jo"
+    alone = (after.has(t.EDGE) | after.is_("stop comma and")) & ~before.is_("to copula being")
+    speaks |= bare & alone & word.lacks(t.VERB)
+    sure = word.lacks(t.FUNCTION) | after.is_("saying") | before.previous.is_("conversing")
+    found = surname | ((spoken_to | speaks) & sure) | word.lacks(t.ORDINARY | t.SHORT)
     month = word.is_("month") & ~surname & ~spoken_to & ~speaks
     return word[found & ~month & ~before.is_("determiner subject")]
 
@@ -204,6 +253,17 @@ def _goes_on(word: Cursor) -> Bools:
     surname = word.has(t.SURNAME, but=t.FUNCTION | t.VERB) | word.has(t.ALSO_PROPER, but=t.COMMON | t.VERB)
     plain = (_is_strange(word) | (surname & before.has(t.GIVEN))) & _same_case(word, before)
     shouted = word.has(t.SHOUTED, but=t.GENERIC | t.SHORT) & (word.has(_LISTED) | word.lacks(t.FAMILIAR))
+    plain |= surname & before.has(t.GIVEN) & word.has(t.LOWER, but=t.COMMON)
+    # "emily blunt said"
+    plain |= (
+        before.has(t.GIVEN, but=t.ORDINARY)
+        & _same_case(word, before)
+        & after.has(t.VERB)
+        & _is_uncommon(word)
+    )
+    # "april may jones" and "Nguyen Van An"
+    plain |= word.has(t.GIVEN) & before.has(t.GIVEN) & after.has(t.NAME) & _same_case(word, before)
+    capital |= word.has(t.CAPITAL, but=t.GENERIC) & before.has(t.CAPITAL) & after.has(t.MARK | t.EDGE) & given
     part = capital | plain | word.has(t.NAME) | (shouted & (before.has(t.CAPITAL) | before.is_("comma")))
 
     leads_on = after.has(t.CAPITAL | t.INITIAL, but=t.FUNCTION) | after.has(t.NAME)
@@ -252,6 +312,10 @@ def _is_open(word: Cursor) -> Bools:
 def _same_case(word: Cursor, other: Cursor) -> Bools:
     same: Bools = word.traits & other.traits & _UNCAPITALISED != 0
     return same
+
+
+def _is_uncommon(word: Cursor) -> Bools:
+    return word.has(t.NOUN | t.ADJECTIVE, but=t.COMMON | t.VERB | t.GENERIC)
 
 
 def _is_strange(word: Cursor) -> Bools:

@@ -20,7 +20,7 @@ def announced_places(stream: Stream) -> None:
     # Some towns are called "The Valley", and some "Ann Arbor".
     named = (first.has(t.UPPER) & last.has(t.UPPER)) | first.lacks(t.ORDINARY) | last.lacks(t.ORDINARY)
     named |= first.before("the").is_("locative") & first.lacks(t.FUNCTION) & (last.at > first.at + 1)
-    named |= first.previous.is_("inside") & first.lacks(t.FUNCTION)
+    named |= first.before("the").is_("inside from") & first.lacks(t.FUNCTION)
     named &= first.lacks(t.GIVEN) | first.previous.is_("locative")
     stream.mark("places", first[named], last[named])
 
@@ -29,7 +29,14 @@ def announced_places(stream: Stream) -> None:
     located = before.is_("inside") | (before.is_("locative") & word.lacks(t.GIVEN))
     located |= before.is_("comma") & before.previous.is_marked("places")
     located |= word.next.is_("comma") & word.next.next.is_("region_code") & word.next.next.has(t.SHOUTED)
-    word = word[located & word.free & (word.has(t.CAPITAL) | word.lacks(t.ORDINARY) | is_set_off(word))]
+    # "in phoenix", and after "lives in" even "bath"
+    plain = (
+        word.has(t.ALSO_PROPER) & word.next.lacks(t.NOUN | t.ADJECTIVE) & ~word.next.is_("determiner pronoun")
+    )
+    plain |= before.previous.is_("living") & word.next.lacks(t.NOUN)
+    word = word[
+        located & word.free & (word.has(t.CAPITAL) | word.lacks(t.ORDINARY) | is_set_off(word) | plain)
+    ]
     stream.mark("places", word, name_end(word))
 
     verb = stream.cued("living")
@@ -66,6 +73,17 @@ def organisations(stream: Stream) -> None:
     stream.mark("organisations", name_start(last[named]), form[named])
     _mark_around("organisations", head)
 
+    # "at maple grove care home" has no article, and "go to lincoln high" a name.
+    last = stream.cued("institution")
+    last = last[last.next.lacks(t.NOUN) | last.next.is_("unit")]
+    first = last.back(lambda token: token.has(t.LETTERS, but=t.FUNCTION | t.VERB), 3)
+    telling = first.has(t.PLACE | t.SURNAME | t.GIVEN | t.ALSO_PROPER | t.NAME) | first.has(
+        t.NOUN, but=t.COMMON
+    )
+    named = first.previous.is_("at") | (first.previous.is_("to") & first.lacks(t.COMMON))
+    named &= (first.at < last.at) & telling & ~first.is_("ward clinical")
+    stream.mark("organisations", first[named], last[named])
+
     verb = stream.cued("working")
     word = verb.after("employer")
     word = word.or_else(word.is_("the"), word.next)
@@ -96,5 +114,10 @@ def _mark_around(kind: str, head: Cursor) -> None:
     name = plain.before("possessive")
     saint = name.before("full_stop").is_("saint") & name.has(t.LETTERS)
     unusual = name.has(t.PLACE | t.CAPITAL, but=t.ORDINARY | t.GIVEN | t.PEOPLE) & (name.at == plain.at - 1)
-    named = saint | (unusual & name.free)
+    # "to sunrise manor" and "AT VISIONS LOUNGE" have no article.
+    bare = name.has(t.NOUN, but=t.COMMON | t.GENERIC) | (
+        name.has(t.SHOUTED, but=t.FUNCTION) & plain.has(t.SHOUTED)
+    )
+    bare &= name.previous.is_("at at_sign to") & plain.next.lacks(t.NOUN) & ~name.is_("ward")
+    named = saint | ((unusual | bare) & (name.free | name.is_marked(kind)))
     head.stream.mark(kind, name.or_else(saint, name.before("full_stop"))[named], plain[named])

@@ -39,7 +39,7 @@ _NUMBERS = re.compile(
     r"|[0-3]?[0-9]-?(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*[0-9]+)"
     r"(?:t[0-9]{2}z?| [0-9]{2})?)"
     rf"|(?P<day_of_month>{_DAY}[-/]{_DAY})"
-    r"|(?P<age>[0-9]{1,3}(?:yo[mf]?|yrs?))|(?P<outward>[a-z]{1,2}[0-9][0-9a-z]?)|(?P<inward>[0-9][a-z][a-z0-9])"
+    r"|(?P<age>[0-9]{1,3}(?:yo[mf]?|yrs?)|[1-9][0-9][mf])|(?P<outward>[a-z]{1,2}[0-9][0-9a-z]?)|(?P<inward>[0-9][a-z][a-z0-9])"
     r"|(?P<postcode>[a-z]{1,2}[0-9][0-9a-z]?[0-9][a-z]{2}|(?:[a-z][0-9]){3})"
 )
 _TRAIT_OF_NUMBER = {
@@ -125,11 +125,30 @@ class Reader:
         if self._lists:
             groups = self._lists.groups(keys)
             traits = self._with_listed(traits | self._lists.traits[groups], folded)
+            self._read_parts(folded, np.flatnonzero(~plain & (groups == 0)), traits, groups)
+            named = (traits & t.CAPITAL != 0) & self._lists.cue("abbreviation_or_name")[groups]
+            traits[named] = traits[named] & ~(t.GENERIC | t.ORDINARY | t.FUNCTION) | t.NAME
             digits += self._lists.digits[groups]
         codes = self._coder(folded, keys) if self._coder else np.zeros(len(typed), np.int32)
         records = {"traits": traits, "key": keys, "code": codes, "size": sizes, "group": groups}
         records |= {"loose_key": loose_keys_of(folded, keys), "digits": np.minimum(digits, 100)}
         return records, np.ones(len(typed), np.int64)
+
+    def _read_parts(self, folded: pl.Series, unlisted: Ints, traits: Ints, groups: Ints) -> None:
+        """A word such as "DB_PASSWORD" is the cue that it ends in, and "report_anna_berg" holds a name."""
+        assert self._lists
+        joined = unlisted[contain(some(folded, unlisted), "[a-z]_[a-z]")]
+        if not joined.size:
+            return
+        parts = some(folded, joined).str.split("_")
+        counts = parts.list.len().to_numpy().astype(np.int64)
+        own = self._lists.groups(keys_of(parts.explode()))
+        last = own[counts.cumsum() - 1]
+        label = self._lists.cue("name secret record user address_label place_label birth_label")[last]
+        groups[joined[label]] = last[label]
+        traits[joined[label]] |= t.TRIGGER | t.GENERIC
+        named = row_counts(self._lists.traits[own] & t.NAME != 0, counts) > 0
+        traits[joined[named & ~label]] |= t.NAME
 
     def _with_listed(self, traits: Ints, folded: pl.Series) -> Ints:
         unlisted = np.flatnonzero(traits & (t.COMMON | t.NAME | t.PLACE) == 0)

@@ -45,6 +45,10 @@ class Stream:
         self.hidden = np.zeros(len(self.inside), bool)
 
     @property
+    def has_lists(self) -> bool:
+        return self._lists is not None
+
+    @property
     def lists(self) -> Lists:
         assert self._lists
         return self._lists

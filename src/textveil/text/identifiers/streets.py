@@ -9,6 +9,7 @@ from textveil.text.identifiers.stream import Cursor, Stream
 
 _STREET_WORDS = 4
 _ADDRESS_TOKENS = 24
+_PART_OF_CODE = t.NUMBER_WORD | t.DIGITS
 
 Ends = tuple[Cursor, Cursor]
 
@@ -21,6 +22,7 @@ def streets(stream: Stream) -> None:
         (_street_first, stream.cued("street_opener weak_street_opener")),
         (_units, stream.cued("unit")),
         (_postcodes, code[code.has(t.OUTWARD) | (code.digits >= 4)]),
+        (_spelled_postcodes, stream.cued("postcode")),
         (_corners, stream.cued("corner")),
     )
     for first, last in (find(cue) for find, cue in finders if cue):
@@ -57,7 +59,8 @@ def _street_last(last: Cursor) -> Ends:
     along = first.previous.is_("along")
     sure = numbered | capitals | name.has(t.LETTERS, but=t.ORDINARY) | (along & (first.at >= name.at - 1))
     sure |= is_proper(name) & ~opens_sentence(name)
-    announced = number.previous.is_("at colon copula") | name.lacks(t.ORDINARY)
+    announced = number.before("comma").is_("at colon copula address_label") | name.lacks(t.ORDINARY)
+    announced |= last.after("comma").has(t.PLACE | t.OUTWARD, but=t.COMMON)
     weak = (numbered & (capitals | announced)) | (capitals & along)
     # "St" is also a saint, and "Dr" a doctor.
     after = last.after("full_stop")
@@ -108,6 +111,16 @@ def _postcodes(code: Cursor) -> Ends:
     labelled = code.before("number_sign colon", 3).is_("postcode")
     found = halves | labelled | (five & (state | town)) | (code.has(t.OUTWARD) & code.has(t.INWARD))
     return code.or_else(five & state, before)[found], code.or_else(halves, after)[found]
+
+
+def _spelled_postcodes(label: Cursor) -> Ends:
+    """As in "postcode m one four b t"."""
+    first = label.after("colon copula postcode number_sign", 3)
+    last = first.previous.forward(
+        lambda token: token.has(_PART_OF_CODE) | token.is_("letter zero repeat"), 10
+    )
+    found = last.at > first.at + 1
+    return first[found], last[found]
 
 
 def _corners(corner: Cursor) -> Ends:
