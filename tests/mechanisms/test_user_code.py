@@ -5,6 +5,7 @@ from small import tiny_lexicon
 
 from textveil import TextveilError, privatize
 from textveil.mechanisms import TextFunction
+from textveil.report.receipt_summary import summarise
 
 CODE = """
 from dataclasses import dataclass
@@ -37,6 +38,7 @@ def test_a_function_s_claim_is_for_a_whole_text_and_marked_as_unchecked():
     assert private == [" =3.0", " =3.0"]
     assert (receipt.guarantee.epsilon_per_word, receipt.guarantee.epsilon_per_text) == (6, 6)
     assert any("has not checked" in note for note in receipt.guarantee.notes)
+    assert "has not checked" in summarise(receipt)
 
 
 @pytest.mark.parametrize("broken", [lambda text: int(text), lambda text: None, lambda text: text + "\ud800"])

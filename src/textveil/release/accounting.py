@@ -23,7 +23,7 @@ _WORD = (
     "A word is one position of the prepared {text}, after splitting, masking and any cut to a length. "
     "One edit of the raw {text} can change several positions, or their number, and each position counts."
 )
-_FOREIGN = "The guarantee is as stated by the user's own mechanism. textveil has not checked it."
+UNCHECKED = "The guarantee is as stated by the user's own mechanism. textveil has not checked it."
 _REPEATS = "A {text} that is repeated in k {rows}, or released again, costs k times as much."
 _SPLIT_READS = (
     "The budget was placed by reading the raw {text}, so changing one word can cost the whole {text}'s total."
@@ -139,7 +139,7 @@ class Account:
         texts = [self._charged[count] for count in sorted(self._charged)] or [self._shortest]
         word = max((text.word_loss or FREE).epsilon for text in texts) * settings.copies
         row = self._worst_row if word < math.inf else math.inf
-        notes = [*filter(None, [mechanism.caution]), *[_FOREIGN] * (not is_built_in(mechanism))]
+        notes = [*filter(None, [mechanism.caution]), *[UNCHECKED] * (not is_built_in(mechanism))]
         caveats = [_MECHANISM_READS] * (mechanism.reads == "text")
         if (mechanism.draws_per_text or 0) > 1:
             cap = f"{mechanism.draws_per_text:,} tokens"

@@ -2,6 +2,7 @@
 
 from textveil.core.receipt import Receipt
 from textveil.mechanisms.registry import BUILT_IN
+from textveil.release.accounting import UNCHECKED
 
 # Beyond this, e^ε exceeds 20,000, and the bound alone rules out almost nothing.
 _WEAK_EPSILON = 10
@@ -26,6 +27,7 @@ def summarise(receipt: Receipt) -> str:
     delta = f", with δ = {promise.delta:.3g}" if promise.delta else ""
     if figures := [f"{bound:,.6g} {unit}" for unit, bound in bounds.items() if bound is not None]:
         lines.append(f"  At worst, ε is {', '.join(figures)}{delta}.")
+        lines += [f"  {UNCHECKED}"] * (UNCHECKED in promise.notes)
     caution = getattr(BUILT_IN.get(receipt.mechanism["name"]), "caution", "")
     if not figures:
         lines += [f"  {note}" for note in promise.notes if note != caution]
