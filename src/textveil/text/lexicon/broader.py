@@ -40,7 +40,7 @@ _MISFILED = re.compile(
     "|website|infant|electronics|derby|caff|fryer|progenitor|luminary|straightedge|phrenology"
     "|honeypot|mantel|slipknot|firework|saltwater|longhorn|dell|gosling|jasmine|bloodsucker|dram|subunit"
     "|plastid|potion|toothpaste|multivitamin|adopter|tantrum|physic|culprit|stair|octane|gourmet|monastery"
-    "|diamondback|boiler"
+    "|diamondback|boiler|prostitution|thumbnail|accomplice|entanglement|realpolitik|photographer|phonebook"
 )
 # Lexicographer files, from lexnames(5WN), in which a capital marks a trade name or an abbreviation.
 _ARTIFACTS, _STATES = "06", "26"

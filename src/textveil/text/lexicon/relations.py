@@ -23,7 +23,7 @@ from textveil.text.wordnet import wordnet_sha256
 
 BROADER = tuple(f"broader-{step}" for step in range(DEPTH))
 # Raise this whenever a rule changes which word stands for which.
-_RULES = 6
+_RULES = 7
 _CORRECTED_WORDS, _LEMMATISED_WORDS = 20_000, 200_000
 _LEAST_UNTAGGED, _MEDICAL = 7, ("health-condition", "drug")
 # Other ways to type a mark.
