@@ -60,7 +60,7 @@ def test_executors_need_no_cache_for_the_real_lexicon_the_masks_or_the_tagger(sp
 
 
 def test_nor_for_generalize_with_a_vocabulary_and_hidden_words(spark, records, tmp_path):
-    text = "Dr Kowalczyk gave willow zorbafloxin for the sick falcon in Leeds on 3 May 2021. Her dachshund slept."
+    text = "Dr Kowalczyk gave willow zorbafloxin for a falcon in Leeds on 3 May 2021. Her dachshund slept."
     table = pl.DataFrame({"id": range(40), "patient": ["Willow", "Ann"] * 20, "text": text})
     (tmp_path / "terms.txt").write_text("zorbafloxin\n")
     asked = {"mechanism": "generalize", "epsilon": 14, "vocabulary": tmp_path / "terms.txt"}
