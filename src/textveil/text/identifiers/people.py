@@ -78,7 +78,7 @@ def _mark_spelled(letter: Cursor) -> None:
 
 
 def _is_letter(token: Cursor) -> Bools:
-    return token.has(t.LETTERS) & (token.stream.field("size", token.at) == 1) & token.is_("letter vowel")
+    return token.is_("letter vowel")
 
 
 def _after_title(title: Cursor) -> Cursor:
@@ -217,7 +217,9 @@ def _without_capital(word: Cursor) -> Cursor:
     sure = word.lacks(t.FUNCTION) | after.is_("saying") | before.previous.is_("conversing")
     found = surname | ((spoken_to | speaks) & sure) | word.lacks(t.ORDINARY | t.SHORT)
     month = word.is_("month") & ~surname & ~spoken_to & ~speaks
-    return word[found & ~month & ~before.is_("determiner subject")]
+    # After a subject it is a verb, but "you" may also be an object.
+    verb = before.is_("subject") & ~(before.is_("you") & alone)
+    return word[found & ~month & ~verb & ~before.is_("determiner")]
 
 
 def _unlisted(word: Cursor) -> Cursor:
