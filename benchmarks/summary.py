@@ -1,11 +1,17 @@
 """How well a summary and its synthetic texts stand in for a labelled collection.
 
 python benchmarks/summary.py [--data banking77] [--epsilons 1,4] [--runs 5] [--themes 40] [--writer NAME]
+python benchmarks/summary.py --speed 10000,100000,1000000
 
 A run takes a minute. The models learn from the summary of the training set, and are tested on real text.
 """
 
 import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
 import warnings
 from pathlib import Path
 
@@ -36,7 +42,7 @@ def read(name):
 def judge(table, test):
     """The accuracy of tf-idf and of MiniLM, each under logistic regression."""
     encode, some = load_encoder(ENGLISH_ENCODER), table.sample(min(ENCODED_ROWS, len(table)))
-    words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
+    words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, dtype=np.float32)
     words = make_pipeline(words, LogisticRegression(C=10, tol=1e-3)).fit(table["text"], table["label"])
     vectors = LogisticRegression(C=10, tol=1e-3).fit(encode(some["text"].to_list()), some["label"])
     return {
@@ -62,6 +68,38 @@ def run(train, test, epsilon, options):
     return scores
 
 
+def timed(*arguments):
+    started = time.perf_counter()
+    process = subprocess.Popen([sys.executable, "-m", "textveil", *arguments], stderr=subprocess.DEVNULL)
+    _, status, used = os.wait4(process.pid, 0)
+    assert status == 0
+    seconds, cpu = time.perf_counter() - started, used.ru_utime + used.ru_stime
+    return f"{arguments[0]} {seconds:.0f} s, {cpu:.0f} s of CPU, {used.ru_maxrss / 1024:.0f} MB"
+
+
+def speed(train, rows, written):
+    """Beyond the training set, a text is the start of one and the end of another, so that few repeat."""
+    table = train.sample(rows, with_replacement=rows > len(train))
+    if rows > len(train):
+        words = pl.col("text").str.split(" ")
+        mixed = pl.concat_list(words.list.head(5), words.list.slice(5).shuffle().over("label"))
+        table = table.with_columns(mixed.list.join(" "))
+    with tempfile.TemporaryDirectory() as folder:
+        source, summary, output = (f"{folder}/{name}" for name in ("in.csv", "summary.json", "out.csv"))
+        table.write_csv(source)
+        print(
+            f"{rows:,} rows:",
+            timed("summarize", source, "-o", summary, "--epsilon=4", "--label=label"),
+            flush=True,
+        )
+        if written:
+            print(
+                f"{written:,} texts:",
+                timed("synthesize", summary, "-o", output, f"--rows={written}"),
+                flush=True,
+            )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", default="banking77")
@@ -73,8 +111,13 @@ def main():
     parser.add_argument("--samples", type=int, default=0, help="Random texts to print from each writer.")
     parser.add_argument("--themes", type=int)
     parser.add_argument("--writer")
+    parser.add_argument("--speed", help="Times the commands on so many rows, in place of the rest.")
     options = parser.parse_args()
     train, test = read(options.data)
+    if options.speed:
+        for rows in map(int, options.speed.split(",")):
+            speed(train, rows, options.rows)
+        return
     warnings.simplefilter("ignore")
     for epsilon in map(float, options.epsilons.split(",")):
         runs = []

@@ -15,7 +15,7 @@ from scipy import sparse, stats
 from textveil.core.loss import largest_rho
 from textveil.corpus import queries
 from textveil.corpus.encoder import ENGLISH_ENCODER, load_encoder
-from textveil.corpus.people import MAX_ROWS, Rows, whole_people
+from textveil.corpus.people import MAX_ROWS, Rows, tidy_rows, whole_people
 from textveil.corpus.workflow import summarize
 from textveil.mechanisms import gaussian_sums
 from textveil.mechanisms.gaussian_sums import GRID, GaussianSums, bounded_sum
@@ -124,7 +124,7 @@ def refutes(mechanism, epsilon, delta, draws=12_000):
     return at_least > math.exp(epsilon) * at_most + delta
 
 
-def test_a_planted_person_refutes_half_the_noise_and_never_the_whole(monkeypatch):
+def test_a_planted_person_refutes_half_the_noise_and_never_the_whole():
     rho = largest_rho(1, 1e-3)
     assert not refutes(GaussianSums(rho), 1, 1e-3)
     assert refutes(GaussianSums(4 * rho), 1, 1e-3)
@@ -178,6 +178,18 @@ def test_a_person_is_never_split_between_batches(monkeypatch):
         for person in np.unique(batch.person)
     ]
     assert found == [[name] * min(size, MAX_ROWS) for name, size in sizes.items()]
+
+
+def test_which_of_a_persons_rows_are_read_does_not_depend_on_their_order():
+    labels = pl.Series([f"label {number}" for number in range(40)])
+    texts, names = (pl.Series([cell] * 40) for cell in ("The same text.", "Ann"))
+    kept = [
+        next(
+            whole_people([tidy_rows(texts, given, names).sort("order", maintain_order=True)])
+        ).labels.to_list()
+        for given in (labels, labels.reverse())
+    ]
+    assert kept[0] == kept[1]
 
 
 def test_a_vector_does_not_depend_on_its_batch_even_in_its_last_bit():

@@ -14,7 +14,11 @@ from textveil.core.receipt import file_sha256, receipt_path
 from textveil.corpus import measurement
 from textveil.corpus.classifier import SummaryClassifier
 from textveil.corpus.findings import findings
+from textveil.corpus.space import Space
+from textveil.corpus.terms import Doubtful, Found, words_by_group
 from textveil.corpus.workflow import summarize
+from textveil.mechanisms.gaussian_sums import Noisy
+from textveil.release.ledger import Spending
 from textveil.report.summary import page
 from textveil.text.summary import Summary
 
@@ -76,6 +80,26 @@ def test_identifiers_and_unlisted_words_stay_out_however_many_write_them():
     assert not any(word in summary.to_json() for word in ("lopez", "07700", "quux"))
 
 
+def test_a_doubtful_word_is_kept_if_one_group_confirms_it():
+    known = Found(np.array([[0]]), np.array([500.0]))
+    doubtful = Doubtful(Found(np.array([[1], [2], [3]]), np.full(3, 8.0)), np.full(3, -2.0))
+    answer = Noisy(np.array([[50, 0, 2, 0], [50, 6, 0, 0], [50, 0, 0, 1.0]]).ravel(), 1)
+    words, own = words_by_group(
+        lambda *_: answer, known, doubtful, np.full(3, 100.0), lambda ids: np.zeros((3, len(ids)))
+    )
+    assert words.terms.tolist() == [[0], [1]]
+    assert [[1] in found.terms.tolist() for found in own] == [False, True, False]
+
+
+def test_the_space_shortens_the_widest_axis_and_reads_each_vector_alone():
+    vectors = np.random.default_rng(0).normal(size=(400, 384)).astype(np.float32)
+    vectors[:, 0] *= 10
+    space = Space.fit(np.zeros(384, np.float32), vectors)
+    spread = space(vectors).std(axis=0)
+    assert 2 < spread[0] / spread[1:].mean() < 5
+    assert np.array_equal(space(vectors)[7], space(vectors[7:8])[0])
+
+
 def test_a_rare_label_is_hidden_and_counted_among_the_others():
     table = collection(100).with_columns(
         topic=pl.when(pl.col("writer") < 60).then(pl.format("secret {}", "writer")).otherwise("topic")
@@ -132,28 +156,34 @@ def test_reports_come_from_the_summary_alone(folder, cli, browser):
 def test_the_ledger_charges_each_person_once_and_a_refusal_writes_nothing(folder, cli):
     collection(100).with_columns(pl.col("writer") // 3).write_csv("in.csv")
     flags = "--epsilon", 4, "--person", "writer", "--ledger", "ledger.db", "--cap", 6
-    assert cli("summarize", "in.csv", "-o", "one.json", *flags).status == 0
+    made = cli("summarize", "in.csv", "-o", "one.json", *flags)
     refused = cli("summarize", "in.csv", "-o", "two.json", *flags)
     assert "over the cap" in refused.err
     assert "People:" not in refused.err
+    assert "100" not in refused.err + next(line for line in made.err.splitlines() if "Charged" in line)
     assert not list(folder.glob("*two*"))
     found = ledger("ledger.db", "7")
     assert (found["holders"], found["totals"], found["deltas"]) == (100, {"7": 4}, {"7": 1e-6})
+
+
+def test_a_summary_counts_twice_beside_privatised_texts(folder):
+    with pytest.warns(TextveilWarning, match="too few"):
+        summarize("in.csv", epsilon=2, person="writer", ledger="l.db")
+    Spending.of("l.db", None).charge([(pl.Series(["7"]), np.array([50.0]))], "person", column="writer")
+    assert ledger("l.db", "7")["totals"] == {"7": 54}
 
 
 def test_an_id_protects_a_row_and_must_not_repeat(folder, cli):
     result = cli("summarize", "in.csv", "-o", "s.json", "--epsilon", 4, "--id", "writer", "--ledger", "l.db")
     promise = Summary.load("s.json").receipt.guarantee
     assert (promise.epsilon_per_text, promise.epsilon_per_person) == (4, None)
-    assert "Charged the ledger ε = 4 and δ = 1e-06 for each id." in result.err
+    assert "Charged the ledger for each of the" in result.err
     assert (
         "repeats a value" in cli("summarize", "in.csv", "-o", "s.json", "--epsilon", 4, "--id", "topic").err
     )
 
 
-@pytest.mark.parametrize(
-    ("keys", "message"), [(["Text", "text"], "one spelling"), (["body"], "no column")]
-)
+@pytest.mark.parametrize(("keys", "message"), [(["Text", "text"], "one spelling"), (["body"], "no column")])
 def test_one_json_row_cannot_change_the_column_that_is_read(keys, message, folder):
     (folder / "in.jsonl").write_text("".join(json.dumps({key: "a"}) + "\n" for key in keys))
     with pytest.raises(TextveilError, match=message):
@@ -198,6 +228,7 @@ def test_a_mistake_is_named_and_leaves_nothing(flags, message, folder, cli):
     [
         {"kind": "receipt"},
         {"centre": [0.0]},
+        {"axes": [[0.0]]},
         {"phrases": {"the </s> the": 1.0}},
         {"words": {}},
         {"format": 2},

@@ -9,6 +9,7 @@ from textveil.corpus.workflow import Job, summarize
 from textveil.mechanisms.gaussian_sums import GRID, GaussianSums, Noisy
 from textveil.release.ledger import Spending
 from textveil.spark.summary import summarize_folder
+from textveil.tables import open_table
 
 
 def test_spark_adds_up_what_one_machine_does_and_draws_each_noise_once(spark, tmp_path, monkeypatch):
@@ -39,4 +40,6 @@ def test_spark_adds_up_what_one_machine_does_and_draws_each_noise_once(spark, tm
     for (name, found), (_, expected) in zip(on_spark, sums, strict=True):
         # Terms of equal weight may come in another order.
         assert np.sort(found) == pytest.approx(np.sort(expected), abs=3), name
+    with open_table(folder / "a.csv") as read:
+        assert read.rule[0] in summary.receipt.guarantee.notes
     assert ledger(tmp_path / "ledger.db")["holders"] == 3

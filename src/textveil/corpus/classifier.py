@@ -12,7 +12,6 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from textveil.corpus.encoder import load_encoder
 from textveil.corpus.people import BATCH_ROWS, MAX_CHARACTERS
 from textveil.corpus.profiles import Profiles
-from textveil.corpus.queries import centred
 from textveil.corpus.vocabulary import Vocabulary, bags
 from textveil.errors import TextveilError
 from textveil.plumbing.arrays import Floats, blocks
@@ -43,7 +42,7 @@ class SummaryClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         scores = np.zeros((len(texts), len(profiles.sizes)))
         for block in blocks(len(texts), BATCH_ROWS):
             masked = vocabulary.masked(texts[block])
-            vectors = centred(encoder(masked.to_list()), profiles.centre)
+            vectors = profiles.space(encoder(masked.to_list()))
             scores[block] = profiles.scores(vectors, bags(*vocabulary.ids(masked), len(vocabulary.words)))
         chances: Floats = special.softmax(scores + np.log(profiles.sizes), axis=1)
         return chances[:, self._names().argsort()]

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import special
 
 from textveil.mechanisms.gaussian_sums import Noisy
-from textveil.plumbing.arrays import Floats, Ints
+from textveil.plumbing.arrays import Bools, Floats, Ints
 
 _SHARE_EDGES = np.concatenate([[0], special.expit(np.linspace(-7.5, 5, 47)), [1]])
 # From a term that belongs to one group, to one that all use alike.
@@ -17,6 +17,25 @@ def significant(scores: Floats) -> Ints:
     Noise alone passes the candidate of rank r with a chance of about 1/2r, so a handful pass in all.
     """
     return np.flatnonzero(scores > -special.ndtri(0.5 / (np.arange(len(scores)) + 25)))
+
+
+def odds_of_use(scores: Floats) -> Floats:
+    """The log odds that a public word which is not significant is in use. The commonest come first."""
+    return _evidence(scores, 2.2) + np.log(30 / (np.arange(len(scores)) + 25))
+
+
+def confirmed(odds: Floats, scores: Floats, nearness: Floats) -> Bools:
+    """Which words more likely than not belong to a group, by their `scores` in each and by their meaning."""
+    near = nearness - nearness.mean(axis=1, keepdims=True)
+    near /= np.maximum(near.std(axis=1, keepdims=True), 1e-9)
+    best = (_evidence(scores, 3) + _evidence(near, 1.5)).max(axis=0)
+    likely: Bools = odds + best > np.log(len(scores))
+    return likely
+
+
+def _evidence(scores: Floats, expected: float) -> Floats:
+    """The log likelihood ratio of a signal of `expected` standard deviations against none."""
+    return expected * (scores - expected / 2)
 
 
 class Tally:

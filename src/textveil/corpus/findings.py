@@ -145,14 +145,11 @@ def typical(summary: Summary) -> list[tuple[list[str], list[str]]]:
         }
         words = sorted(worth, key=lambda word: -worth[word])[:_WORDS]
         words = [word for word in words if worth[word] > 0.1 * worth[words[0]]]
-        found.append(
-            (
-                words,
-                _phrases(
-                    _estimated_phrases(summary, group, size, {word: lift[word] for word in words}), set(words)
-                ),
-            )
-        )
+        estimates = _estimated_phrases(summary, group, size, {word: lift[word] for word in words})
+        # "Change my pin" is not typical of a group that has "change" and seldom "pin".
+        seldom = {word for word, times in zip(summary.words, own, strict=True) if times < 0.8} & telling
+        fitting = {phrase: use for phrase, use in estimates.items() if seldom.isdisjoint(phrase.split(" "))}
+        found.append((words, _phrases(fitting, set(words))))
     return found
 
 

@@ -1,39 +1,40 @@
 """A language model on this machine as the writer.
 
-A small model that is given a subject soon leaves it, but it can finish a sentence from key words, and tell a
-natural one from a garbled one. So it goes on from the first words of each draft, and then rates the result.
+A small model copies a garbled draft in place of mending it. But it writes well from a few key words, if it is
+shown good examples, and it can tell a natural text from a garbled one.
 """
 
 import copy
-import inspect
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 
-from textveil.corpus.model_writer import Brief, Candidate
+from textveil.corpus.branches import Branches
+from textveil.corpus.model_writer import Brief
 from textveil.neural.arithmetic import Dense, fast_dense
 from textveil.plumbing import models
 from textveil.plumbing.arrays import blocks
 
-_BATCH, _TEMPERATURE, _TOP_PIECES = 64, 0.5, 10
-_UNLISTED, _FAVOURING = 4.0, 0.7
+_WORDS_AT_ONCE, _TEMPERATURE, _TOP_PIECES = 450, 0.6, 10
+# In logits: against a word that the summary lacks, and for each nat by which the group prefers one.
+_UNLISTED, _FAVOURING = 4.0, 0.4
+_KEY_WORDS, _MOST_SHOWN = 3, 8
 _EXAMPLES = """\
-Short messages that people wrote, each with its key words.
-Words: parcel, arrived, still
+Short messages that people wrote. Each uses some of the words of its topic.
+Topic: my parcel, arrived, late, still
 Message: Why has my parcel still not arrived?
-Words: booking, change, date
-Message: I want to change the date of my booking.
-Words: plot, dull
-Message: The plot is slow and dull.
-Words: repair, long, take
-Message: How long will the repair take?
-Words:"""
-_CUE = " {}\nMessage: {}"
-_BEFORE_RATING = "Someone wrote:\n"
+Topic: plot, dull, long
+Message: The plot is long and dull.
+Topic: the date, booking, change, move
+Message: How do I change the date of my booking?
+Topic: screen, broken, repair
+Message: Can you repair my broken screen?
+"""
+_BEFORE_RATING = "Short messages that people wrote:\n"
 
 
 class _Product(torch.nn.Module):  # type: ignore[misc]
@@ -46,124 +47,110 @@ class _Product(torch.nn.Module):  # type: ignore[misc]
 
 
 class LocalWriter:
+    rounds = 2
+
     def __init__(self, name: str, device: str | None) -> None:
         self.name, self._model = models.public_name(name), models.load(name, "causal", device)
         tokenizer, network = self._model
-        # transformers renamed this argument within version 5.
-        self._cache_name = (
-            "cache" if "cache" in inspect.signature(network.forward).parameters else "past_key_values"
-        )
         pieces = tokenizer.batch_decode([[piece] for piece in range(network.config.vocab_size)])
-        ends = [piece for piece, text in enumerate(pieces) if "\n" in text] + tokenizer.all_special_ids
-        self._ends = torch.tensor(ends, device=network.device)
+        self._ends = {piece for piece, text in enumerate(pieces) if "\n" in text} | {
+            *tokenizer.all_special_ids
+        }
         self._wordless = torch.tensor(
             [not re.match(r"\s[^\W_]", text) or text.isupper() for text in pieces], device=network.device
         )
-        self._network = _faster(network, self._framed(_EXAMPLES))
+        examples = tokenizer(_EXAMPLES)["input_ids"]
+        network = _faster(network, self._model.padded([examples])[0])
+        self._examples, self._rater = (
+            Branches(network, examples),
+            Branches(network, tokenizer(_BEFORE_RATING)["input_ids"]),
+        )
+        self._random = np.random.default_rng()
 
-    def __call__(self, briefs: Sequence[Brief], report: Callable[[float], None]) -> list[list[Candidate]]:
-        cues = [_cue(brief, draft) for brief in briefs for draft in brief.drafts]
-        owners = torch.tensor([group for group, brief in enumerate(briefs) for _ in brief.drafts])
-        biases = torch.stack([self._bias(brief.lifts) for brief in briefs])
-        order, texts = sorted(range(len(cues)), key=lambda place: len(str(cues[place]))), [""] * len(cues)
+    def __call__(self, briefs: Sequence[Brief], report: Callable[[float], None]) -> list[list[str]]:
+        owners = [group for group, brief in enumerate(briefs) for _ in brief.drafts]
+        length, texts = briefs[0].length, [list[str]() for _ in briefs]
         with torch.inference_mode():
-            examples = self._read(_EXAMPLES)
-            for block in blocks(len(order), _BATCH):
-                prompts = [_CUE.format(*cues[place]) for place in order[block]]
-                for place, rest in zip(
-                    order[block],
-                    self._finish(examples, prompts, biases[owners[order[block]]], briefs[0].length),
-                    strict=True,
-                ):
-                    texts[place] = rest and cues[place][1] + rest
-                report(0.7 * block.stop / len(order))
-            written, texts, opening = iter(texts), list(set(texts)), self._read(_BEFORE_RATING)
-            surprise: dict[str, float] = {}
-            for batch in _by_length(texts):
-                surprise |= zip(batch, self._rate(opening, batch), strict=True)
-                report(0.7 + 0.3 * len(surprise) / len(texts))
-        return [
-            [Candidate(text, surprise[text]) for text in islice(written, len(brief.drafts))]
-            for brief in briefs
-        ]
+            examples = self._examples.extended(self._model.pieces([_shown(briefs)])[0])
+            for block in blocks(len(owners), max(_WORDS_AT_ONCE // length, 1)):
+                groups = owners[block]
+                biases = {group: self._bias(briefs[group].lifts) for group in set(groups)}
+                cues = [f" {self._topic(briefs[group])}\nMessage:" for group in groups]
+                lines = self._finish(
+                    examples.extended([]), cues, torch.stack([biases[group] for group in groups]), length
+                )
+                for group, line in zip(groups, lines, strict=True):
+                    texts[group].append(line)
+                report(block.stop / len(owners))
+        return texts
+
+    def surprise(self, texts: Sequence[str]) -> list[float]:
+        rows, means = self._model.pieces([f"- {text}\n" for text in texts]), []
+        with torch.inference_mode():
+            for block in blocks(len(rows), max(_WORDS_AT_ONCE // max(map(len, rows), default=1) // 2, 1)):
+                logits = self._rater.extended([]).read(
+                    {place: row[:-1] for place, row in enumerate(rows[block])}, every=True
+                )
+                following = torch.tensor(
+                    [piece for row in rows[block] for piece in row[1:]], device=logits.device
+                )
+                each = torch.nn.functional.cross_entropy(logits, following, reduction="none")
+                means += [float(own.mean()) for own in each.split([len(row) - 1 for row in rows[block]])]
+        return means
+
+    def _topic(self, brief: Brief) -> str:
+        """A phrase and a few more words, and the most typical ones most often."""
+
+        def drawn(terms: list[str], count: int) -> list[str]:
+            order = np.argsort((np.arange(len(terms)) + 0.3) * self._random.exponential(size=len(terms)))
+            return [terms[place] for place in np.sort(order[:count])]
+
+        phrase = drawn(brief.phrases, 1)
+        words = [word for word in brief.words if word not in " ".join(phrase).split()]
+        return ", ".join(phrase + drawn(words, _KEY_WORDS - len(phrase)))
 
     def _bias(self, lifts: dict[str, float]) -> Any:
         """Added to the logits. It keeps the model to the summary's words, and favours the group's."""
+        biases = {}
+        forms = {f" {form}": lift for word, lift in lifts.items() for form in (word.capitalize(), word)}
+        for pieces, lift in zip(self._model.pieces(list(forms)), forms.values(), strict=True):
+            for piece in pieces[:1]:
+                biases[piece] = max(_FAVOURING * math.log(max(lift, 0.1)), biases.get(piece, -math.inf))
         bias = torch.where(self._wordless, 0.0, -_UNLISTED)
-        for pieces, lift in zip(
-            self._model.pieces([f" {word}" for word in lifts]), lifts.values(), strict=True
-        ):
-            bias[pieces] = bias[pieces].clamp(min=0)
-            bias[pieces[:1]] = _FAVOURING * math.log(max(lift, 0.1))
+        bias[list(biases)] = bias.new_tensor(list(biases.values()))
         return bias
 
-    def _finish(self, examples: Any, cues: list[str], bias: Any, length: int) -> list[str]:
-        """A line that ends leaves the batch. One that does not end in time is left empty."""
-        prompts = self._model.pieces(cues)
-        ids, present = (side.flip(1) for side in self._model.padded([prompt[::-1] for prompt in prompts]))
-        cache, present = _shared(examples, present)
-        going, pieces, lines = list(range(len(cues))), [list[int]() for _ in cues], [""] * len(cues)
-        for _ in range(int(1.3 * length) + 2):
-            likeliest = (self._logits(ids, present, cache, 1)[:, -1] + bias[going]).topk(_TOP_PIECES)
-            ids = likeliest.indices.gather(
-                1, torch.multinomial((likeliest.values / _TEMPERATURE).softmax(1), 1)
-            )
+    def _finish(self, branches: Branches, cues: list[str], bias: Any, length: int) -> list[str]:
+        """The rest of each cue's line. One that does not end in time is left empty."""
+        going, lines = dict(enumerate(self._model.pieces(cues))), [""] * len(cues)
+        written: list[list[int]] = [[] for _ in cues]
+        for _ in range(int(1.3 * length) + 4):
+            rows = list(going)
+            likeliest = (branches.read(going) + bias[rows]).topk(_TOP_PIECES)
+            drawn = torch.multinomial((likeliest.values / _TEMPERATURE).softmax(1), 1)
+            pieces, going = likeliest.indices.gather(1, drawn)[:, 0], {}
             # A word is favoured only until it is used.
-            bias[going, ids[:, 0]] = bias[going, ids[:, 0]].clamp(max=0)
-            ended = torch.isin(ids[:, 0], self._ends)
-            for row, piece, done in zip(going, ids[:, 0].tolist(), ended.tolist(), strict=True):
-                pieces[row].append(piece)
-                if done:
-                    line = self._model.tokenizer.decode(pieces[row], skip_special_tokens=True)
-                    lines[row] = line.partition("\n")[0].rstrip()
-            if ended.all():
+            bias[rows, pieces] = bias[rows, pieces].clamp(max=0)
+            for row, piece in zip(rows, pieces.tolist(), strict=True):
+                written[row].append(piece)
+                if piece in self._ends:
+                    line = self._model.tokenizer.decode(written[row], skip_special_tokens=True)
+                    lines[row] = line.partition("\n")[0].strip()
+                else:
+                    going[row] = [piece]
+            if not going:
                 break
-            if ended.any():
-                cache.batch_select_indices(kept := (~ended).nonzero()[:, 0])
-                ids, present, going = ids[kept], present[kept], [going[row] for row in kept.tolist()]
-            present = torch.cat([present, present[:, -1:]], dim=1)
         return lines
 
-    def _rate(self, opening: Any, texts: list[str]) -> list[float]:
-        """The mean surprise of each text's pieces, to the end of its line, in nats."""
-        ids, present = self._model.padded(self._model.pieces([f'"{text}"' for text in texts]))
-        cache, seen = _shared(opening, present[:, :-1])
-        logits = self._logits(ids[:, :-1], seen, cache, 0)
-        surprise = logits.logsumexp(2) - logits.gather(2, ids[:, 1:, None])[:, :, 0]
-        means: list[float] = (
-            (surprise * present[:, 1:]).sum(1) / present[:, 1:].sum(1).clamp_min(1)
-        ).tolist()
-        return means
 
-    def _logits(self, ids: Any, present: Any, cache: Any, last: int) -> Any:
-        places = (present.cumsum(dim=1) - 1)[:, -ids.shape[1] :]
-        given = {"attention_mask": present, "position_ids": places, self._cache_name: cache}
-        return self._network(ids, logits_to_keep=last, **given).logits.float()
-
-    def _read(self, text: str) -> Any:
-        """What comes before every text is read once."""
-        return getattr(self._network(self._framed(text), use_cache=True, logits_to_keep=1), self._cache_name)
-
-    def _framed(self, text: str) -> Any:
-        return self._model.padded([self._model.tokenizer(text)["input_ids"]])[0]
-
-
-def _cue(brief: Brief, draft: str) -> tuple[str, str]:
-    """The group's main word and those of its others that the draft has, and the draft's first words."""
-    used = re.findall(r"[\w']+", draft.lower())
-    words = [*brief.words[:1], *(word for word in brief.words if word in used), *brief.words[:3]]
-    return ", ".join(list(dict.fromkeys(words))[:3]), " ".join(draft.split()[:2]).rstrip(".,?!")
-
-
-def _shared(opening: Any, present: Any) -> tuple[Any, Any]:
-    cache = copy.deepcopy(opening)
-    cache.batch_repeat_interleave(len(present))
-    return cache, torch.cat([present.new_ones(len(present), cache.get_seq_length()), present], dim=1)
-
-
-def _by_length(texts: list[str]) -> Iterator[list[str]]:
-    ordered = sorted(texts, key=len)
-    return (ordered[block] for block in blocks(len(ordered), _BATCH))
+def _shown(briefs: Sequence[Brief]) -> str:
+    """The best texts so far, as further examples."""
+    lines = [
+        f"Topic: {', '.join(words[:_KEY_WORDS])}\nMessage: {text}\n"
+        for _, text, typical in sorted((*brief.best, brief.words) for brief in briefs if brief.best)
+        if (words := [word for word in typical if word in re.findall(r"[\w']+", text.lower())])
+    ]
+    return "".join(reversed(lines[:_MOST_SHOWN])) + "Topic:"
 
 
 def _faster(network: Any, sample: Any) -> Any:

@@ -16,7 +16,16 @@ from textveil.corpus import queries, themes
 from textveil.corpus.encoder import DIMENSIONS, Encoder
 from textveil.corpus.estimates import shrunk
 from textveil.corpus.people import MAX_GROUPS, Batches, People, Preparation, Rows
-from textveil.corpus.terms import WORD_ROUNDS, Found, by_group, find_phrases, find_words
+from textveil.corpus.space import Space
+from textveil.corpus.terms import (
+    WORD_ROUNDS,
+    Doubtful,
+    Found,
+    find_phrases,
+    find_words,
+    pairs_by_group,
+    words_by_group,
+)
 from textveil.corpus.vocabulary import Vocabulary
 from textveil.mechanisms.gaussian_sums import GaussianSums, Noisy, bounded_sum
 from textveil.plumbing.arrays import Floats, Ints, Vectors
@@ -42,8 +51,9 @@ _SMALL_SHARES = {
 }
 _MOST_FOR_VECTORS = 0.42
 _ENCODED_PEOPLE = 25_000
-# In standard deviations of the noise: with fewer people, little is left of the words or of a group's vector.
-_PEOPLE_FOR_WORDS, _PEOPLE_FOR_A_GROUP = 100, 12
+# In standard deviations of the noise: with fewer people, little is left of the words, of a group's vector
+# or of its pairs.
+_PEOPLE_FOR_WORDS, _PEOPLE_FOR_A_GROUP, _PEOPLE_FOR_PAIRS = 100, 12, 8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,18 +108,18 @@ def measure(rows: Batches[Rows], request: Request, mechanism: GaussianSums) -> d
     rates = _encoding_rates(groups, people, mechanism.sd(shares["vectors"]))
     ask = _Asker(mechanism, rows.map(Preparation(vocabulary, request.encoder, groups.names, rates)), shares)
 
-    words = find_words(ask, vocabulary)
+    words, doubtful = find_words(ask, vocabulary)
     phrases = find_phrases(ask, words)
-    spelled_words = words.spelled(vocabulary)
     spelled_phrases = {
         phrase: weight for found in phrases for phrase, weight in found.spelled(vocabulary).items()
     }
-    centre = _centre(ask)
+    encoder = request.encoder()
+    drafts = encoder(themes.drafts(words.spelled(vocabulary), spelled_phrases, vocabulary.detector.language))
+    space = Space.fit(_centre(ask), drafts)
     if not request.labelled:
-        drafts = themes.drafts(spelled_words, spelled_phrases, vocabulary.detector.language)
-        directions = themes.first_directions(queries.centred(request.encoder()(drafts), centre), count)
-        ask, groups = _themes(ask, centre, directions, rates[-1])
+        ask, groups = _themes(ask, space, themes.first_directions(space(drafts), count), rates[-1])
         rates = rates.repeat(count + 1)
+    words, described = _describe(ask, request, groups, rates[:-1], space, words, doubtful, phrases[0])
 
     needed = max(
         _PEOPLE_FOR_WORDS * mechanism.sd(sum(shares[name] for name in WORD_ROUNDS)),
@@ -120,12 +130,13 @@ def measure(rows: Batches[Rows], request: Request, mechanism: GaussianSums) -> d
         "ungrouped": groups.others,
         "people_needed": int(float(f"{needed:.2g}")),
         "label_threshold": groups.threshold,
-        "words": spelled_words,
+        "words": words.spelled(vocabulary),
         "phrases": spelled_phrases,
         "length_edges": _LENGTH_EDGES,
         "lengths": ask("lengths", queries.Lengths(_LENGTH_EDGES)).values.round(1).tolist(),
-        "centre": centre.astype(float).round(5).tolist(),
-        "groups": _describe(ask, groups, rates[:-1], centre, vocabulary, words, phrases[0]),
+        "centre": space.centre.astype(float).round(5).tolist(),
+        "axes": space.axes.astype(float).round(4).tolist(),
+        "groups": described,
     }
 
 
@@ -137,6 +148,8 @@ def _shares(mechanism: GaussianSums, sizes: list[float], set_aside: dict[str, fl
     overall = words * float(np.clip(max(len(sizes), 1) ** -0.35, 0.36, 0.55))
     shares = _SMALL_SHARES | {"vectors": vectors, "words by group": words - overall}
     shares |= {name: part * overall for name, part in WORD_ROUNDS.items()}
+    if small < _PEOPLE_FOR_PAIRS * mechanism.sd(shares["phrases by group"]):
+        shares |= {"vectors": vectors + shares["phrases by group"], "phrases by group": 0}
     left = 1 - sum(mechanism.spent.values()) / mechanism.rho - sum(set_aside.values()) - 1e-7
     return set_aside | {name: share * left for name, share in shares.items()}
 
@@ -175,12 +188,12 @@ def _add_counts(total: Counter[str], more: Counter[str]) -> Counter[str]:
     return total
 
 
-def _themes(ask: _Asker, centre: Vectors, directions: Vectors, rate: float) -> tuple[_Asker, _Groups]:
+def _themes(ask: _Asker, space: Space, directions: Vectors, rate: float) -> tuple[_Asker, _Groups]:
     count = len(directions)
     for name in _THEME_ROUNDS:
-        ask = replace(ask, regroup=queries.Assignment(centre, directions))
-        directions = themes.next_directions(ask(name, queries.Directions(centre, count)), count)
-    ask = replace(ask, regroup=queries.Assignment(centre, directions))
+        ask = replace(ask, regroup=queries.Assignment(space, directions))
+        directions = themes.next_directions(ask(name, queries.Directions(space, count)), count)
+    ask = replace(ask, regroup=queries.Assignment(space, directions))
     answer = ask("sizes", queries.Sizes(count))
     # Only the encoded people have a theme, so the error includes that of sampling them.
     errors = np.sqrt(answer.sd**2 + np.maximum(answer.values, 0) * (1 - rate))
@@ -198,21 +211,28 @@ def _centre(ask: _Asker) -> Vectors:
 
 def _describe(
     ask: _Asker,
+    request: Request,
     groups: _Groups,
     rates: Floats,
-    centre: Vectors,
-    vocabulary: Vocabulary,
+    space: Space,
     words: Found,
+    doubtful: Doubtful,
     pairs: Found,
-) -> list[Group]:
+) -> tuple[Found, list[Group]]:
+    """The words, with the doubtful ones that a group confirms, and the groups."""
     if not groups.names:
-        return []
+        return words, []
     sizes = np.array([max(size.estimate, size.sd, 1) for size in groups.sizes])
-    own_words = by_group(ask, "words by group", words, sizes)
-    own_pairs = by_group(ask, "phrases by group", pairs, sizes)
-    sums, encoded = ask("vectors", queries.Directions(centre, len(sizes))), sizes * rates
+    sums, encoded = ask("vectors", queries.Directions(space, len(sizes))), sizes * rates
     vectors = sums.values.reshape(len(sizes), -1) / encoded[:, None]
-    return [
+    vocabulary = request.vocabulary
+
+    def nearness(ids: Ints) -> Floats:
+        return vectors @ space(request.encoder()([vocabulary.words[word] for word in ids.tolist()])).T
+
+    words, own_words = words_by_group(ask, words, doubtful, sizes, nearness)
+    own_pairs = pairs_by_group(ask, pairs if ask.shares["phrases by group"] else pairs.first(0), sizes)
+    return words, [
         Group(
             name=name,
             people=groups.sizes[place],

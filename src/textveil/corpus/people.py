@@ -15,7 +15,6 @@ from textveil.plumbing.arrays import Floats, Ints, Vectors
 from textveil.release.identities import canonical, lightly_folded
 from textveil.tables import Table
 from textveil.tables.cells import as_text
-from textveil.tables.table import fold
 
 # A person has at most this many labels, on which the threshold's δ rests. The sums are bounded without it.
 MAX_ROWS = 16
@@ -55,11 +54,6 @@ class Columns:
         text = text or ("text" if table.format == "jsonl" else None)
         found = [table.text_column() if text is None else table.find(text)]
         found += [table.find(name) for name in (label, person) if name is not None]
-        for name in found:
-            if sum(fold(name) == fold(column) for column in table.columns) > 1:
-                raise TextveilError(
-                    f'Another column differs from "{name}" only in its case. Rename one of them.'
-                )
         if len(set(found)) < len(found):
             raise TextveilError("The text, the --label and the --person must be different columns.")
         return cls(

@@ -10,7 +10,6 @@ from textveil.corpus.encoder import Encoder
 from textveil.corpus.phrasebook import Drafts, Phrasebook, Tilt
 from textveil.corpus.picking import WordVectors, herd
 from textveil.corpus.profiles import Profiles
-from textveil.corpus.queries import centred
 from textveil.corpus.vocabulary import bags
 from textveil.plumbing.arrays import Floats, Ints, blocks
 from textveil.text.summary import Summary
@@ -40,7 +39,7 @@ class PhraseWriter:
         groups, budget = len(profiles.sizes), min(_ENCODED_DRAFTS, 20 * len(summary.words))
         self._tilts = self._tilted(profiles.word_lifts**_LEANING)
         drafts = self._draft(np.full(groups, -(-budget // (3 * groups))))
-        vectors = centred(encoder(self._book.spell(drafts).to_list()), profiles.centre)
+        vectors = profiles.space(encoder(self._book.spell(drafts).to_list()))
         self._vectors = WordVectors.fit(self._bags(drafts), vectors)
         # A word that is too rare to be counted in each group still goes to those whose vectors it is near.
         means, lengths = profiles.means
@@ -50,7 +49,7 @@ class PhraseWriter:
         # Picking seeks out the stand-in's errors. A rehearsal measures them, and the aim allows for them.
         self._targets = means * _OVERSHOOT
         picks = Drafts.join(self._round(np.full(groups, -(-2 * budget // (3 * groups)))))
-        true = centred(encoder(self._book.spell(picks).to_list()), profiles.centre)
+        true = profiles.space(encoder(self._book.spell(picks).to_list()))
         self._vectors = WordVectors.fit(self._bags(Drafts.join([drafts, picks])), np.vstack([vectors, true]))
         self._targets -= (
             (true - self._vectors(self._bags(picks))).reshape(groups, -1, true.shape[1]).mean(axis=1)

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from textveil.corpus.space import Space
 from textveil.errors import TextveilError
 from textveil.plumbing.arrays import Floats, Vectors
 from textveil.text.summary import Summary
@@ -23,7 +24,8 @@ class Profiles:
                 f"for its ε. It needs about {summary.people_needed:,}."
             )
         self.summary = summary
-        self.centre: Vectors = np.array(summary.centre, np.float32)
+        centre = np.array(summary.centre, np.float32)
+        self.space = Space(centre, np.array(summary.axes, np.float32).reshape(-1, len(centre)))
         sizes = np.array([max(group.people.estimate, group.people.sd, 1) for group in summary.groups])
         self.sizes: Floats = sizes / sizes.sum()
 
@@ -59,7 +61,7 @@ class Profiles:
         return (vectors * (lengths / np.sqrt(signal + noise / 4))[:, None]).astype(np.float32), lengths
 
     def scores(self, vectors: Vectors, bags: sparse.csr_array) -> Floats:
-        """Log odds for each text and group, from its centred vector and its counts of the summary's words."""
+        """Log odds for each text and group, from its vector in `space` and its bag of the summary's words."""
         means, lengths = self.means
         present = bags.sign()
         damping = np.sqrt(_INDEPENDENT_WORDS / np.maximum(present.sum(axis=1), _INDEPENDENT_WORDS))

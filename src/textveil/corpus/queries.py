@@ -11,9 +11,9 @@ import numpy as np
 from scipy import sparse
 
 from textveil.corpus.people import NO_GROUP, People, Rows
+from textveil.corpus.space import Space
 from textveil.mechanisms.gaussian_sums import bounded_sum
 from textveil.plumbing.arrays import Floats, Ints, Vectors, Words64, row_sums, spans, starts
-from textveil.text.lexicon.subwords import unit
 
 # The ids that stand before and after a text in a phrase.
 START_ID, END_ID = -2, -3
@@ -112,19 +112,19 @@ class Centre:
 
 @dataclass(frozen=True)
 class Directions:
-    """A person's centred vectors, added up in each group."""
+    """A person's vectors, added up in each group."""
 
-    centre: Vectors
+    space: Space
     groups: int
 
     @property
     def cells(self) -> int:
-        return self.groups * len(self.centre)
+        return self.groups * len(self.space.centre)
 
     def __call__(self, people: People) -> sparse.sparray:
         group = people.group[people.encoded]
         kept = group != NO_GROUP
-        vectors = centred(people.vectors, self.centre)[kept]
+        vectors = self.space(people.vectors)[kept]
         person = people.person[people.encoded][kept]
         return _at_full_length(_by_block(person, group[kept], vectors, self.groups))
 
@@ -133,19 +133,15 @@ class Directions:
 class Assignment:
     """Puts each encoded row in the theme whose direction is nearest."""
 
-    centre: Vectors
+    space: Space
     directions: Vectors
 
     def __call__(self, people: People) -> People:
         group = np.full(len(people.person), NO_GROUP)
         # One product for each row, since a batch's may round a tie differently.
-        vectors = centred(people.vectors, self.centre)
+        vectors = self.space(people.vectors)
         group[people.encoded] = [np.argmax(self.directions @ vector) for vector in vectors]
         return replace(people, group=group)
-
-
-def centred(vectors: Vectors, centre: Vectors) -> Vectors:
-    return unit(vectors - centre)
 
 
 def find_terms(terms: Ints, words: Ints, lengths: Ints) -> tuple[Ints, Ints]:

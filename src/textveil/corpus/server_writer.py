@@ -9,7 +9,7 @@ from typing import Any
 
 import httpx
 
-from textveil.corpus.model_writer import Brief, Candidate
+from textveil.corpus.model_writer import Brief
 from textveil.errors import TextveilError
 
 KEY_VARIABLE = "TEXTVEIL_WRITER_KEY"
@@ -44,6 +44,8 @@ class _PassingError(Exception):
 
 
 class ServerWriter:
+    rounds = 1
+
     def __init__(self, url: str, model: str | None) -> None:
         try:
             given = httpx.URL(url)
@@ -62,23 +64,26 @@ class ServerWriter:
         # A URL can hold a password or name an internal machine, so receipts and messages leave it out.
         self.name = f"{model or 'a model'} on a server"
 
-    def __call__(self, briefs: Sequence[Brief], report: Callable[[float], None]) -> list[list[Candidate]]:
+    def __call__(self, briefs: Sequence[Brief], report: Callable[[float], None]) -> list[list[str]]:
         parts = [
             (group, brief._replace(drafts=brief.drafts[start : start + _TEXTS_A_REQUEST]))
             for group, brief in enumerate(briefs)
             for start in range(0, len(brief.drafts), _TEXTS_A_REQUEST)
         ]
-        texts: list[list[Candidate]] = [[] for _ in briefs]
+        texts: list[list[str]] = [[] for _ in briefs]
         with httpx.Client(headers=self._headers, timeout=_TIMEOUT_SECONDS) as client:
             pool = ThreadPoolExecutor(_REQUESTS_AT_ONCE)
             try:
                 replies = pool.map(lambda part: self._ask(client, part[1]), parts)
                 for done, ((group, _), lines) in enumerate(zip(parts, replies, strict=True), 1):
-                    texts[group] += map(Candidate, lines)
+                    texts[group] += lines
                     report(done / len(parts))
             finally:
                 pool.shutdown(wait=False, cancel_futures=True)
         return texts
+
+    def surprise(self, texts: Sequence[str]) -> list[float]:
+        return [0.0] * len(texts)
 
     def _ask(self, client: httpx.Client, brief: Brief) -> list[str]:
         prompt = _PROMPT.format(

@@ -1,12 +1,13 @@
 """Finds a corpus's words and phrases, and who uses them, by noisy sums over candidates from public words."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import polars as pl
 
-from textveil.corpus.estimates import Tally, group_shares, significant
+from textveil.corpus.estimates import Tally, confirmed, group_shares, odds_of_use, significant
 from textveil.corpus.queries import END_ID, START_ID, Query, Terms
 from textveil.corpus.vocabulary import Vocabulary
 from textveil.mechanisms.gaussian_sums import Noisy
@@ -14,7 +15,7 @@ from textveil.plumbing.arrays import Floats, Ints
 from textveil.text.summary import END, START
 
 WORD_ROUNDS = {"words, round 1": 0.12, "words, round 2": 0.28, "words, round 3": 0.6}
-_WELL_KNOWN_SDS = 4
+_WELL_KNOWN_SDS, _MOST_DOUBTFUL = 4, 1300
 # Drawing the noise takes time for every cell, and these bound it.
 _MOST_WORDS, _MOST_PHRASES, _MOST_CANDIDATES, _MOST_CELLS = 6000, 8000, 60_000, 120_000
 
@@ -25,15 +26,21 @@ class Ask(Protocol):
 
 @dataclass(frozen=True)
 class Found:
-    """Words, or phrases of one length, as rows of ids, heaviest first."""
+    """Words, or phrases of one length, as rows of ids."""
 
     terms: Ints
     weights: Floats
 
     @staticmethod
-    def heaviest(terms: Ints, weights: Floats, most: int) -> "Found":
+    def heaviest(terms: Ints, weights: Floats, most: int | None = None) -> "Found":
         order = np.argsort(-weights)[:most]
         return Found(terms[order], weights[order])
+
+    def first(self, count: int) -> "Found":
+        return Found(self.terms[:count], self.weights[:count])
+
+    def __add__(self, other: "Found") -> "Found":
+        return Found(np.vstack([self.terms, other.terms]), np.append(self.weights, other.weights))
 
     def spelled(self, vocabulary: Vocabulary) -> dict[str, float]:
         ends = {START_ID: START, END_ID: END}
@@ -43,7 +50,14 @@ class Found:
         }
 
 
-def find_words(ask: Ask, vocabulary: Vocabulary) -> Found:
+class Doubtful(NamedTuple):
+    """The `words` that came nearest to being found, with the log `odds` that each is in use, best first."""
+
+    words: Found
+    odds: Floats
+
+
+def find_words(ask: Ask, vocabulary: Vocabulary) -> tuple[Found, Doubtful]:
     """Each round leaves out the words that are well known by then, so that the norm goes to rarer ones."""
     ids, weights = np.arange(len(vocabulary.words))[:, None], _discount(vocabulary.frequencies, 3e-4, 0.35)
     tally = Tally(len(ids))
@@ -51,7 +65,14 @@ def find_words(ask: Ask, vocabulary: Vocabulary) -> Found:
         asked = np.flatnonzero(tally.scores < _WELL_KNOWN_SDS)
         tally.add(asked, ask(name, Terms(ids[asked], weights[asked])))
     kept = significant(tally.scores)
-    return Found.heaviest(ids[kept], (tally.values / weights)[kept], _MOST_WORDS)
+    odds = odds_of_use(tally.scores)
+    others = np.setdiff1d(np.flatnonzero(tally.scores > 0), kept)
+    near = others[np.argsort(-odds[others])[: min(_MOST_DOUBTFUL, 5 * len(kept))]]
+    # A word that one group confirms is used more than a low answer says.
+    uses = tally.values * np.maximum(1, 2 / np.maximum(tally.scores, 1e-9)) / weights
+    return Found.heaviest(ids[kept], uses[kept], _MOST_WORDS), Doubtful(
+        Found(ids[near], uses[near]), odds[near]
+    )
 
 
 def find_phrases(ask: Ask, words: Found) -> list[Found]:
@@ -71,18 +92,50 @@ def find_phrases(ask: Ask, words: Found) -> list[Found]:
     return found[1:]
 
 
-def by_group(ask: Ask, name: str, found: Found, sizes: Floats) -> list[Found]:
+def words_by_group(
+    ask: Ask, words: Found, doubtful: Doubtful, sizes: Floats, nearness: Callable[[Ints], Floats]
+) -> tuple[Found, list[Found]]:
+    """All the words, now with the doubtful ones that a group confirms, and each group's own.
+
+    `nearness` gives, for each group and each of some word ids, the product of their vectors.
+    """
+    if not len(words.terms) or len(sizes) == 1:
+        return words, [words.first(0)] * len(sizes)
+    known = words.first(_MOST_CELLS // len(sizes))
+    maybe = doubtful.words.first(_MOST_CELLS // len(sizes) - len(known.terms))
+    asked, weights = known + maybe, np.append(_group_weights(known), np.ones(len(maybe.terms)))
+    answer = ask("words by group", Terms(asked.terms, weights, len(sizes)))
+    counts, kept = answer.values.reshape(len(sizes), -1), np.ones(len(weights), bool)
+    if count := len(maybe.terms):
+        kept[-count:] = confirmed(
+            doubtful.odds[:count], counts[:, -count:] / answer.sd, nearness(maybe.terms[:, 0])
+        )
+        words += Found(maybe.terms[kept[-count:]], maybe.weights[kept[-count:]])
+    own = _own(
+        Found(asked.terms[kept], asked.weights[kept]), Noisy(counts[:, kept], answer.sd), weights[kept], sizes
+    )
+    return Found.heaviest(words.terms, words.weights), own
+
+
+def pairs_by_group(ask: Ask, pairs: Found, sizes: Floats) -> list[Found]:
+    if not len(pairs.terms) or len(sizes) == 1:
+        return [pairs.first(0)] * len(sizes)
+    asked = pairs.first(_MOST_CELLS // len(sizes))
+    weights = _group_weights(asked)
+    return _own(asked, ask("phrases by group", Terms(asked.terms, weights, len(sizes))), weights, sizes)
+
+
+def _group_weights(found: Found) -> Floats:
+    return _discount(found.weights, 0.0015 * found.weights.sum(), 0.4)
+
+
+def _own(found: Found, answer: Noisy, weights: Floats, sizes: Floats) -> list[Found]:
     """For each group, the terms that it uses more than its size explains, with its part of their weight."""
-    most = _MOST_CELLS // len(sizes)
-    terms, totals = found.terms[:most], found.weights[:most]
-    if not len(terms) or len(sizes) == 1:
-        return [Found(terms[:0], totals[:0])] * len(sizes)
-    weights = _discount(totals, 0.0015 * totals.sum(), 0.4)
-    answer = ask(name, Terms(terms, weights, len(sizes)))
-    shares = group_shares(answer.values.reshape(len(sizes), -1) / weights, answer.sd / weights, totals, sizes)
+    counts = answer.values.reshape(len(sizes), -1) / weights
+    shares = group_shares(counts, answer.sd / weights, found.weights, sizes)
     marked = shares > 1.05 * (sizes / sizes.sum())[:, None]
     return [
-        Found.heaviest(terms[own], (share * totals)[own], most)
+        Found.heaviest(found.terms[own], (share * found.weights)[own])
         for share, own in zip(shares, marked, strict=True)
     ]
 

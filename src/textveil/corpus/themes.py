@@ -7,7 +7,7 @@ from textveil.mechanisms.gaussian_sums import Noisy
 from textveil.plumbing.arrays import Vectors
 from textveil.text.lexicon.subwords import unit
 
-_DRAFTS, _DRAFT_WORDS = 2000, 40
+_DRAFTS, _DRAFT_WORDS = 1500, 40
 # The least signal that a theme must have, beside its noise.
 _WEAK = 0.3
 
@@ -27,7 +27,7 @@ def drafts(words: dict[str, float], phrases: dict[str, float], language: str) ->
 
 
 def first_directions(drafts: Vectors, themes: int) -> Vectors:
-    """The clusters among the centred vectors of texts made up from the noisy phrases."""
+    """The clusters among the vectors of texts made up from the noisy phrases."""
     from sklearn.cluster import KMeans
 
     drafts = np.unique(drafts, axis=0)

@@ -137,9 +137,7 @@ class Job:
             by, _ = self.ledger.holder(settings.person, settings.id)
             payers = ((names, np.zeros(len(names))) for names in corpus.names())
             cost = Cost(settings.epsilon, settings.delta)
-            # What `charge` returns holds the exact number of people, which the summary hides.
-            self.ledger.charge(payers, by, column=corpus.columns.person, once=cost)
-            announce(f"Charged the ledger ε = {cost.epsilon:g} and δ = {cost.delta:g} for each {by}.")
+            announce(self.ledger.charge(payers, by, column=corpus.columns.person, once=cost, central=True))
         # The receipt inside a summary cannot hold the hash of the file, so it holds that of the rest.
         content = json.dumps(summary.to_dict() | {"receipt": None}, sort_keys=True).encode()
         return replace(

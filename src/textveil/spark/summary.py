@@ -81,7 +81,8 @@ def _summarise(job: Job, frame: DataFrame, header: Header) -> Summary:
     if settings.encoder != ENGLISH_ENCODER or settings.mask_model:
         raise TextveilError("--language and --mask-model need models that Spark's executors are not given.")
     columns = Columns.find(header, settings.column, settings.label, settings.holder)
-    files = onnx_files(settings.encoder)
+    # Some versions of Spark name a file after its link's target.
+    files = [file.resolve() for file in onnx_files(settings.encoder)]
     for file in files:
         context.addFile(str(file))
     settings.detector.find(pl.Series(["This builds the detector's lists."]))

@@ -36,7 +36,7 @@ class Group:
     """The people with one label or theme. Someone with rows in several groups is split among them.
 
     `words` and `phrases` hold those that stand out of the noise here. `vector` is the mean of the
-    sentence vectors, each less the summary's `centre` and then of unit length, and `vector_sd` its noise.
+    sentence vectors, each placed as the summary's `centre` and `axes` say, and `vector_sd` its noise.
     """
 
     name: str
@@ -55,6 +55,7 @@ class Summary:
     first. `lengths` counts people by the `length_edges`, in words, that their texts reach. `ungrouped` are
     in none of the `groups`, and `people_needed` is about how many a useful summary takes at this ε.
     Labels that were not public had to reach a noisy count of `label_threshold` people.
+    A sentence vector loses the `centre`, then (a·v)a for each a of the `axes`, and is cut to unit length.
     """
 
     format: int = FORMAT
@@ -71,6 +72,7 @@ class Summary:
     length_edges: list[int]
     lengths: list[float]
     centre: list[float]
+    axes: list[list[float]]
     groups: list[Group]
     receipt: Receipt
 
@@ -108,6 +110,7 @@ class Summary:
             tables += [group.words, group.phrases]
         sound = (
             all(len(group.vector) == len(self.centre) and group.vector_sd > 0 for group in self.groups)
+            and all(len(axis) == len(self.centre) for axis in self.axes)
             and all(group.words.keys() <= self.words.keys() for group in self.groups)
             and all(group.phrases.keys() <= self.phrases.keys() for group in self.groups)
             and all(_PHRASE.fullmatch(phrase) for phrase in self.phrases)
