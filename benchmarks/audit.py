@@ -1,13 +1,13 @@
-"""How the base audit's time and memory grow, and what its attacks find on public data.
+"""How long an audit takes, and what its attacks find on public data.
 
-    python benchmarks/audit.py [--sizes 10000,100000] [--attacks 4,8,12]
+    python benchmarks/audit.py [--sizes 300,10000] [--neural]
+    python benchmarks/audit.py --attacks crowd:8,crowd:12,generalize:13
 
-Each size is audited by the command line in a process of its own, with the channel not yet cached.
+Each size is audited by the command line, with its defaults, in a process of its own.
 """
 
 import os
 import random
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -18,14 +18,15 @@ import polars as pl
 from corpus import parser, texts
 
 import textveil
-from textveil.plumbing.cache import cache_path
+from textveil.auditing.recovery import strongest
 
 EPSILON = 12
 
 
 def sentences(data, count):
     """Beyond the corpus, halves of two sentences are joined, so that no cache meets the same text twice."""
-    source = texts(data, "spooky_authors/data.csv").to_list()
+    reviews = texts(data, "sst2/dev.csv").to_list()
+    source = reviews if count <= len(reviews) else texts(data, "spooky_authors/data.csv").to_list()
     split, choose = [text.split() for text in source], random.Random(0).choice
     while len(source) < count:
         first, second = choose(split), choose(split)
@@ -33,55 +34,54 @@ def sentences(data, count):
     return source[:count]
 
 
-def speed(data, sizes):
-    first = None
+def speed(data, sizes, neural):
+    # Public tables are built once, and no audit after the first pays for them.
+    few = sentences(data, 20)
+    textveil.audit(few, textveil.privatize(few, epsilon=EPSILON), neural=False)
     for size in sizes:
         with tempfile.TemporaryDirectory() as name:
-            folder = Path(name)
-            original, private = folder / "in.csv", folder / "out.csv"
+            original, private = Path(name) / "in.csv", Path(name) / "out.csv"
             pl.DataFrame({"text": sentences(data, size)}).write_csv(original)
             textveil.privatize_file(original, private, epsilon=EPSILON)
-            # The lexicon is built already, as it is for whoever made the release.
-            layout = folder / "cache" / cache_path().name
-            shutil.copytree(cache_path(), layout, ignore=shutil.ignore_patterns("channels"))
-            command = [sys.executable, "-m", "textveil", "audit", original, private, "--no-neural"]
+            command = [sys.executable, "-m", "textveil", "audit", original, private]
             began = time.perf_counter()
-            child = subprocess.Popen(
-                [*command, "--report", folder / "audit.html"],
-                stdout=subprocess.DEVNULL,
-                env=os.environ | {"TEXTVEIL_CACHE": str(layout.parent)},
-            )
+            child = subprocess.Popen(command + ["--no-neural"] * (not neural), stdout=subprocess.DEVNULL)
             _, status, usage = os.wait4(child.pid, 0)
             seconds = time.perf_counter() - began
         if status:
             sys.exit("The audit failed.")
-        first = first or seconds
         print(
-            f"{size:>8,} sentences {seconds:6.1f} s ({seconds / first:.1f}×) {usage.ru_maxrss / 1e6:5.2f} GB"
+            f"{size:>8,} sentences {seconds:6.1f} s ({usage.ru_utime + usage.ru_stime:.1f} s of CPU) "
+            f"{usage.ru_maxrss / 1e6:5.2f} GB"
         )
 
 
-def attacks(data, epsilons):
+def attacks(data, settings):
     reviews = texts(data, "sst2/dev.csv").to_list()
-    for epsilon in epsilons:
-        release = textveil.privatize(reviews, epsilon=epsilon, seed=0)
-        found = textveil.audit(reviews, release, only="bayes,linkage,membership", neural=False).attacks
-        found |= textveil.audit(reviews, release, only="contextual", sample=100).attacks
-        words, gain = found["bayes"], found["contextual"]["gain_over_bayes"]
+    for mechanism, epsilon in settings:
+        release = textveil.privatize(reviews, mechanism=mechanism, epsilon=float(epsilon), seed=0)
+        quick = "nearest,bayes,learned,linkage,false_words"
+        base = textveil.audit(reviews, release, only=quick, neural=False)
+        found = base.attacks | textveil.audit(reviews, release, only="contextual").attacks
+        best = {group: found[name := strongest(found, group)][group] | {"by": name} for group in ("content", "rare")}
         print(
-            f"ε = {epsilon:>2g}: bayes {words['success']:.3f} (content {words['content']['success']:.3f}, "
-            f"rare {words['rare']['success']:.3f}), context adds {gain['mean']:.3f} ({gain['low']:.3f} to "
-            f"{gain['high']:.3f}), linkage {found['linkage']['success']:.3f}, "
-            f"membership {found['membership']['success']:.3f}"
+            f"{mechanism} at ε = {epsilon}: "
+            + "".join(
+                f"{group} words {one['success']:.3f} ({one['low']:.3f} to {one['high']:.3f}, {one['by']}), "
+                for group, one in best.items()
+            )
+            + f"rare words by bayes {found['bayes']['rare']['success']:.3f}, "
+            f"linkage {found['linkage']['success']:.3f}, false words {base.metrics['false_words']['mean']:.3f}"
         )
 
 
 if __name__ == "__main__":
     arguments = parser(__doc__)
-    arguments.add_argument("--sizes", default="10000,100000")
-    arguments.add_argument("--attacks", metavar="E,...", help="measure the attacks at these ε instead")
+    arguments.add_argument("--sizes", default="300,10000")
+    arguments.add_argument("--neural", action="store_true", help="time the audit with its neural parts")
+    arguments.add_argument("--attacks", metavar="MECHANISM:E,...", help="measure the attacks instead")
     options = arguments.parse_args()
     if options.attacks:
-        attacks(options.data, map(float, options.attacks.split(",")))
+        attacks(options.data, [setting.split(":") for setting in options.attacks.split(",")])
     else:
-        speed(options.data, [int(size) for size in options.sizes.split(",")])
+        speed(options.data, [int(size) for size in options.sizes.split(",")], options.neural)

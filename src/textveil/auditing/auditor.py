@@ -36,6 +36,7 @@ from textveil.auditing.outcome import (
 from textveil.auditing.over_time import over_releases
 from textveil.auditing.result import Audit, Example, described_input
 from textveil.auditing.risk import assess, proxies
+from textveil.auditing.senses import senses_in
 from textveil.auditing.sensitivity import SENSITIVE, Sensitivity, score_texts
 from textveil.auditing.threat import ATTACKS, Threat
 from textveil.auditing.usefulness import meaning_kept
@@ -44,16 +45,18 @@ from textveil.errors import TextveilError, has_extra
 from textveil.plumbing.arrays import Floats, Ints, row_sums
 from textveil.plumbing.chances import one_in
 from textveil.plumbing.progress import progress
-from textveil.text.wordnet import load_wordnet
+from textveil.text.wordnet import find_wordnet
 
 PARTS = (*MEASURES, "meaning", "false_words", "n_w", *ATTACKS, "over_time", "anonymity")
 _NEURAL = (*NEURAL_MEASURES, "masked", "contextual")
 _ALIASES = {"s_w": "n_w", "author": "authorship", "rougel": "rouge", "reversals": "false_words"}
 # With a channel, `contextual` does all that `masked` does and more, so that one gets a smaller sample.
 _MASKED_SHARE = 0.25
+# No decision reads BERTScore, whose mean is steady on few texts.
+_BERTSCORE_SHARE = 0.5
 _TEXTS_FOR_FALSE_WORDS = 5000
 # About how long each part takes beside one that needs no model, so that the bar moves evenly.
-_WORK = {"meteor": 5, "cosine": 30, "bertscore": 25, "masked": 15, "contextual": 50, "over_time": 3}
+_WORK = {"false_words": 3, "cosine": 40, "bertscore": 20, "masked": 20, "contextual": 70, "over_time": 3}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -103,6 +106,10 @@ def chosen_parts(only: str | Iterable[str] | None) -> list[str]:
         wrong = f" There is no {min(names - set(PARTS))}." if names else ""
         raise TextveilError(f"--only takes any of {', '.join(PARTS)}, between commas.{wrong}")
     return [name for name in PARTS if name in names]
+
+
+def _share_of(rows: Ints, share: float) -> Ints:
+    return rows[sample_rows(len(rows), max(round(share * len(rows)), 20))]
 
 
 class Auditor:
@@ -214,6 +221,8 @@ class Auditor:
     def _measure(self, name: str) -> None:
         evidence, plan = self._evidence, self._plan
         rows = self._sample if name in NEURAL_MEASURES else np.arange(len(evidence))
+        if name == "bertscore" and len(rows) < len(evidence):
+            rows = _share_of(rows, _BERTSCORE_SHARE)
         if name == "meteor" and self._wordnet_problem:
             raise Skipped(self._wordnet_problem)
         originals = [evidence.originals[row] for row in rows] * len(evidence.releases)
@@ -308,7 +317,7 @@ class Auditor:
             _ = evidence.knowledge
         rows = self._sample
         if attack is context.masked and "contextual" in self._plan.parts and "bayes" in self._outcomes:
-            rows = rows[sample_rows(len(rows), max(round(_MASKED_SHARE * len(rows)), 20))]
+            rows = _share_of(rows, _MASKED_SHARE)
         outcome = attack(evidence.subset(rows), self._plan.language_model, self._plan.device)
         recovered = np.zeros(len(evidence.truth.codes), bool)
         recovered[np.isin(np.arange(len(evidence)), rows).repeat(evidence.truth.lengths)] = outcome.recovered
@@ -324,7 +333,7 @@ class Auditor:
         rows = sample_texts(texts, self._plan.sample)
         if len(rows) < len(texts):
             self._notes.append(
-                f"Neural parts ran on a random {len(rows):,} of the texts. --sample changes that."
+                f"Neural parts ran on a random {len(rows):,} of the texts, or fewer. --sample changes that."
             )
         return rows
 
@@ -338,7 +347,7 @@ class Auditor:
             if self._wordnet_problem:
                 self._skipped["linkage by synonyms"] = self._wordnet_problem
             else:
-                wordnet = load_wordnet(plan.wordnet)
+                wordnet = senses_in(find_wordnet(plan.wordnet))
         lineup = line_up(evidence, plan.log, encoder, wordnet=wordnet)
         if "likelihood" not in lineup.rankings:
             self._skipped["linkage by likelihood"] = (
@@ -354,7 +363,7 @@ class Auditor:
     @cached_property
     def _wordnet_problem(self) -> str | None:
         try:
-            load_wordnet(self._plan.wordnet)
+            senses_in(find_wordnet(self._plan.wordnet))
         except TextveilError as error:
             return str(error).rstrip(".")
         return None

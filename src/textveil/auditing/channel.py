@@ -16,13 +16,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from textveil.auditing.likeliest import Likeliest, likeliest
+from textveil.auditing.likeliest import Likeliest, crowd_guesses, likeliest
 from textveil.core.noise import Noise
 from textveil.errors import TextveilError
 from textveil.mechanisms.base import Mechanism, perturb
+from textveil.mechanisms.crowd import Crowd
 from textveil.mechanisms.registry import is_built_in
 from textveil.plumbing import cache
-from textveil.plumbing.arrays import Bools, Floats, Ints, Vectors, blocks, starts
+from textveil.plumbing.arrays import Floats, Ints, Vectors, blocks, starts
 from textveil.plumbing.progress import progress
 from textveil.text.lexicon.geometry import neighbours
 from textveil.text.lexicon.lexicon import Lexicon
@@ -121,11 +122,8 @@ def channel_of(mechanism: Mechanism, lexicon: Lexicon, epsilon: float) -> Channe
 
 def likeliest_originals(mechanism: Mechanism, lexicon: Lexicon, outputs: Ints, epsilon: float) -> Ints:
     """The Bayes attacker's guess for each output word: argmax over x of P(x)·P(y|x)."""
-    if is_built_in(mechanism) and (mixture := getattr(mechanism, "mixture", None)):
-        # Only these outputs are worked out, so that a slider can ask at every ε.
-        wanted = np.isin(np.arange(len(lexicon)), outputs)
-        best: Ints = _from_mixture(partial(mixture, lexicon, epsilon=epsilon), lexicon, wanted)["best"]
-        return best[outputs]
+    if type(mechanism) is Crowd:
+        return crowd_guesses(mechanism, lexicon, outputs, epsilon)
     return channel_of(mechanism, lexicon, epsilon).decode(outputs[None])
 
 
@@ -202,15 +200,13 @@ def _from_rows(mechanism: Mechanism, lexicon: Lexicon, epsilon: float, backgroun
 
 
 def _from_mixture(
-    mixture: Callable[[Ints], tuple[Floats, Floats, Ints, Floats]],
-    lexicon: Lexicon,
-    wanted: Bools | None = None,
+    mixture: Callable[[Ints], tuple[Floats, Floats, Ints, Floats]], lexicon: Lexicon
 ) -> _Arrays:
     count, prior, parts = len(lexicon), lexicon.frequencies, []
     # Small blocks stay in the processor's cache.
     for block in blocks(count, 512):
         level, background, outputs, chances = mixture(np.arange(block.start, block.stop))
-        listed = chances > 0 if wanted is None else wanted.take(outputs)
+        listed = chances > 0
         parts.append((level, outputs[listed], chances[listed], np.count_nonzero(listed, axis=1)))
     level, outputs, chances, counts = map(np.concatenate, zip(*parts, strict=True))
     # The best guess is a word that lists the output, or else the best word on the background alone.

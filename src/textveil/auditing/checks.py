@@ -1,7 +1,7 @@
 """The checks behind a decision. Each compares a measurement with its limit, and says so in plain words."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from textveil.auditing.columns import OtherColumns
@@ -118,6 +118,10 @@ def _identifying(columns: OtherColumns) -> Check:
 
 
 def _groups(columns: OtherColumns, least: int) -> Check:
+    # Where the worst columns single people out by themselves, the others are not blamed.
+    worst = replace(columns, knowable=columns.knowable.select(columns.too_varied(least)))
+    if (worst.group_sizes() < least).any():
+        columns = worst
     sizes, names, findings = columns.group_sizes(), quoted(columns.knowable.columns), []
     if columns.personal:
         findings.append(f"The file says whose text each row is, in {quoted(columns.personal)}.")

@@ -57,13 +57,16 @@ class OtherColumns:
         return _sizes(self.knowable) if self.knowable.width else np.empty(0, np.int64)
 
     def singling_out(self, smallest_group: int) -> list[str]:
+        return [*self.personal, *self.too_varied(smallest_group)]
+
+    def too_varied(self, smallest_group: int) -> list[str]:
         """Columns without which no group is too small. Those with the most different values go first."""
         names = sorted(self.knowable.columns, key=lambda name: self.knowable[name].n_unique())
         dropped: list[str] = []
         kept: list[str] = []
         for name in names:
             (kept if _sizes(self.knowable[[*kept, name]]).min() >= smallest_group else dropped).append(name)
-        return [*self.personal, *dropped]
+        return dropped
 
 
 def marks_spans(cells: pl.Series) -> bool:

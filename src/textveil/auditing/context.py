@@ -109,7 +109,7 @@ def _priors(
 
 def _fill_masks(model: Model, passages: list[list[list[int]]], choices: Ints) -> Vectors:
     """For each word of the passages, the chance of each of the `choices` in its place."""
-    before, after = model.frame()
+    (before, after), mask = model.frame(), model.tokenizer.mask_token_id
     rows: list[list[int]] = []
     cells = []
     for words in passages:
@@ -117,7 +117,7 @@ def _fill_masks(model: Model, passages: list[list[list[int]]], choices: Ints) ->
         for place, ids in enumerate(words):
             cells.append((len(rows) + place % _STRIDE, len(passes[place % _STRIDE])))
             for phase, row in enumerate(passes):
-                row += [model.tokenizer.mask_token_id] if place % _STRIDE == phase else ids
+                row += [mask] if place % _STRIDE == phase else ids
         rows += [row + after for row in passes]
     inputs, present = model.padded(rows)
     # Predicting a word at every place would be wasted work. Other threads may share the model.
@@ -135,8 +135,8 @@ def _fill_masks(model: Model, passages: list[list[list[int]]], choices: Ints) ->
 def _single_pieces(lexicon: Lexicon, name: str, device: str | None) -> tuple[Ints, Ints]:
     """The words of the lexicon that are one piece to the model, and those pieces."""
     model = load(name, "masked", device)
-    owners: dict[int, int] = {}
+    owners, unknown = dict[int, int](), model.tokenizer.unk_token_id
     for word, ids in enumerate(model.pieces([" " + word for word in lexicon.spellings])):
-        if len(ids) == 1 and ids[0] != model.tokenizer.unk_token_id:
+        if len(ids) == 1 and ids[0] != unknown:
             owners.setdefault(ids[0], word)
     return np.array(list(owners.values()), np.int64), np.array(list(owners), np.int64)

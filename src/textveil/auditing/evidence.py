@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -131,12 +132,15 @@ class Evidence:
         """The originals as written, in the places that the release has: a masked span is one word."""
         if not self.word_by_word:
             return self._words(self._split(self.originals, released=False))
-        tokens, mapped = self.preparation(self.originals)
+        tokens, mapped = self.preparation(self.originals, self._material.hide_columns)
         return replace(self._words(tokens), inputs=mapped.words)
 
     @cached_property
     def outputs(self) -> list[Words]:
-        return [self._words(self._split(texts, released=self.word_by_word)) for texts in self.releases]
+        every = self._words(self._split(list(chain(*self.releases)), released=self.word_by_word))
+        if len(self.releases) == 1:
+            return [every]
+        return [every.take(rows) for rows in np.arange(len(every.lengths)).reshape(len(self.releases), -1)]
 
     @cached_property
     def readable(self) -> list[list[str]]:

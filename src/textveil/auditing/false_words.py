@@ -11,11 +11,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
-from typing import Any
 
 import numpy as np
 import polars as pl
 
+from textveil.auditing.senses import ANTONYM, HYPERNYM, SIMILAR, Sense, senses_in
 from textveil.plumbing.arrays import Ints
 from textveil.text.lexicon.lemmas import dictionary
 from textveil.text.lexicon.negations import negations
@@ -23,7 +23,7 @@ from textveil.text.lexicon.relations import BROADER, Relations
 from textveil.text.lexicon.symbols import BLANK, MARK_CLOSES, MARK_OPENS
 from textveil.text.masks import TAGS, placeholders
 from textveil.text.tokens import fold_all, tokenize
-from textveil.text.wordnet import installed_wordnet, load_wordnet
+from textveil.text.wordnet import installed_wordnet
 
 # A reader takes a word in one of its commonest senses, and a far hypernym for an unrelated word.
 _SENSES, _STEPS_UP = 2, 2
@@ -83,7 +83,7 @@ class _Judge:
 
     def __init__(self, language: str, original_words: set[str]) -> None:
         folder = installed_wordnet() if language == "en" else None
-        self.wordnet: Any = load_wordnet(folder) if folder else None
+        self.wordnet = senses_in(folder) if folder else None
         self._lemmas = dictionary(language)
         self._negations = set(negations(language)) - {"negative", "unable", "denies", "denied", "plus"}
         self._silent = set(placeholders(language).values())
@@ -93,7 +93,7 @@ class _Judge:
         )
         self._listed = {word: {each.lower() for each in rest if each} for word, *rest in listed.iter_rows()}
         self._supported, self._opposites = cache(self._find_supported), cache(self._find_opposites)
-        self._forms = cache(self._find_forms)
+        self._forms, self._related = cache(self._find_forms), cache(self._find_related)
 
     def __call__(self, original: list[str], output: list[str]) -> tuple[int, int]:
         before, after = Counter(original), Counter(output)
@@ -125,8 +125,8 @@ class _Judge:
     def _find_supported(self, word: str) -> frozenset[str]:
         senses = self._senses(word)
         for _ in range(_STEPS_UP):
-            senses |= {higher for sense in senses for higher in sense.hypernyms()}
-        named = {name.lower() for sense in senses for name in sense.lemma_names()}
+            senses |= {higher for sense in senses for higher in self._related(sense, HYPERNYM)}
+        named = {name.lower() for sense in senses for name in sense.names}
         return frozenset(self._forms(word) | self._listed.get(word, set()) | named) - self._opposites(word)
 
     def _find_opposites(self, word: str) -> frozenset[str]:
@@ -134,15 +134,17 @@ class _Judge:
         found |= {word.removeprefix(prefix) for prefix in _NEGATING_PREFIXES if len(word) > len(prefix) + 3}
         for sense in self._senses(word):
             # An adjective such as "dreadful" has its opposite through "bad", to which it is similar.
-            for head in sense.similar_tos() if sense.pos() == "s" else [sense]:
-                for opposite in (other for lemma in head.lemmas() for other in lemma.antonyms()):
-                    found |= set(opposite.synset().lemma_names())
+            for head in self._related(sense, SIMILAR) if sense.satellite else [sense]:
+                found |= {name for opposite in self._related(head, ANTONYM) for name in opposite.names}
         return frozenset(found) - self._forms(word)
 
-    def _senses(self, word: str) -> set[Any]:
+    def _find_related(self, sense: Sense, symbol: str) -> list[Sense]:
+        return self.wordnet.related(sense, symbol) if self.wordnet else []
+
+    def _senses(self, word: str) -> set[Sense]:
         if self.wordnet is None or word in self._negations or _is_number(word):
             return set()
-        return {sense for part in "nvar" for sense in self.wordnet.synsets(word, part)[:_SENSES]}
+        return {sense for part in "nvar" for sense in self.wordnet.of(word, part)[:_SENSES]}
 
 
 def _take(words: list[str], candidates: Iterable[str]) -> bool:

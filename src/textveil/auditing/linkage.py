@@ -4,16 +4,18 @@ Each way of ranking gives a matrix of scores, with a row for each private text a
 candidate. `releases` holds one list of private texts for each release, all in the same order.
 """
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import chain
+from itertools import count as count_up
 from typing import Any
 
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
-from scipy.special import digamma
 
 from textveil.auditing.evidence import Evidence
 from textveil.auditing.measures import plain_words
@@ -28,6 +30,7 @@ from textveil.auditing.outcome import (
     spread,
     strength,
 )
+from textveil.auditing.senses import Senses
 from textveil.plumbing.arrays import Floats, Ints, Vectors, blocks, positions, starts
 from textveil.plumbing.models import sentence_vectors
 from textveil.text.lexicon.lexicon import Lexicon
@@ -92,7 +95,7 @@ def line_up(
     log: Sequence[str] = (),
     encoder: Encoder | None = None,
     pool: int = POOL,
-    wordnet: Any = None,
+    wordnet: Senses | None = None,
 ) -> Lineup:
     """The candidates are the sampled originals, and then the other texts of the attacker's `log`."""
     first_rows = {_gist(text): row for row, text in reversed(list(enumerate(evidence.originals)))}
@@ -157,10 +160,11 @@ def rank_measures(scores: Vectors, truth: Ints) -> dict[str, Floats]:
     """Each row's P@1, R@10 and reciprocal rank of the column in `truth`, with ties broken at random."""
     own = scores[np.arange(len(scores)), truth][:, None]
     ahead, tied = (scores > own).sum(axis=1), (scores == own).sum(axis=1)
+    harmonic = np.append(0, np.cumsum(1 / np.arange(1, scores.shape[1] + 1)))
     return {
         "p_at_1": (ahead == 0) / tied,
         "recall_at_10": np.clip(10 - ahead, 0, tied) / tied,
-        "mrr": np.minimum((digamma(ahead + tied + 1) - digamma(ahead + 1)) / tied, 1),
+        "mrr": np.minimum((harmonic[ahead + tied] - harmonic[ahead]) / tied, 1),
     }
 
 
@@ -169,23 +173,45 @@ def overlap_scores(releases: Releases, candidates: Sequence[str]) -> Vectors:
     return _shared(releases, candidates, lambda word: [word, word[:-1]] if len(word) > 3 else [word])
 
 
-def synonym_scores(releases: Releases, candidates: Sequence[str], wordnet: Any) -> Vectors:
+def synonym_scores(releases: Releases, candidates: Sequence[str], wordnet: Senses) -> Vectors:
     """The tf-idf cosine of shared WordNet senses, which sees through a thesaurus."""
-    senses = cache(lambda word: [word, *(sense.name() for sense in wordnet.synsets(word)[:_SENSES])])
+    senses = cache(lambda word: [word, *(str(sense.key) for sense in wordnet.of(word)[:_SENSES])])
     return _shared(releases, candidates, senses)
 
 
 def _shared(releases: Releases, candidates: Sequence[str], expand: Callable[[str], list[str]]) -> Vectors:
-    from sklearn.feature_extraction.text import TfidfVectorizer
-
     def features(text: str) -> list[str]:
         return [feature for word in plain_words(text) for feature in expand(word)] or [text.strip()]
 
-    vectoriser = TfidfVectorizer(analyzer=features, sublinear_tf=True, dtype=np.float32)
-    known = vectoriser.fit_transform(candidates).T.tocsr()
-    seen = vectoriser.transform([" ".join(versions) for versions in zip(*releases, strict=True)])
+    joined = (" ".join(versions) for versions in zip(*releases, strict=True))
+    known, seen = tf_idf(map(features, candidates), map(features, joined))
+    known = known.T.tocsr()
     scores: Vectors = np.vstack([(seen[block] @ known).toarray() for block in blocks(seen.shape[0], 256)])
     return scores
+
+
+def tf_idf(fitted: Iterable[Iterable[str]], others: Iterable[Iterable[str]]) -> tuple[Any, Any]:
+    """Sparse unit rows for both sets of feature lists, as scikit-learn's with `sublinear_tf`.
+
+    Importing that library would be a third of a small audit's time.
+    """
+    columns: dict[str, int] = defaultdict(count_up().__next__)
+
+    def counted(rows: list[list[int]]) -> Any:
+        bounds = np.cumsum([0, *map(len, rows)])
+        places = np.fromiter(chain.from_iterable(rows), np.int32, bounds[-1])
+        counts = csr_array((np.ones(len(places), np.float32), places, bounds), (len(rows), len(columns)))
+        counts.sum_duplicates()
+        return counts
+
+    first = counted([[columns[feature] for feature in row] for row in fitted])
+    second = counted([[columns[feature] for feature in row if feature in columns] for row in others])
+    rarity = 1 + np.log((1 + first.shape[0]) / (1 + np.bincount(first.indices, minlength=len(columns))))
+    for side in (first, second):
+        weights, sizes = (1 + np.log(side.data)) * rarity[side.indices], np.diff(side.indptr)
+        owners = np.arange(len(sizes)).repeat(sizes)
+        side.data = (weights / np.sqrt(np.bincount(owners, weights**2))[owners]).astype(np.float32)
+    return first, second
 
 
 def embedding_scores(releases: Releases, candidates: Sequence[str], lexicon: Lexicon) -> Vectors:
@@ -235,16 +261,16 @@ def likelihood_scores(evidence: Evidence, candidates: Sequence[str]) -> Vectors:
             words = inputs[input_starts[columns, None] + np.arange(length)]
             if not words.size:
                 continue
-            for block in blocks(len(texts), _PAIRS_AT_ONCE // words.size + 1):
-                total = np.zeros((len(texts[block]), len(columns)))
-                for release in outputs[:, output_starts[texts[block], None] + np.arange(length)]:
-                    x, y = (side.ravel() for side in np.broadcast_arrays(words[None], release[:, None]))
-                    known = np.minimum(y, count - 1)
-                    chances = channel.likelihood(np.minimum(x, count - 1), known)
-                    chances = np.where((x >= count) | (y >= count), as_output[x] == y, chances)
-                    ratios = np.log((1 - doubt) * chances / channel.marginal[known] + doubt)
-                    total += ratios.reshape(*total.shape, length).sum(axis=2)
-                scores[texts[block, None], columns] = total
+            for block in blocks(len(texts), _PAIRS_AT_ONCE // (words.size * len(outputs)) + 1):
+                seen = outputs[:, output_starts[texts[block], None] + np.arange(length)]
+                x, y = (side.ravel() for side in np.broadcast_arrays(words, seen[:, :, None]))
+                known = np.minimum(y, count - 1)
+                chances = channel.likelihood(np.minimum(x, count - 1), known)
+                chances = np.where((x >= count) | (y >= count), as_output[x] == y, chances)
+                ratios = np.log((1 - doubt) * chances / channel.marginal[known] + doubt)
+                scores[texts[block, None], columns] = ratios.reshape(*seen.shape[:2], *words.shape).sum(
+                    (0, 3)
+                )
     return scores
 
 

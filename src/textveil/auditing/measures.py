@@ -6,16 +6,16 @@ from functools import cache
 from importlib.metadata import version
 from os import PathLike
 from types import SimpleNamespace
-from typing import Any
 
 import numpy as np
 
 from textveil.auditing.bertscore import bertscore
+from textveil.auditing.senses import Senses, senses_in
 from textveil.errors import TextveilError, has_extra
 from textveil.plumbing.arrays import Floats, Vectors
 from textveil.plumbing.models import SENTENCE_MODEL, public_name, sentence_vectors
 from textveil.plumbing.progress import progress
-from textveil.text.wordnet import load_wordnet
+from textveil.text.wordnet import find_wordnet
 
 MEASURES = ("jaccard", "bleu", "rouge", "rouge1", "rouge2", "meteor", "cosine", "bertscore")
 NEURAL_MEASURES = ("cosine", "bertscore")
@@ -47,7 +47,7 @@ def per_text_measures(
         "rouge": lambda: _rouge_l,
         "rouge1": lambda: _rouge_n("rouge1"),
         "rouge2": lambda: _rouge_n("rouge2"),
-        "meteor": lambda: _meteor(load_wordnet(wordnet)),
+        "meteor": lambda: _meteor(senses_in(find_wordnet(wordnet))),
     }
     values: dict[str, Floats] = {}
     for name in names:
@@ -132,13 +132,18 @@ def _rouge_l(original: str, private: str) -> float:
     return 2 * (len(before) - row.bit_count()) / max(len(before) + len(after), 1)
 
 
-def _meteor(wordnet: Any) -> Pairwise:
+def _meteor(wordnet: Senses) -> Pairwise:
     from nltk.stem.porter import PorterStemmer
     from nltk.translate.meteor_score import single_meteor_score
 
+    def synsets(word: str) -> list[SimpleNamespace]:
+        """All that METEOR asks of NLTK's reader: the names in a word's senses."""
+        names = {name for sense in wordnet.of(word) for name in sense.names}
+        return [SimpleNamespace(lemmas=[SimpleNamespace(name=name.__str__) for name in names].copy)]
+
     # NLTK would stem and look up every occurrence of a word again.
     stemmer = SimpleNamespace(stem=cache(PorterStemmer().stem))
-    synonyms = SimpleNamespace(synsets=cache(wordnet.synsets))
+    synonyms = SimpleNamespace(synsets=cache(synsets))
     return lambda original, private: float(
         single_meteor_score(plain_words(original), plain_words(private), stemmer=stemmer, wordnet=synonyms)
     )

@@ -57,7 +57,7 @@ def told_apart(
     """
     baseline, alarms = 0.5, max(FALSE_ALARMS, 1 / (len(outside) + 1))
     if blind is not None:
-        baseline, alarms = max(float(_auc(*blind)), baseline), max(_flagged(*blind).mean(), alarms)
+        baseline, alarms = max(_auc(*blind), baseline), max(_flagged(*blind).mean(), alarms)
     flagged = _flagged(inside, outside)
     about = {"count": len(inside) + len(outside), "tpr_at_1pct_fpr": rate(flagged, None, alarms)}
     return judged(*_auc_interval(inside, outside), baseline) | about, flagged
@@ -75,17 +75,23 @@ def _flagged(inside: Floats, outside: Floats) -> Bools:
     return inside > float(np.quantile(outside, 1 - FALSE_ALARMS, method="higher"))
 
 
-def _auc(inside: Floats, outside: Floats) -> Floats:
-    """Mann and Whitney's U, as a share of all pairs. Rows of scores give an AUC each."""
-    from scipy.stats import mannwhitneyu
-
-    wins: Floats = mannwhitneyu(inside, outside, axis=-1, method="asymptotic").statistic
-    return wins / (inside.shape[-1] * outside.shape[-1])
+def _auc(inside: Floats, outside: Floats) -> float:
+    """Mann and Whitney's U, as a share of all pairs."""
+    ordered = np.sort(outside)
+    wins = ordered.searchsorted(inside, "left").sum() + ordered.searchsorted(inside, "right").sum()
+    return float(wins / (2 * len(inside) * len(outside)))
 
 
 def _auc_interval(inside: Floats, outside: Floats) -> tuple[float, float, float]:
-    random, auc = np.random.default_rng(0), float(_auc(inside, outside))
-    again = _auc(*(random.choice(side, (RESAMPLES, len(side))) for side in (inside, outside)))
+    random, auc = np.random.default_rng(0), _auc(inside, outside)
+    members, others = (
+        random.multinomial(len(side), np.full(len(side), 1 / len(side)), RESAMPLES)
+        for side in (inside, outside)
+    )
+    # A resample is a count for each text, so the scores are sorted once.
+    ordered, below = np.sort(outside), np.pad(others.cumsum(axis=1), ((0, 0), (1, 0)))
+    wins = below[:, ordered.searchsorted(inside, "left")] + below[:, ordered.searchsorted(inside, "right")]
+    again = (members * wins).sum(axis=1) / (2 * len(inside) * len(outside))
     low, high = np.quantile(again, [0.025, 0.975])
     least_low, least_high = wilson(auc, 3 * len(inside))
     return auc, min(float(low), least_low), max(float(high), least_high)

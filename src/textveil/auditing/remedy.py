@@ -16,7 +16,7 @@ from textveil.auditing.evidence import Evidence
 from textveil.auditing.findings import Findings
 from textveil.auditing.identifiers import Span, identifiers
 from textveil.auditing.outcome import Skipped, sample_rows
-from textveil.auditing.preparation import Material, detector_of
+from textveil.auditing.preparation import Material
 from textveil.auditing.threat import Threat
 from textveil.errors import TextveilError, TextveilWarning
 from textveil.mechanisms.registry import BUILT_IN, by_name
@@ -29,6 +29,7 @@ from textveil.text.masks import checked_masks
 # At the second, generalize's list holds fewer words than count as common, so no rare word is on it.
 _EPSILONS = (13, 12.5)
 _TRIED_TEXTS = 2000
+_STAND_INS = {"YOUR_LIST.txt": "list of words to hide", "YOUR_MODEL": "model's folder"}
 _OF_COLUMNS = {"identifying_columns", "groups"}
 _OF_IDENTIFIERS = {"contact_details", "identifiers", "quasi_identifiers"}
 _OF_PUBLIC = {"linkage", "membership", "authorship", "copies"}
@@ -47,6 +48,16 @@ class Origin:
     reading: dict[str, Any] = field(default_factory=dict)
     given: dict[str, Any] = field(default_factory=dict)
     """The audit's other arguments, where a command line can hold them."""
+
+    def masking_as(self, detector: dict[str, Any], columns: list[str]) -> "Origin":
+        """A new release must mask all that the old one did. What only the user has gets a stand-in name."""
+        model = str((detector.get("model") or {}).get("source", ""))
+        used = {
+            "hide": detector.get("hide") and "YOUR_LIST.txt",
+            "mask_model": model and (model if "/" in model else "YOUR_MODEL"),
+            "hide_column": columns,
+        }
+        return replace(self, given={name: value for name, value in used.items() if value} | self.given)
 
     def flags(self, *names: str) -> list[str]:
         return flags({name: self.given.get(name) for name in names})
@@ -72,6 +83,8 @@ class Remedy:
         if decision.share:
             return decision
         advice, (first, *rest) = self._steps(decision)
+        for name, meant in _STAND_INS.items():
+            advice += f" In place of {name}, name the {meant} that this release used." * (name in first)
         return replace(decision, advice=advice, next=first, then=rest)
 
     def _steps(self, decision: Decision) -> tuple[str, list[str]]:
@@ -129,7 +142,7 @@ class Remedy:
         words = [
             *self._column_flags(origin.privatised[:1]),
             *flags(settings),
-            *origin.flags("hide", "mask_model"),
+            *origin.flags("hide", "hide_column", "mask_model"),
         ]
         advice = (
             "Share what the collection says, and not each record: summarise it with noise, then have new "
@@ -143,8 +156,9 @@ class Remedy:
 
     def _privatize(self, output: Path, settings: list[str], unwanted: list[str]) -> str:
         origin, receipt = self._origin, self._findings.receipt
-        dropped = [name for name in origin.others if name in (*origin.dropped, *unwanted)]
-        words = [*self._column_flags(origin.privatised), *flags({"drop": dropped})]
+        hidden = origin.given.get("hide_column", [])
+        dropped = [n for n in origin.others if n in (*origin.dropped, *unwanted) and n not in hidden]
+        words = [*self._column_flags(origin.privatised), *flags({"hide_column": hidden, "drop": dropped})]
         person = receipt and receipt.settings.get("person")
         words += flags({"id": origin.given.get("id"), "person": person, "engine": "spark" * origin.spark})
         return command("privatize", path_word(origin.original), "-o", path_word(output), *settings, *words)
@@ -171,17 +185,12 @@ class Remedy:
         receipt, given = self._findings.receipt, self._origin.given
         if receipt is None or receipt.mechanism.get("name") not in BUILT_IN:
             return None
-        settings, described = receipt.settings, detector_of(receipt)
-        lexicon = receipt.mechanism.get("lexicon") or {}
+        settings, lexicon = receipt.settings, receipt.mechanism.get("lexicon") or {}
         needs = {
-            "hide": described.get("hide"),
-            "mask_model": described.get("model"),
             "vocabulary": lexicon.get("vocabulary"),
             "vectors": lexicon and lexicon.get("source") not in (ENGLISH_MODEL, MULTILINGUAL_MODEL),
         }
-        if any(needed and not given.get(name) for name, needed in needs.items()) or settings.get(
-            "hide_columns"
-        ):
+        if any(needed and not given.get(name) for name, needed in needs.items()):
             return None
         same = {"mechanism": receipt.mechanism["name"], "language": self._language}
         same |= {

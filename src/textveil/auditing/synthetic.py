@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 
 from textveil.auditing.evidence import COMMON_WORDS
-from textveil.auditing.linkage import overlap_scores, text_vectors
+from textveil.auditing.linkage import overlap_scores, text_vectors, tf_idf
 from textveil.auditing.measures import plain_words
 from textveil.auditing.membership import LEAST_TEXTS, told_apart
 from textveil.auditing.outcome import (
@@ -187,13 +187,11 @@ class Collections:
 
     @cached_property
     def _closeness(self) -> dict[str, Floats]:
-        from sklearn.feature_extraction.text import TfidfVectorizer
-
         inside, outside = self._tested
         real = self.originals.take(inside).texts + self.holdout.take(outside).texts
         fake = self.synthetic.take(sample_rows(len(self.synthetic), _COMPARED)).texts
-        vectoriser = TfidfVectorizer(analyzer=_words_and_pairs, sublinear_tf=True, dtype=np.float32)
-        asked, known = vectoriser.fit_transform(real), vectoriser.transform(fake).T.tocsr()
+        asked, known = tf_idf(map(_words_and_pairs, real), map(_words_and_pairs, fake))
+        known = known.T.tocsr()
         dense, dense_known = (text_vectors(texts, self.lexicon) for texts in (real, fake))
         parts = list(blocks(len(real), 256))
         return {

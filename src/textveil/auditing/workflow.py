@@ -22,7 +22,7 @@ from textveil.auditing.inputs import File, Layout, Sides, Texts
 from textveil.auditing.knowledge import VectorSource, language_of, lexicon_for, named_mechanism
 from textveil.auditing.measures import BERTSCORE_MODEL
 from textveil.auditing.pairs import Pairs
-from textveil.auditing.preparation import Material, detector_of
+from textveil.auditing.preparation import Material, detector_of, hidden_columns
 from textveil.auditing.remedy import Origin, Remedy, Tried
 from textveil.auditing.result import Audit
 from textveil.auditing.sheets import spark_parts
@@ -119,6 +119,7 @@ def audit(
     pairs = sides.read(layout)
     for notice in pairs.notices:
         warnings.warn(notice, TextveilWarning, stacklevel=2)
+    hiding = hidden_columns(pairs)
     traits = _Traits.of(pairs, author, attribute, label)
     columns = None if isinstance(sides.private, pl.Series) else traits.other_columns(pairs)
     detectors = Detectors(
@@ -176,7 +177,7 @@ def audit(
             vectors=vectors,
             language=language,
             mechanism=own_mechanism,
-            material=material,
+            material=replace(material, hide_columns=[column.gather(rows) for column in hiding]),
         )
         return Auditor(evidence, plan).run()
 
@@ -195,6 +196,7 @@ def audit(
 
     findings = replace(main.findings, other_texts={name: other.findings for name, other in others.items()})
     origin = _origin(sides, pairs, reading, arguments | {"label": traits.label})
+    origin = origin.masking_as(detector, [column.name for column in hiding])
     options = Options(language=language, vectors=vectors, hide=hidden)
     tried = [Tried(one.originals, one.spans) for one in (main, *others.values())]
     remedy, worth = Remedy(origin, findings, tried, threat_model, options), usefulness(found.metrics)

@@ -1,6 +1,7 @@
+import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
@@ -130,6 +131,7 @@ def command(
             raise TextveilError("Give --receipt or --no-receipt, not both.")
         flags["receipt"] = False
     flags |= {"neural": not flags.pop("no_neural"), "every_word": "per_word" in targets}
+    _import_nltk_alone()
     found = audit(original, private, **{name: value for name, value in flags.items() if value is not None})
     if as_json:
         print_json(found.to_dict())
@@ -138,6 +140,19 @@ def command(
     for name, path in targets.items():
         _write(found, name, path)
     return int(gate and not all(decision.share for decision in found.decisions.values()))
+
+
+def _import_nltk_alone() -> None:
+    """NLTK imports these wherever it finds them, for parts that no audit uses, which takes over a second."""
+    unused = [name for name in ("sklearn", "scipy.stats") if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(unused, cast("Any", None)))
+    try:
+        # A version that cannot do without them is imported later, in full.
+        with suppress(ImportError):
+            import nltk  # noqa: F401
+    finally:
+        for name in unused:
+            del sys.modules[name]
 
 
 def _sheet_and_record(
