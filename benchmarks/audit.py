@@ -60,19 +60,19 @@ def attacks(data, settings):
     reviews = texts(data, "sst2/dev.csv").to_list()
     for mechanism, epsilon in settings:
         release = textveil.privatize(reviews, mechanism=mechanism, epsilon=float(epsilon), seed=0)
-        quick = "nearest,bayes,learned,linkage,false_words"
-        base = textveil.audit(reviews, release, only=quick, neural=False)
-        found = base.attacks | textveil.audit(reviews, release, only="contextual").attacks
-        best = {group: found[name := strongest(found, group)][group] | {"by": name} for group in ("content", "rare")}
-        print(
-            f"{mechanism} at ε = {epsilon}: "
-            + "".join(
-                f"{group} words {one['success']:.3f} ({one['low']:.3f} to {one['high']:.3f}, {one['by']}), "
-                for group, one in best.items()
+        parts = "nearest,bayes,learned,contextual,linkage,false_words"
+        audit = textveil.audit(reviews, release, only=parts, sample=len(reviews))
+        found = audit.attacks
+        print(f"{mechanism} at ε = {epsilon}, on {found['contextual']['texts']} texts:")
+        for group in (None, "content", "rare"):
+            name = strongest(found, group)
+            best, bayes = (found[one][group] if group else found[one] for one in (name, "bayes"))
+            print(
+                f"  {group or 'all':<8} words {best['success']:.3f} ({best['low']:.3f} to {best['high']:.3f}) "
+                f"by {name}, {bayes['success']:.3f} by bayes, of {best['count']:,}"
             )
-            + f"rare words by bayes {found['bayes']['rare']['success']:.3f}, "
-            f"linkage {found['linkage']['success']:.3f}, false words {base.metrics['false_words']['mean']:.3f}"
-        )
+        false = audit.metrics["false_words"]["mean"]
+        print(f"  linkage {found['linkage']['success']:.3f}, false words {false:.3f}", flush=True)
 
 
 if __name__ == "__main__":

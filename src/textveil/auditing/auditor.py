@@ -186,6 +186,7 @@ class Auditor:
             attacks=attacks,
             skipped=self._skipped,
             receipt=evidence.receipt,
+            texts=len(evidence),
             unchanged=share_unchanged(evidence),
             mispaired=mispaired[0].finding if mispaired else None,
             columns=plan.columns,

@@ -30,7 +30,7 @@ TITLES = {
     "authorship": "Telling who wrote it",
 }
 _UNCHANGED = 0.99
-_LEAST_TEXTS = 20
+LEAST_TEXTS = 20
 # A larger δ could let a whole person out.
 _LARGEST_DELTA = 1e-4
 
@@ -100,7 +100,7 @@ def _showing(found: Findings, name: str, group: str, limit: float) -> Check:
     if "identifiers" not in found.attacks and reason not in (NONE_FOUND, NONE_MARKED):
         return Check(name, "unknown", f"The {subject} were not counted: {reason}.")
     if (rate := found.attacks.get("identifiers", {}).get(group)) is None:
-        return Check(name, "pass", f"No {subject} were found in the originals.")
+        return Check(name, "pass", f"No {subject.replace(' and ', ' or ')} were found in the originals.")
     shown = round(rate["success"] * rate["count"])
     return Check(
         name,
@@ -150,13 +150,16 @@ def _rare_words(found: Findings, threat: Threat) -> Check:
         return Check("rare_words", "pass", "The originals have no rare words.")
     rate = ran[name]["rare"]
     finding = (
-        f"A determined reader recovers {percent(rate['success'])} of the rare words, which can point to "
-        f"a person. The limit is {percent(limit)}."
+        f"A determined reader without the originals recovers {percent(rate['success'])} of the rare "
+        f"words, which can point to a person. The limit is {percent(limit)}."
     )
     # The width of an attack on a sample says nothing of the file's size.
     most = max(one["rare"]["count"] for one in ran.values() if "rare" in one)
     high = max(one["rare"]["high"] for one in ran.values() if one.get("rare", {}).get("count") == most)
-    return _against("rare_words", finding, rate["success"] > limit, high > limit)
+    # In a whole file the share is a count, and no estimate.
+    return _against(
+        "rare_words", finding, rate["success"] > limit, high > limit and found.texts < LEAST_TEXTS
+    )
 
 
 def _synthetic_words(found: Findings, limits: Limits) -> Check:
@@ -212,7 +215,7 @@ def _advantage(found: Findings, name: str, limits: Limits) -> Check:
         f"A reader {goal} {percent(rate['success'])} of the time, where a guess gets {percent(guess)}. "
         f"The limit is {percent(limit)}."
     )
-    unsure = rate["high"] > limit or attack["count"] < _LEAST_TEXTS
+    unsure = rate["high"] > limit or attack["count"] < LEAST_TEXTS
     return _settled(
         _against(name, finding, rate["success"] > limit and rate["low"] > guess, unsure), found, limits
     )

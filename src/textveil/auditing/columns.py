@@ -39,7 +39,8 @@ class OtherColumns:
         """`originals` names the columns that hold the original texts."""
         kept = [c for c in cells if not marks_spans(c)]
         kinds = {
-            c.name: "the original texts" if c.name in originals else private_kind(c.name, c) for c in kept
+            c.name: "the original texts" if c.name in originals else private_kind(c.name, _values(c))
+            for c in kept
         }
         rest = [c for c in kept if not kinds[c.name]]
         trusted = [*trusted, *(c.name for c in rest if _counts_rows(c))]
@@ -71,6 +72,11 @@ class OtherColumns:
 
 def marks_spans(cells: pl.Series) -> bool:
     return bool(cells.count() and cells.drop_nulls().str.contains(_BARE_SPANS).all())
+
+
+def _values(cells: pl.Series) -> pl.Series:
+    """A chat's values, such as its roles, are read joined by line breaks."""
+    return cells.str.split("\n").explode(empty_as_null=False) if "[]" in cells.name else cells
 
 
 def _counts_rows(cells: pl.Series) -> bool:

@@ -63,15 +63,16 @@ def false_words(
     language: str = "en",
 ) -> FalseWords:
     """One private text for each original. A missing text has no words."""
-    before, after = list(_words(originals, released=False)), list(_words(privates, released=True))
+    before, after = list(_words(originals)), list(_words(privates))
     judge = _Judge(language, {word for words in before for word in words})
     counts = [(len(output), *judge(text, output)) for text, output in zip(before, after, strict=True)]
     words, false, reversals = np.array(counts, np.int64).reshape(-1, 3).T
     return FalseWords(words, false, reversals, judge.wordnet is not None)
 
 
-def _words(texts: Sequence[str | None] | pl.Series, *, released: bool) -> Iterator[list[str]]:
-    tokens = tokenize(pl.Series(texts, dtype=pl.String), released=released)
+def _words(texts: Sequence[str | None] | pl.Series) -> Iterator[list[str]]:
+    """Both sides are split alike, or an unchanged "12 03" would be two false numbers."""
+    tokens = tokenize(pl.Series(texts, dtype=pl.String), released=True)
     folded = iter(fold_all(tokens.flat).str.strip_chars(MARK_OPENS + MARK_CLOSES).to_list())
     for length in tokens.lengths.tolist():
         words = ("not" if word == "n't" else word for word in islice(folded, length))

@@ -16,6 +16,8 @@ class Findings:
     skipped: Mapping[str, str] = field(default_factory=dict)
     receipt: Receipt | None = None
     synthetic: bool = False
+    texts: int = 0
+    """How many the file has, if the attacks read them all and not a sample."""
     unchanged: float = 0.0
     """The share of the released texts that are an original, word for word."""
     mispaired: str | None = None

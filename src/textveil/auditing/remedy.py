@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from textveil.allocation.neural import ENTITY_MODEL
 from textveil.auditing import recovery
-from textveil.auditing.checks import quoted
+from textveil.auditing.checks import LEAST_TEXTS, quoted
 from textveil.auditing.decision import Decision, decide
 from textveil.auditing.evidence import Evidence
 from textveil.auditing.findings import Findings
@@ -28,7 +28,7 @@ from textveil.text.masks import checked_masks
 
 # At the second, generalize's list holds fewer words than count as common, so no rare word is on it.
 _EPSILONS = (13, 12.5)
-_TRIED_TEXTS = 2000
+_TRIED_TEXTS, _TEXTS_TO_SUMMARIZE = 2000, 350
 _STAND_INS = {"YOUR_LIST.txt": "list of words to hide", "YOUR_MODEL": "model's folder"}
 _OF_COLUMNS = {"identifying_columns", "groups"}
 _OF_IDENTIFIERS = {"contact_details", "identifiers", "quasi_identifiers"}
@@ -92,6 +92,16 @@ class Remedy:
         failed = any(check.status == "fail" for check in decision.checks)
         if origin.given.get("only") and not (failed and origin.given.get("audience")):
             return "Run the whole audit.", [self._audit(origin.private, audience, same=True)]
+        if "pairing" in unmet and not failed:
+            advice = "Pair the rows by a column that both files have. Name it in place of COLUMN."
+            return advice, [self._audit(origin.private, audience, "--id", "COLUMN")]
+        if 0 < self._findings.texts < LEAST_TEXTS and not failed:
+            page = path_word(free_path(origin.private.with_name("review"), ".html"))
+            advice = (
+                f"No command can vouch for fewer than {LEAST_TEXTS} texts. Audit them together with more, "
+                "or read each one beside its original on this page and decide yourself."
+            )
+            return advice, [self._audit(origin.private, audience, "--report", page, same=True)]
         if self._findings.synthetic or unmet & _OF_PUBLIC:
             return self._summarize(audience)
         columns, unwanted = self._findings.columns, list[str]()
@@ -138,16 +148,19 @@ class Remedy:
             "label": label,
             "person": receipt and receipt.settings.get("person"),
             "language": self._language,
+            "engine": "spark" * origin.spark,
         }
         words = [
             *self._column_flags(origin.privatised[:1]),
             *flags(settings),
-            *origin.flags("hide", "hide_column", "mask_model"),
+            *origin.flags("hide", "mask_model"),
         ]
         advice = (
             "Share what the collection says, and not each record: summarise it with noise, then have new "
             "texts written from the summary."
         )
+        if len(self._texts[0].originals) < _TEXTS_TO_SUMMARIZE:
+            advice += " With so few texts the result will be safe but mostly noise, so gather more first."
         return advice, [
             command("summarize", path_word(origin.original), "-o", path_word(summary), *words),
             command("synthesize", path_word(summary), "-o", path_word(output)),

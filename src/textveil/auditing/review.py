@@ -38,7 +38,9 @@ class Concerns(NamedTuple):
         return np.lexsort([self.rows if ties is None else -ties, *keys])
 
     def why(self, text: int, audience: str = "public") -> str:
-        return "; ".join(_CONCERNS[name][0] for name in self._names(audience) if self.amounts[name][text])
+        """The two gravest concerns."""
+        found = [_CONCERNS[name][0] for name in self._names(audience) if self.amounts[name][text]]
+        return "; ".join(found[:2])
 
     def review(self, audience: str) -> list[Review]:
         whys = ((text, self.why(text, audience)) for text in self.worst(audience)[:ROWS].tolist())
