@@ -68,7 +68,7 @@ def attacks(data, settings):
             name = strongest(found, group)
             best, bayes = (found[one][group] if group else found[one] for one in (name, "bayes"))
             print(
-                f"  {group or 'all':<8} words {best['success']:.3f} ({best['low']:.3f} to {best['high']:.3f}) "
+                f"  {group or 'all'} words {best['success']:.3f} ({best['low']:.3f} to {best['high']:.3f}) "
                 f"by {name}, {bayes['success']:.3f} by bayes, of {best['count']:,}"
             )
         false = audit.metrics["false_words"]["mean"]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from layout import layout_faults
+from layout import PHONE, layout_faults
 
 import textveil
 
@@ -97,6 +97,7 @@ def test_a_unique_copied_postcode_fails_until_it_is_dropped(cli, files):
         decision["next"]
         == "textveil privatize 'my areas.csv' -o a-2.csv --mechanism generalize --epsilon 12.5 --drop area"
     )
+    assert '"area"' in decision["reasons"][0] and "tier" not in decision["reasons"][0]
     assert followed(cli, decision)["share"]
 
 
@@ -138,6 +139,43 @@ def test_every_privatised_column_counts(cli, files):
     decision = decided(cli, "two.csv", "two-out.csv", "internal", "--column", "text")
     assert any(reason.startswith('In column "reply"') for reason in decision["reasons"])
     assert followed(cli, decision)["share"]
+
+
+def test_the_next_release_masks_all_that_the_last_one_did(cli, files):
+    people = ["green", "young", "king", "page"] * 10
+    texts = [f"we told little {name} about the storm" for name in people]
+    pl.DataFrame({"note": "x", "who": people, "area": range(500, 540), "text": texts}).write_csv("h.csv")
+    Path("words.txt").write_text("storm\n")
+    options = {"mechanism": "generalize", "epsilon": 13, "drop": ["note"], "pass_columns": ["area"]}
+    textveil.privatize_file("h.csv", "h-out.csv", hide_columns=["who"], hide=["storm"], **options)
+    blind = decided(cli, "h.csv", "h-out.csv", "partner")
+    assert "--hide YOUR_LIST.txt" in blind["next"] and "In place of YOUR_LIST.txt" in blind["advice"]
+    decision = decided(cli, "h.csv", "h-out.csv", "partner", "--hide", "words.txt")
+    assert decision["next"].endswith("--hide words.txt --hide-column who --drop note --drop area")
+    assert followed(cli, decision)["share"]
+    # An unrelated word is one of thousands, so that none of these comes twice by chance.
+    assert len(re.findall(r"\b(green|young|king|page|storm)\b", Path("h-out-2.csv").read_text())) < 2
+
+
+def test_chats_keep_their_roles(cli, files):
+    def chat(text):
+        said = [{"role": "user", "name": "Ines Brandt", "content": text}]
+        return json.dumps({"messages": [*said, *[{"role": "assistant", "content": "I see."}] * 3]})
+
+    Path("c.jsonl").write_text("\n".join(map(chat, pl.read_csv("few.csv")["text"][:60])))
+    decision = decided(cli, "c.jsonl", "c.jsonl", "internal", "--column", "messages[].content")
+    assert decision["next"].endswith("--column 'messages[].content' --drop 'messages[].name'")
+    assert followed(cli, decision)["share"]
+
+
+def test_a_folder_of_two_documents_is_too_small_and_is_sent_to_a_reader(cli, files):
+    Path("letters").mkdir()
+    for name in ("ulcer", "fracture"):
+        Path("letters", f"{name}.txt").write_text(f"Dear Dr Okafor,\n\nThe {name} is better.")
+    textveil.privatize_file("letters", "l.jsonl", mechanism="generalize", epsilon=12.5, seed=0)
+    decision = decided(cli, "letters", "l.jsonl", "partner")
+    assert not decision["share"] and "fewer than 20 texts" in decision["advice"]
+    assert not followed(cli, decision)["share"] and "Okafor" in Path("review.html").read_text()
 
 
 def test_safe_gibberish_is_called_that_and_crowd_is_not_called_true(reviews, small):
@@ -221,4 +259,26 @@ def test_the_record_is_one_page_without_private_text_and_no_page_is_cut_off(cli,
     page.set_content(report)
     assert page.locator("h2").first.inner_text() == "Do not share this file with the public."
     assert not re.search("ε|bayes|AUC|1 in 1\\b", page.locator(".decision ul").inner_text())
+    page.set_viewport_size(PHONE)
+    assert page.locator(".text").evaluate_all("all => all.every(p => p.scrollHeight <= p.clientHeight + 1)")
+    page.close()
+
+
+def test_without_an_audience_the_page_opens_with_all_three_decisions(cli, files, browser):
+    run = cli("audit", "in.jsonl", "out.jsonl", *QUICK, "--report", "r.html")
+    assert run.out.startswith("You may share this file with colleagues.")
+    page = browser.new_page(viewport=PHONE)
+    page.set_content(Path("r.html").read_text())
+    assert page.locator("h2").all_inner_texts()[:3] == [
+        "You may share this file with colleagues.",
+        "You may share this file with a partner.",
+        "Do not share this file with the public.",
+    ]
+    shown = page.inner_text("main")
+    assert all(
+        part in shown for part in ("May out.jsonl be shared?", "textveil summarize", "no legal advice")
+    )
+    assert "also did the masking" in shown and not re.search("ε|bayes|AUC|baseline|EXPOSED", shown)
+    page.click(".measurements summary")
+    assert "“Cannot tell” means" in page.inner_text(".measurements")
     page.close()

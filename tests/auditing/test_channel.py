@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import textveil
-from textveil.auditing.channel import channel_of
+from textveil.auditing.channel import channel_of, likeliest_originals
 from textveil.auditing.deniability import support_size, word_table
 from textveil.auditing.evidence import Evidence
 from textveil.auditing.recovery import bayes
@@ -36,6 +36,14 @@ def test_the_compact_channel_is_close_to_the_whole_one(tiny, mechanism, epsilon)
     whole, channel = mechanism.channel(tiny, words, epsilon), channel_of(mechanism, tiny, epsilon)
     compact = channel.likelihood(words.repeat(len(words)), np.tile(words, len(words))).reshape(whole.shape)
     assert np.abs(compact - whole).sum(axis=1).mean() / 2 < 0.06
+
+
+@pytest.mark.parametrize("epsilon", [0.01, 3, 7, 12, 40])
+def test_the_sliders_guesses_are_those_of_the_whole_channel(tiny, epsilon):
+    words = np.arange(len(tiny))
+    joint = tiny.frequencies[:, None] * Crowd().channel(tiny, words, epsilon)
+    guesses = likeliest_originals(Crowd(), tiny, words, epsilon)
+    assert joint[guesses, words] == pytest.approx(joint.max(axis=0), rel=1e-9, abs=0)
 
 
 def test_several_releases_are_decoded_as_by_the_whole_channel(tiny):

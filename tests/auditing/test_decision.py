@@ -8,7 +8,8 @@ import pytest
 
 import textveil
 from textveil.auditing.columns import OtherColumns
-from textveil.auditing.decision import AUDIENCES, Findings, decide
+from textveil.auditing.decision import AUDIENCES, decide
+from textveil.auditing.findings import Findings
 from textveil.auditing.identifiers import NONE_FOUND
 from textveil.auditing.outcome import judged, rate
 from textveil.auditing.threat import SHIPPED, Limits
@@ -68,6 +69,22 @@ def test_what_did_not_run_or_had_too_little_text_is_no_pass(changes, check):
     decision = decide(harmless(**changes), "public")
     assert not decision.share
     assert {one.name: one.status for one in decision.checks}[check] == "unknown"
+
+
+def test_few_rare_words_in_a_whole_file_are_a_count():
+    few = harmless(nearest=hits(0) | {"rare": hits(1, 8)})
+    assert [decide(replace(few, texts=n), "partner").share for n in (19, 20)] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("flagged", "by_kind", "share"), [(150, 0.5, True), (150, 0.02, False), (900, 1, False)]
+)
+def test_held_out_texts_of_another_kind_do_not_overrule_a_guarantee(tiny, flagged, by_kind, share):
+    """Flagging 90% at 1% false alarms would refute an ε of 4."""
+    receipt = textveil.privatize(["a b"], vectors=tiny, text_epsilon=4, length=7).receipt
+    attack = {"count": 1000, "tpr_at_1pct_fpr": hits(flagged, baseline=0.01), "by_kind_of_text": by_kind}
+    assert decide(replace(harmless(membership=attack), receipt=receipt), "public").share == share
+    assert not decide(harmless(membership=attack), "public").share
 
 
 def test_texts_without_identifiers_pass_that_check():

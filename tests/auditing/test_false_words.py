@@ -37,3 +37,8 @@ def test_shares_are_of_all_the_output_words():
 def test_without_wordnet_it_still_sees_negations_and_prefixes(monkeypatch):
     found = false_words(["el pedido es imposible", "no llegó"], ["el pedidos es posible", "ya llegó"], "es")
     assert (found.false.tolist(), found.reversals.tolist(), found.with_wordnet) == ([1, 1], [1, 1], False)
+
+
+def test_an_unchanged_text_has_no_false_word():
+    texts = ["card 4111 1111 1111 1111, born 12 03 1985", "Call (020) 7946 0958 [NAME 1]"]
+    assert false_words(texts, texts).false.tolist() == [0, 0]

@@ -1,10 +1,18 @@
 import json
+import re
+import subprocess
+import sys
 
 import numpy as np
+import polars as pl
 import pytest
 from rouge_score.rouge_scorer import RougeScorer
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.metrics import roc_auc_score
 
+from textveil.auditing.linkage import tf_idf
 from textveil.auditing.measures import per_text_measures
+from textveil.auditing.membership import told_apart
 from textveil.auditing.outcome import bootstrap, rate
 
 
@@ -40,6 +48,33 @@ def test_rouge_l_is_the_librarys():
         for pair in zip(texts[:40], texts[40:], strict=True)
     ]
     assert per_text_measures(texts[:40], texts[40:], names=["rouge"])["rouge"] == pytest.approx(expected)
+
+
+def test_tf_idf_and_the_auc_are_scikit_learns(reviews):
+    fitted, others = ([text.split() for text in part] for part in (reviews[:50], ["", *reviews[50:80]]))
+    library = TfidfVectorizer(analyzer=list, sublinear_tf=True).fit(fitted)
+    known, seen = tf_idf(fitted, others)
+    expected = library.transform(others) @ library.transform(fitted).T
+    assert (seen @ known.T).toarray() == pytest.approx(expected.toarray(), abs=1e-6)
+    scores, inside = (
+        np.random.default_rng(0).integers(9, size=400) + np.repeat([2, 0], 200),
+        np.arange(400) < 200,
+    )
+    found, _ = told_apart(scores[inside], scores[~inside])
+    assert found["success"] == pytest.approx(roc_auc_score(inside, scores))
+    assert found["high"] - found["low"] == pytest.approx(0.1, abs=0.02)
+
+
+def test_a_base_audit_imports_no_slow_library(reviews, tmp_path):
+    pl.DataFrame({"text": reviews[:30]}).write_csv(source := tmp_path / "in.csv")
+    script = (
+        "import sys; from textveil.cli.main import run;"
+        "run(['audit', *sys.argv[1:], '--no-neural', '--json']);"
+        "print(*{'sklearn', 'scipy.stats', 'torch'} & sys.modules.keys(), end='', file=sys.stderr)"
+    )
+    run = subprocess.run([sys.executable, "-c", script, source, source], capture_output=True, check=True)
+    assert json.loads(run.stdout)["metrics"]["rouge1"]["mean"] == 1
+    assert not re.search(b"sklearn|scipy|torch", run.stderr)
 
 
 def test_meteor_sees_a_synonym(wordnet_folder):

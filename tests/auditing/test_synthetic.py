@@ -47,6 +47,13 @@ def test_copies_with_words_left_out_are_found_by_membership(thirds, small):
     assert "membership" in audit(real, thinned, held, small).decision.unmet
 
 
+def test_held_out_texts_of_another_kind_are_noticed(thirds, small):
+    first = pl.col("label").is_in(thirds[0]["label"].unique().sort().head(6).implode())
+    real, other = (part.filter(first)["text"].to_list() for part in thirds[:2])
+    found = audit(real, other, thirds[2].filter(~first)["text"].to_list(), small).attacks["membership"]
+    assert min(found["by_kind_of_text"], found["tpr_at_1pct_fpr"]["success"]) > 0.2
+
+
 def test_without_held_out_texts_or_a_guarantee_it_is_no_pass(thirds, small):
     real, other, _ = (part["text"].to_list() for part in thirds)
     decision = audit(real, other, None, small).decision

@@ -7,6 +7,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 import textveil
+from textveil.auditing.measures import per_text_measures, plain_words
+from textveil.auditing.senses import senses_in
 from textveil.text import wordnet
 
 
@@ -69,13 +71,32 @@ def test_a_named_folder_without_lexnames(wordnet_folder, tmp_path):
         wordnet.find_wordnet(tmp_path)
 
 
-def test_condas_layout_is_found_and_its_hard_links_get_a_clear_refusal(nowhere, tmp_path, monkeypatch):
+def test_condas_layout_is_found_and_a_damaged_copy_is_named(nowhere, tmp_path, monkeypatch):
     folder = tmp_path / "env" / "lib" / "nltk_data" / "corpora" / "wordnet"
     folder.mkdir(parents=True)
     for name in wordnet._FILES:
         (folder / name).touch()
     assert wordnet.find_wordnet(tmp_path / "env") == folder
-    os.link(folder / "data.noun", tmp_path / "package")
     monkeypatch.setenv("NLTK_DATA", str(folder.parents[1]))
     found = textveil.audit(["a b"], ["a c"], only="jaccard,meteor")
-    assert "hard-linked" in found.skipped["meteor"] and list(found.metrics) == ["jaccard"]
+    assert "damaged" in found.skipped["meteor"] and list(found.metrics) == ["jaccard"]
+    os.link(folder / "data.noun", tmp_path / "package")
+    with pytest.raises(textveil.TextveilError, match="hard-linked"):
+        wordnet.load_wordnet()
+
+
+def test_our_reader_gives_nltks_senses_and_meteor(wordnet_folder, reviews):
+    from nltk.translate.meteor_score import single_meteor_score
+
+    ours, theirs = senses_in(wordnet_folder), wordnet.load_wordnet(wordnet_folder)
+    for word in {*plain_words(" ".join(reviews[:40])), "geese", "galore", "s", "zzz", "été", "1"}:
+        for own, other in zip(ours.of(word), theirs.synsets(word), strict=True):
+            assert list(own.names) == other.lemma_names()
+            opposites = [found.synset() for lemma in other.lemmas() for found in lemma.antonyms()]
+            for symbol, senses in {"@": other.hypernyms(), "&": other.similar_tos(), "!": opposites}.items():
+                assert {s.key[1] for s in ours.related(own, symbol)} == {s.offset() for s in senses}
+    pairs = reviews[:20], reviews[20:40]
+    expected = [
+        single_meteor_score(*map(plain_words, pair), wordnet=theirs) for pair in zip(*pairs, strict=True)
+    ]
+    assert per_text_measures(*pairs, names=["meteor"])["meteor"] == pytest.approx(expected)

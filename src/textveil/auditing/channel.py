@@ -16,12 +16,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from textveil.auditing.likeliest import Likeliest, crowd_guesses, likeliest
+from textveil.auditing.likeliest import crowd_guesses, likeliest
 from textveil.core.noise import Noise
 from textveil.errors import TextveilError
 from textveil.mechanisms.base import Mechanism, perturb
 from textveil.mechanisms.crowd import Crowd
 from textveil.mechanisms.registry import is_built_in
+from textveil.mechanisms.shortcuts import Likeliest
 from textveil.plumbing import cache
 from textveil.plumbing.arrays import Floats, Ints, Vectors, blocks, starts
 from textveil.plumbing.progress import progress

@@ -1,5 +1,6 @@
 """The checks behind a decision. Each compares a measurement with its limit, and says so in plain words."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -215,6 +216,14 @@ def _advantage(found: Findings, name: str, limits: Limits) -> Check:
         f"A reader {goal} {percent(rate['success'])} of the time, where a guess gets {percent(guess)}. "
         f"The limit is {percent(limit)}."
     )
+    # No guarantee lets an attack flag more than e^ε times its false alarms.
+    possible = rate["low"] <= guess * math.exp(covering_epsilon(found.receipt, limits) or 0)
+    if possible and limit < rate["success"] <= attack.get("by_kind_of_text", 0):
+        doubt = (
+            "But the held-out texts are of another kind than the originals, which alone explains that. "
+            "Hold out rows drawn at random."
+        )
+        return _settled(Check(name, "unknown", f"{finding} {doubt}"), found, limits)
     unsure = rate["high"] > limit or attack["count"] < LEAST_TEXTS
     return _settled(
         _against(name, finding, rate["success"] > limit and rate["low"] > guess, unsure), found, limits

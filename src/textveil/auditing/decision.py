@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from textveil.auditing.checks import Check, internal_checks, partner_checks, public_checks
-from textveil.auditing.findings import Findings as Findings
+from textveil.auditing.findings import Findings
 from textveil.auditing.threat import SHIPPED, Limits, Threat
 from textveil.errors import TextveilError
 

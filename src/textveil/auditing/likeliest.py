@@ -16,8 +16,6 @@ from textveil.text.lexicon.lexicon import Lexicon
 
 _SMALL_LEXICON = 1000
 
-__all__ = ["Likeliest", "crowd_guesses", "likeliest"]
-
 
 def likeliest(mechanism: Mechanism, lexicon: Lexicon, epsilon: float) -> Likeliest | None:
     if len(lexicon) <= _SMALL_LEXICON or not is_built_in(mechanism):

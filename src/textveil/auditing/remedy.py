@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from textveil.allocation.neural import ENTITY_MODEL
 from textveil.auditing import recovery
-from textveil.auditing.checks import LEAST_TEXTS, quoted
+from textveil.auditing.checks import LEAST_TEXTS, covering_epsilon, quoted
 from textveil.auditing.decision import Decision, decide
 from textveil.auditing.evidence import Evidence
 from textveil.auditing.findings import Findings
@@ -143,8 +143,12 @@ class Remedy:
         label = origin.given.get("label")
         if columns and label in (*columns.identifying, *columns.personal):
             label = None
+        epsilon = min(self._threat.limits.epsilon or 4, 4)
+        # The same summary again would fail again.
+        if self._findings.synthetic and (spent := covering_epsilon(receipt, self._threat.limits)):
+            epsilon = min(epsilon, spent / 2)
         settings = {
-            "epsilon": f"{min(self._threat.limits.epsilon or 4, 4):g}",
+            "epsilon": f"{epsilon:g}",
             "label": label,
             "person": receipt and receipt.settings.get("person"),
             "language": self._language,

@@ -22,6 +22,7 @@ from textveil.auditing.outcome import (
     Outcome,
     Skipped,
     Summary,
+    beats_baseline,
     mean_summary,
     rate,
     sample_rows,
@@ -75,6 +76,8 @@ class Collections:
             methods, key=lambda name: (strength(methods[name]["tpr_at_1pct_fpr"]), strength(methods[name]))
         )
         about = {"method": best, "sampled": len(inside) < len(self.originals), "methods": methods}
+        if beats_baseline(methods[best]["tpr_at_1pct_fpr"]):
+            about["by_kind_of_text"] = self._told_apart_by_kind()
         return Outcome(methods[best] | about, spread(found[best][1], inside, len(self.originals)))
 
     def nearest_record(self) -> dict[str, Summary]:
@@ -187,9 +190,24 @@ class Collections:
 
     @cached_property
     def _closeness(self) -> dict[str, Floats]:
-        inside, outside = self._tested
-        real = self.originals.take(inside).texts + self.holdout.take(outside).texts
-        fake = self.synthetic.take(sample_rows(len(self.synthetic), _COMPARED)).texts
+        fake = self.synthetic.take(sample_rows(len(self.synthetic), _COMPARED))
+        return self._compared(self._tested[0], fake.texts)
+
+    def _told_apart_by_kind(self) -> float:
+        """The share that the same attack flags when other originals stand in for the file.
+
+        They show nothing of a tested text but its kind, so a high share means that `holdout` is of another.
+        """
+        texts = self.originals.texts
+        distinct = np.array(list({text: row for row, text in enumerate(texts)}.values()))
+        tested, others = np.array_split(np.random.default_rng(0).permutation(distinct)[: 2 * _TESTED], 2)
+        scores = self._compared(tested, self.originals.take(others).texts).values() if len(others) else ()
+        flagged = (told_apart(*np.split(each, [len(tested)]))[1].mean() for each in scores)
+        return float(max(flagged, default=0))
+
+    def _compared(self, inside: Ints, fake: list[str]) -> dict[str, Floats]:
+        """How close these originals, and then the held-out texts, lie to any of `fake`."""
+        real = self.originals.take(inside).texts + self.holdout.take(self._tested[1]).texts
         asked, known = tf_idf(map(_words_and_pairs, real), map(_words_and_pairs, fake))
         known = known.T.tocsr()
         dense, dense_known = (text_vectors(texts, self.lexicon) for texts in (real, fake))

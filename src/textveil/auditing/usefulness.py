@@ -69,5 +69,7 @@ def _of_synthetic(metrics: dict[str, Summary]) -> Usefulness:
     else:
         kept = metrics["shared_wording"]["mean"]
         finding = f"The file's wording is {percent(round(kept, 2))} like that of the originals."
-    of_little_use = " However safe, it is of little more use than gibberish." * (kept < GIBBERISH)
+    of_little_use = " Much of what they say is lost." * (kept < _GIST)
+    if kept < GIBBERISH:
+        of_little_use = " However safe, it is of little more use than gibberish."
     return Usefulness(kept >= _GIST, False, f"{finding}{of_little_use} {invented}")
