@@ -173,7 +173,9 @@ def test_a_folder_of_two_documents_is_too_small_and_is_sent_to_a_reader(cli, fil
     for name in ("ulcer", "fracture"):
         Path("letters", f"{name}.txt").write_text(f"Dear Dr Okafor,\n\nThe {name} is better.")
     textveil.privatize_file("letters", "l.jsonl", mechanism="generalize", epsilon=12.5, seed=0)
-    decision = decided(cli, "letters", "l.jsonl", "partner")
+    decision = json.loads(
+        cli("audit", "letters", "l.jsonl", "--for", "partner", "--no-neural", "--json").out
+    )["decision"]
     assert not decision["share"] and "fewer than 20 texts" in decision["advice"]
     assert not followed(cli, decision)["share"] and "Okafor" in Path("review.html").read_text()
 
@@ -265,7 +267,7 @@ def test_the_record_is_one_page_without_private_text_and_no_page_is_cut_off(cli,
 
 
 def test_without_an_audience_the_page_opens_with_all_three_decisions(cli, files, browser):
-    run = cli("audit", "in.jsonl", "out.jsonl", *QUICK, "--report", "r.html")
+    run = cli("audit", "in.jsonl", "out.jsonl", "--no-neural", "--report", "r.html")
     assert run.out.startswith("You may share this file with colleagues.")
     page = browser.new_page(viewport=PHONE)
     page.set_content(Path("r.html").read_text())
@@ -278,7 +280,8 @@ def test_without_an_audience_the_page_opens_with_all_three_decisions(cli, files,
     assert all(
         part in shown for part in ("May out.jsonl be shared?", "textveil summarize", "no legal advice")
     )
-    assert "also did the masking" in shown and not re.search("ε|bayes|AUC|baseline|EXPOSED", shown)
+    assert "also did the masking" in shown and "No attack used a language model" in shown
+    assert not re.search("ε|bayes|AUC|baseline|EXPOSED", shown)
     page.click(".measurements summary")
     assert "“Cannot tell” means" in page.inner_text(".measurements")
     page.close()

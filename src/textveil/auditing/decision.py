@@ -128,5 +128,7 @@ def _assumptions(findings: Findings, audience: str, threat: Threat) -> Iterator[
         yield "The noise came from a seed, so no guarantee holds. Nobody must learn or guess the seed."
     if findings.receipt is None and not findings.synthetic and audience != "internal":
         yield "There is no receipt, so no attack used the method that made the file. One that does gets more."
+    elif audience != "internal" and not findings.synthetic and "contextual" in findings.skipped:
+        yield "No attack used a language model to read the context. One that does recovers more rare words."
     whose = "textveil's defaults" if threat.limits == Limits() else "those of your threat file"
     yield f"The limits are {whose}. This is no legal advice, and a cleverer attacker may do better."
