@@ -245,8 +245,8 @@ class Auditor:
     def _false_words(self) -> None:
         evidence = self._evidence
         rows = sample_rows(len(evidence), _TEXTS_FOR_FALSE_WORDS)
-        sides = ([texts[row] for row in rows] for texts in (evidence.originals, evidence.releases[0]))
-        found = false_words(*sides, language=evidence.lexicon.language)
+        before, after = ([texts[n] for n in rows] for texts in (evidence.originals, evidence.releases[0]))
+        found = false_words(before, after, language=evidence.lexicon.language)
         if not found.words.any():
             raise Skipped("the private texts have no words")
         for name, counts, meaning in (

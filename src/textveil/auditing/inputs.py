@@ -83,7 +83,7 @@ class Sides:
                 "By its receipt, each row of the private file has an original. --holdout and --synthetic "
                 "are for a synthetic file. Leave them out."
             )
-        return cls(*sides, known, synthetic or bool(known and known.settings.get("synthetic")))
+        return cls(sides[0], sides[1], known, synthetic or bool(known and known.settings.get("synthetic")))
 
     def read(self, layout: Layout) -> Pairs:
         source, output, receipt = self.original, self.private, self.receipt

@@ -46,7 +46,7 @@ def sample_rows(count: int, most: int) -> Ints:
 
 def sample_texts(texts: Sequence[str], most: int) -> Ints:
     """The same for a slow model. A sample of long texts ends early, so that `most` bounds the work."""
-    words = np.mean([len(texts[row].split()) for row in sample_rows(len(texts), 1000)] or [0])
+    words = float(np.mean([len(texts[row].split()) for row in sample_rows(len(texts), 1000)] or [0]))
     return sample_rows(len(texts), min(most, max(int(most * _WORDS_A_TEXT / max(words, 1)), _LEAST_SAMPLE)))
 
 

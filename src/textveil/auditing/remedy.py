@@ -27,7 +27,7 @@ from textveil.text.lexicon.sources import ENGLISH_MODEL, MULTILINGUAL_MODEL
 from textveil.text.masks import checked_masks
 
 # At the second, generalize's list holds fewer words than count as common, so no rare word is on it.
-_EPSILONS = (13, 12.5)
+_EPSILONS = (13.0, 12.5)
 _TRIED_TEXTS, _TEXTS_TO_SUMMARIZE = 2000, 350
 _STAND_INS = {"YOUR_LIST.txt": "list of words to hide", "YOUR_MODEL": "model's folder"}
 _OF_COLUMNS = {"identifying_columns", "groups"}

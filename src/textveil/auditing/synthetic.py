@@ -68,7 +68,8 @@ class Collections:
         if min(len(inside), len(outside)) < LEAST_TEXTS // 2:
             raise Skipped(f"it needs {LEAST_TEXTS // 2} texts on each side" if len(outside) else _NO_HOLDOUT)
         found = {
-            name: told_apart(*np.split(scores, [len(inside)])) for name, scores in self._closeness.items()
+            name: told_apart(scores[: len(inside)], scores[len(inside) :])
+            for name, scores in self._closeness.items()
         }
         methods = {name: summary for name, (summary, _) in found.items()}
         # An attacker who wants to be sure takes the way that flags the most.
@@ -202,7 +203,7 @@ class Collections:
         distinct = np.array(list({text: row for row, text in enumerate(texts)}.values()))
         tested, others = np.array_split(np.random.default_rng(0).permutation(distinct)[: 2 * _TESTED], 2)
         scores = self._compared(tested, self.originals.take(others).texts).values() if len(others) else ()
-        flagged = (told_apart(*np.split(each, [len(tested)]))[1].mean() for each in scores)
+        flagged = (told_apart(each[: len(tested)], each[len(tested) :])[1].mean() for each in scores)
         return float(max(flagged, default=0))
 
     def _compared(self, inside: Ints, fake: list[str]) -> dict[str, Floats]:

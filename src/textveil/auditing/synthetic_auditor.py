@@ -52,7 +52,7 @@ def audit_synthetic(texts: Collections, receipt: Receipt | None, plan: Plan) -> 
 
     attacks = {name: outcome.summary for name, outcome in outcomes.items()}
     each = {name: outcome.per_text for name, outcome in outcomes.items()}
-    amounts = {name: each[name] for name in ("copies", "rare_words") if name in each}
+    amounts = {name: values for name, values in each.items() if name in ("copies", "rare_words")}
     concerns = review.Concerns(plan.rows, {**amounts, **review.identifier_concerns(shown, len(originals))})
     worst = [text for text in concerns.worst()[: review.ROWS].tolist() if concerns.why(text)]
     nearest = texts.nearest_texts([originals[text] for text in worst])

@@ -96,7 +96,8 @@ def load_threat(source: str | PathLike[str]) -> Threat:
         raise TextveilError(f"In {source}, attacks must list one or more of: {', '.join(ATTACKS)}.")
     printable = "".join(char if char.isprintable() else " " for char in stored["description"])
     stored.update(attacks=tuple(attacks), description=" ".join(printable.split()))
-    return Threat(**stored | {"limits": _checked_limits(stored.get("limits", {}), source)})
+    stored["limits"] = _checked_limits(stored.get("limits", {}), source)
+    return Threat(**stored)
 
 
 def _checked_limits(stored: Any, source: str | PathLike[str]) -> Limits:

@@ -243,7 +243,7 @@ class _Traits:
 
     def other_columns(self, pairs: Pairs) -> OtherColumns:
         author = None if self.authors is None else self.authors.name
-        person = pairs.receipt and pairs.receipt.settings.get("person")
+        person = pairs.receipt.settings.get("person") if pairs.receipt else None
         trusted = ["id" if pairs.ids is None else pairs.ids.name, self.label, self.attribute]
         personal_, trusted_ = (
             [found.name for name in names if (found := _find(pairs.beside, name)) is not None]
@@ -271,7 +271,9 @@ def _find(cells: pl.DataFrame, name: str | None) -> pl.Series | None:
 
 
 def _origin(sides: Sides, pairs: Pairs, reading: dict[str, Any], arguments: dict[str, Any]) -> Origin:
-    given = {name: value for name, value in arguments.items() if isinstance(value, str | PathLike | int)}
+    given: dict[str, Any] = {
+        name: value for name, value in arguments.items() if isinstance(value, str | PathLike | int)
+    }
     given |= {
         "no_receipt": given.get("receipt") is False,
         "no_neural": has_extra("neural") and not given["neural"],
