@@ -29,6 +29,35 @@ with open(sys.argv[2], newline="") as source, open(sys.argv[3], "w", newline="")
         writer.writerow([row_id, " ".join([replacement.get(word, "thing") for word in text.lower().split()])])
 """
 _AS_LETTERS = str.maketrans("0123456789", "abcdefghij")
+# Runs the command line on one thread, with a clock around each stage.
+STAGES = """
+import pkgutil, sys, time
+from textveil.cli.main import main
+from textveil.mechanisms.crowd import Crowd
+import textveil.release.files
+spent = {"Starting Python and importing": time.process_time()}
+def clock(label, place):
+    owner, name = pkgutil.resolve_name("textveil." + place.rpartition(".")[0]), place.rpartition(".")[2]
+    work, spent[label] = getattr(owner, name), 0
+    def timed(*arguments):
+        start = time.process_time()
+        result = work(*arguments)
+        spent[label] += time.process_time() - start
+        return result
+    setattr(owner, name, timed)
+clock("Splitting and looking up words", "text.identifiers.reader.Reader.__call__")
+clock("Finding identifiers", "text.identifiers.detector.Detector.mark")
+clock("Keying each row's noise", "release.run.Run.noise")
+clock("Drawing", "mechanisms.crowd.Crowd.sample")
+clock("Spelling", "text.spelling.Speller.__call__")
+Crowd.threaded = False
+try:
+    main()
+finally:
+    spent["Files, checkpoints and the rest"] = time.process_time() - sum(spent.values())
+    for label, seconds in spent.items():
+        print(f"  {label:32} {seconds:6.2f} CPU s {seconds / sum(spent.values()):4.0%}")
+"""
 # A child starts with its parent's memory, so a small launcher takes the measurement.
 LAUNCHER = """
 import resource, subprocess, sys, time
@@ -97,6 +126,9 @@ def compare(folder: Path, texts: pl.Series, options: argparse.Namespace) -> None
             f"{medians[0, 0] / seconds:5.2f} times the loop {megabytes:5.0f} MB",
             flush=True,
         )
+    if options.stages:
+        staged = [sys.executable, "-c", STAGES, *crowd[len(TEXTVEIL) - 1 :]]
+        subprocess.run(staged, check=True, stderr=subprocess.DEVNULL)
 
 
 def elsewhere(checkout: Path) -> list[str]:
@@ -113,6 +145,7 @@ def main() -> None:
     )
     parser.add_argument("--beside", type=Path, metavar="CHECKOUT", help="also time another version")
     parser.add_argument("--random", type=int, metavar="WORDS", help="also time so many different words")
+    parser.add_argument("--stages", action="store_true", help="also show where the time goes")
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--first-run", action="store_true", help="also time a run with an empty cache")
     options = parser.parse_args()

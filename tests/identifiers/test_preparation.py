@@ -12,6 +12,7 @@ import pytest
 import textveil
 from textveil import Lexicon, TextveilError
 from textveil.text.identifiers import Detector, read_hide_list
+from textveil.text.identifiers.model import _recased
 from textveil.text.identifiers.stream import Cursor
 from textveil.text.mapping import Mapper
 from textveil.text.masks import LINE_BREAK, TAGS
@@ -196,6 +197,11 @@ def test_a_list_is_read_as_editors_save_it(tmp_path, encoding):
             read_hide_list(file)
 
 
+def test_a_model_reads_a_carelessly_typed_text_again_with_capitals():
+    texts = pl.Series(["we saw phoenix", "WE SAW PHOENIX", "we saw Ana in phoenix", "we saw it"])
+    assert _recased(Detector().reader()(texts), texts) == {0: "we saw Phoenix", 1: "we saw Phoenix"}
+
+
 def test_a_model_reads_a_text_of_any_length(tmp_path):
     torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
     vocabulary = {
@@ -220,5 +226,8 @@ def test_a_model_reads_a_text_of_any_length(tmp_path):
     network.save_pretrained(tmp_path)
 
     assert redact("é sat cat " * 50, "names", model=tmp_path) == "é sat [NAME 1] " * 50
+    texts = pl.Series(["cat sat", "sat " * 30 + "cat", None, "SAT"])
+    detector = Detector("names", model=tmp_path)
+    assert detector.redact(texts).to_list() == [detector.redact(texts[[row]])[0] for row in range(4)]
     assert redact("sat cat", "places", model=tmp_path) == "sat cat"
     assert Detector(model=tmp_path).describe()["model"]["source"] == tmp_path.name

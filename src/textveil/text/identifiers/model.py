@@ -12,10 +12,11 @@ from textveil.errors import TextveilError
 from textveil.plumbing import models
 from textveil.plumbing.arrays import Floats
 from textveil.text.identifiers import traits as t
+from textveil.text.identifiers.capitals import is_set_off
 from textveil.text.identifiers.stream import Cursor, Stream
 
 # Recall comes first: a piece counts well before its entity is likelier than none.
-_LEAST_PROBABILITY = 0.3
+_LEAST_PROBABILITY = 0.1
 _WINDOW, _OVERLAP = 256, 32
 # The first that a label matches gives its kind. Any other label is masked as the user's own words are.
 _KINDS_OF_LABELS = {
@@ -49,7 +50,7 @@ class Tagger:
     def mark(self, stream: Stream, texts: pl.Series, masks: frozenset[str]) -> None:
         wanted = np.array([kind in masks or kind == "hidden" for kind in self._kinds])
         found = [np.empty((0, 4), np.int64)]
-        for row, text in enumerate(texts.to_list()):
+        for row, text in [*enumerate(texts.to_list()), *_recased(stream, texts).items()]:
             for offsets, probabilities in self._read(text or ""):
                 probabilities *= wanted
                 hit = probabilities.sum(axis=1) >= _LEAST_PROBABILITY
@@ -60,9 +61,8 @@ class Tagger:
             own = np.array([other == kind for other in self._kinds])[labels]
             first, last = stream.covering(rows[own], starts[own], ends[own])
             word = first | last
-            word = word[
-                word.has(t.LETTERS | t.DIGITS, but=t.GENERIC) & (word.lacks(t.FUNCTION) | word.has(t.GIVEN))
-            ]
+            word = word[word.has(t.LETTERS | t.DIGITS) & ~word.is_("clinical")]
+            word = word[word.lacks(t.FUNCTION | t.GENERIC) | word.has(t.GIVEN | t.CAPITAL)]
             firsts, lasts = word.runs(_links)
             stream.mark(kind, word[firsts], word[lasts])
 
@@ -85,6 +85,30 @@ class Tagger:
                 ).logits
             probabilities = logits[0, len(before) : len(before) + len(part)].softmax(dim=1)
             yield offsets[start : start + room], probabilities.cpu().numpy().astype(np.float64)
+
+
+def _recased(stream: Stream, texts: pl.Series) -> dict[int, str]:
+    """The texts that may hide a name by their letter case, as a careful writer would have typed them."""
+    word = Cursor(stream, np.flatnonzero(stream.traits & (t.LOWER | t.SHOUTED)))
+    name = word.has(t.GIVEN | t.SURNAME | t.PLACE | t.ALSO_PROPER | t.PROPER) | word.lacks(t.ORDINARY)
+    name &= word.lacks(t.FUNCTION | t.GENERIC)
+    # Where a writer gives names their capitals, a word without one is no name.
+    capital = stream.having(t.CAPITAL)
+    careful = capital[capital.previous.has(t.LOWER) & capital.lacks(t.FUNCTION)].rows
+    doubtful = (name & word.has(t.LOWER) & ~np.isin(word.rows, careful)) | ~is_set_off(word) & word.has(
+        t.SHOUTED
+    )
+    changed = (name | word.has(t.SHOUTED)) & np.isin(word.rows, word[doubtful & word.free].rows)
+    at, typed, letters = word.at[changed], texts.to_list(), dict[int, list[str]]()
+    columns = (stream.rows(at), stream.bounds[0][at], stream.bounds[1][at], name[changed])
+    for row, start, end, titled in zip(*(column.tolist() for column in columns), strict=True):
+        old = typed[row][start:end]
+        # Places must stay true.
+        if len(new := old.capitalize() if titled else old.lower()) == len(old):
+            if row not in letters:
+                letters[row] = list(typed[row])
+            letters[row][start:end] = new
+    return {row: "".join(own) for row, own in letters.items()}
 
 
 def _links(token: Cursor) -> Any:

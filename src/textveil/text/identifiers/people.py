@@ -6,7 +6,7 @@ from textveil.plumbing.arrays import Bools
 from textveil.text.identifiers import traits as t
 from textveil.text.identifiers.capitals import LONGEST_NAME, in_headline, names_an_illness, opens_sentence
 from textveil.text.identifiers.phrases import among, among_own
-from textveil.text.identifiers.stream import Cursor, Stream
+from textveil.text.identifiers.stream import Cursor, Stream, Test
 
 _LISTED = t.GIVEN | t.SURNAME | t.NAME
 _UNCAPITALISED = t.LOWER | t.SHOUTED
@@ -241,7 +241,22 @@ def _mark(*seeds: Cursor) -> None:
         return
     seed = Cursor(seeds[0].stream, np.concatenate([each.at for each in seeds]))
     seed = seed[_is_open(seed)]
-    seed.stream.mark("names", seed.back(_goes_back, LONGEST_NAME), seed.forward(_goes_on, LONGEST_NAME))
+    first = seed.back(_among_candidates(_goes_back), LONGEST_NAME)
+    seed.stream.mark("names", first, seed.forward(_among_candidates(_goes_on), LONGEST_NAME))
+
+
+def _among_candidates(test: Test) -> Test:
+    """The same test, but faster: most neighbours of a name are plain words, and need no closer look."""
+
+    def narrowed(word: Cursor) -> Bools:
+        passed = word.lacks(t.LOWER | t.EDGE) | word.has(_LISTED) | word.lacks(t.COMMON | t.EDGE)
+        passed |= word.is_("particle")
+        passed &= word.lacks(t.MARK) | word.is_("comma hyphen full_stop")
+        if passed.any():
+            passed[passed] = test(word[passed])
+        return passed
+
+    return narrowed
 
 
 def _goes_on(word: Cursor) -> Bools:

@@ -30,7 +30,7 @@ class Stream:
     ) -> None:
         """`places` index the `records`, whose first two are START and END. `offsets` are the chunks'."""
         self._lists, self._records, self._chunk_offsets = lists, records, offsets
-        self.lengths = lengths
+        self.lengths, self._having = lengths, dict[int, Ints]()
         self.row_starts = starts(lengths + 2)
         ends = self.row_starts + lengths + 1
         self.inside = np.ones(len(places) + 2 * len(lengths), bool)
@@ -73,13 +73,15 @@ class Stream:
 
     def having(self, traits: int) -> "Cursor":
         assert traits & _NOTABLE == traits
-        at, own = self._notable
-        return Cursor(self, at[own & traits != 0])
+        if traits not in self._having:
+            at, own = self._notable
+            self._having[traits] = at.take(np.flatnonzero(own & traits != 0))
+        return Cursor(self, self._having[traits])
 
     def cued(self, cues: str) -> "Cursor":
         """At the words of these lists, which must be among the triggers."""
         at, groups = self._triggers
-        return Cursor(self, at[self.lists.cue(cues).take(groups)])
+        return Cursor(self, at.take(self.lists.cue(cues).take(groups).nonzero()[0]))
 
     def marked(self, kind: str) -> "Cursor":
         return Cursor(self, np.flatnonzero(self.kinds == KIND[kind]))
