@@ -135,6 +135,7 @@ ON_REQUEST = {
 ORDINARY = [
     *("bill was too high. I may go. It rose fast", "File name: unknown. City: n/a", "He is a heavy drinker"),
     *("Chief Complaint: chest pain. Meds: Ozempic and Tylenol", "this is a major blocker", "Mark as read"),
+    *("My top ups in AUD failed", "he is a rather tall renegade"),
     *("Will you come?", "May I go?", "PLEASE MARK THE BILL AS PAID", "Stage III cancer", "He is a ninja"),
     *("I hope young people mark the bill. Grace period ends soon. Hope this helps.", "we march on"),
     *("Password reset failed. My password is wrong.", "Please Click The Link Below. Best Price Guaranteed"),

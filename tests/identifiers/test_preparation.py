@@ -93,7 +93,20 @@ def test_without_masks_the_positions_are_the_tokens():
 
 
 @pytest.mark.parametrize(
-    "piece", ["1 ", "John ", "J. ", "jo at a dot ", "1 Elm Street, ", "Big Bank of ", "\n"]
+    "piece",
+    [
+        "1 ",
+        "John ",
+        "J. ",
+        "jo at a dot ",
+        "1 Elm Street, ",
+        "Big Bank of ",
+        "\n",
+        "b c ",
+        "name: ",
+        "is a cook ",
+        "Of The ",
+    ],
 )
 def test_the_work_grows_in_proportion_on_hostile_text(piece, monkeypatch):
     visited, build = [], Cursor.__init__
@@ -161,6 +174,10 @@ def test_hidden_words_match_in_any_case_and_spacing():
         redact(text, hide=hide)
         == "[HIDDEN], a project, [HIDDEN]'s [HIDDEN] in [HIDDEN], [HIDDEN] and josephine"
     )
+
+
+def test_a_hidden_phrase_is_one_span_though_rules_found_parts_of_it():
+    assert redact("see TK-12 and Ana", "all", hide=[r"re:TK-\d+", "ana"]) == "see [HIDDEN] and [NAME 1]"
 
 
 def test_a_rows_own_values_are_hidden_in_that_row_alone():

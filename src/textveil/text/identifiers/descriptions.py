@@ -73,6 +73,7 @@ def occupations(stream: Stream) -> None:
         personal = personal[going] | word.is_marked("nationalities")
         ends = word.next.lacks(t.NOUN) | word.next.is_("occupation")
         doer = personal & ends & word.is_("doer") & word.lacks(t.ADJECTIVE) & ~word.is_("relation habit")
+        doer &= word.has(t.NOUN) | word.lacks(t.COMMON)
         job = word[(word.is_("occupation") | doer) & word.free & ~(word.is_("trade") & word.next.has(t.NOUN))]
         # "Former tennis player" says more than its last word.
         stream.mark("occupations", job.back(_qualifies, 5), job)

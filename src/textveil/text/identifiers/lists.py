@@ -192,7 +192,7 @@ def _english(rank: dict[str, int], places: set[str], large_places: set[str], own
     function |= {word for word in rank if re.sub("'(?:d|ll|m|re|ve)$", "", word) in function}
     own["clinical"] |= health_terms([]).keys()
     generic = own["generic"] | own["clinical"] | {word + "s" for word in own["generic"] if len(word) > 2}
-    generic = (generic | (_currencies() - lower.keys() - given - surnames - capitalised)) - local_given
+    generic = (generic | (_currencies() - lower.keys() - local)) - local_given
 
     # Brill's lexicon is old, and has some names in lower case. The spelling dictionary lists only stems.
     ordinary = lower.keys() | own["ordinary"] | function | (spelled_lower - spelled_capital - local)

@@ -153,7 +153,8 @@ class Reader:
     def _with_listed(self, traits: Ints, folded: pl.Series) -> Ints:
         unlisted = np.flatnonzero(traits & (t.COMMON | t.NAME | t.PLACE) == 0)
         words = some(folded, unlisted)
-        traits[unlisted[contain(words, _STREET_ENDING)]] |= t.STREET
+        street = unlisted[contain(words, _STREET_ENDING)]
+        traits[street[traits[street] & t.NOUN == 0]] |= t.STREET
         traits[unlisted[contain(words, f"^(?:{MEDICAL_FORM})$")]] |= t.GENERIC | t.ORDINARY
         if self._language == "de":
             # German capitalises every noun.

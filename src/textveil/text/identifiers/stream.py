@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from textveil.plumbing.arrays import Bools, Ints, spans, starts
+from textveil.plumbing.arrays import Bools, Ints, row_counts, spans, starts
 from textveil.text.chunk_memory import Columns
 from textveil.text.identifiers import traits as t
 from textveil.text.identifiers.lists import Lists
@@ -98,8 +98,13 @@ class Stream:
         self.joined[later[(self.kinds[later] == KIND[kind]) & (self.kinds[later - 1] == KIND[kind])]] = True
 
     def hide(self, first: "Cursor", last: "Cursor") -> None:
-        self.mark("hidden", first, last)
-        self.hidden[spans(first.at, last.at - first.at + 1)] = True
+        """What a rule has marked whole keeps its kind. Anything else becomes one span."""
+        counts = last.at - first.at + 1
+        at = spans(first.at, counts)
+        partly = row_counts(self.kinds[at] == 0, counts) > 0
+        self.clear(first[partly], last[partly])
+        self.mark("hidden", first[partly], last[partly])
+        self.hidden[at] = True
 
     def clear(self, first: "Cursor", last: "Cursor") -> None:
         """Makes way for a longer span."""
