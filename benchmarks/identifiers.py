@@ -85,6 +85,7 @@ def main() -> None:
     parser.add_argument("--part", choices=SETS, default="test", help="tune on train alone")
     parser.add_argument("--model", help="also with this token classifier, such as dslim/distilbert-NER")
     parser.add_argument("--presidio", type=Path, metavar="PYTHON", help="of an environment that has it")
+    parser.add_argument("--repeats", type=int, default=10, help="releases to average, without the model")
     parser.add_argument("--hostile", action="store_true", help="also time hostile texts of two sizes")
     options = parser.parse_args()
     sets = [
@@ -93,19 +94,22 @@ def main() -> None:
     ]
     texts = [record["text"] for records in sets for record in records]
 
-    def show(label: str, outputs: Sequence[str]) -> None:
-        rest = iter(outputs)
-        cells = [left_and_kept(records, [next(rest) for _ in records]) for records in sets]
+    def show(label: str, *releases: Sequence[str]) -> None:
+        rests = list(map(iter, releases))
+        cells = [
+            left_and_kept(records * len(rests), [next(rest) for rest in rests for _ in records])
+            for records in sets
+        ]
         print(f"{label:28}" + "".join(f"{cell:>24}" for cell in cells), flush=True)
 
-    def release(**more: object) -> list[str]:
-        return textveil.privatize(texts, epsilon=16, mask="all", seed=0, **more).texts
+    def release(seed: int, **more: object) -> list[str]:
+        return textveil.privatize(texts, epsilon=16, mask="all", seed=seed, **more).texts
 
     detector = Detector("all")
     print(f"{'Left; kept':28}" + "".join(f"{name:>24}" for name in SETS[options.part]))
-    show("textveil, ε = 16", release())
+    show("textveil, ε = 16", *map(release, range(options.repeats)))
     if options.model:
-        show("textveil with the model", release(mask_model=options.model))
+        show("textveil with the model", release(0, mask_model=options.model))
     redacted = detector.redact(pl.Series(texts)).str.replace_all(r"\[[A-Z]+(?: \d)?\]", " ")
     show("The masks alone, no noise", redacted.to_list())
 

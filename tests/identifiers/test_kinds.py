@@ -83,6 +83,7 @@ ON_REQUEST = {
         "she grew up in «Little Snoring»",
         "**City:** «reading»",
         "she lives in «bath»",
+        "upstate «ny» is cold",
     ],
     "organisations": [
         "seen at «Mercy General Hospital» today",
@@ -122,15 +123,17 @@ ON_REQUEST = {
         "she is a «retired judge».",
         "he worked as a «tennis coach» there",
         "i'm a «beekeeper» now",
+        "she is a «minister for transport» who studied «law»",
     ],
     "nationalities": ["a «Czech» film"],
     "proper-nouns": [
         "she starred in «Gone With The Wind» once",
         "during «World War II» he left",
         "she won a «gold medal»",
+        'the song "«Stay with me»" sold',
         "he wrote «All That We Are» once",
     ],
-    "counts": ["she has «five» children", "the «fourth» son"],
+    "counts": ["she has «five» children", "the «fourth» son", "«two million» copies"],
 }
 ORDINARY = [
     *("bill was too high. I may go. It rose fast", "File name: unknown. City: n/a", "He is a heavy drinker"),

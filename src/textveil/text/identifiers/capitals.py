@@ -139,6 +139,7 @@ def proper_nouns(stream: Stream) -> None:
         last = name[name.next.is_("common_head place_head organisation_head") & ~name.is_("common_head")]
         stream.mark(kind, last, last.forward(_is_head, 3))
     _mark_titles(stream)
+    _mark_works_and_events(stream)
     word = stream.marked("proper-nouns")
     firsts, lasts = word.runs()
     stream.mark("proper-nouns", word[firsts], word[lasts])
@@ -156,6 +157,20 @@ def _mark_titles(stream: Stream) -> None:
     word = word[several | linked]
     word = word[~in_headline(word)]
     stream.mark("proper-nouns", word, word.forward(lambda token: token.has(t.CAPITAL), LONGEST_NAME))
+
+
+def _mark_works_and_events(stream: Stream) -> None:
+    """As in `the song "Stay with me"` and "the 2010 general election"."""
+    quote = stream.cued("work").next
+    first = quote[quote.is_("opening") & quote.is_("closing_mark") & quote.lacks(t.GLUED)].next
+    last = first.forward(lambda token: token.lacks(t.MARK) | token.is_("comma hyphen"), LONGEST_NAME)
+    closed = last.next.is_("closing_mark")
+    stream.mark("proper-nouns", first[closed], last[closed])
+
+    year = stream.having(t.DIGITS)
+    first = year[year.has(t.YEAR) & year.previous.is_("the")].next
+    last = first.or_else(first.has(t.NOUN | t.ADJECTIVE) & first.next.is_("common_head"), first.next)
+    stream.mark("proper-nouns", first[last.is_("common_head")], last[last.is_("common_head")])
 
 
 def _is_head(token: Cursor) -> Bools:
@@ -237,6 +252,8 @@ def _only_opens(word: Cursor) -> Bools:
         first.has(t.SURNAME | t.PLACE) & ~first.is_("bare_noun") & (paired | (subject & first.lacks(t.NOUN)))
     )
     bare |= first.has(t.PLACE, but=t.COMMON | t.VERB) & ~after.is_("determiner pronoun")
+    role = first.is_("field relation everyone occupation rank service ward")
+    bare |= after.is_("saying") & first.has(t.NOUN) & ~role
     several = last.at > first.at
     opens[opens] = ~(
         _signs(first, last) | (several & (leads | quoted)) | (quoted & (uncommon | cited)) | bare

@@ -84,6 +84,14 @@ def occupations(stream: Stream) -> None:
         job = Cursor(stream, np.flatnonzero(stream.lists.cue("occupation").take(stream.field("group"))))
         job = job[np.isin(job.rows, rows.rows) & job.free & ~job.is_("calling trade unspecific")]
         stream.mark("occupations", job.back(lambda token: _qualifies(token) & token.has(t.LOWER), 2), job)
+        # "She studied law" and "minister for transport"
+        verb = stream.cued("pursuing")
+        first = verb[np.isin(verb.rows, rows.rows)].after("inside the", 2)
+        first = first[_is_subject(first)]
+        stream.mark("occupations", first, first.forward(_is_subject, 3))
+        job = stream.marked("occupations")
+        job = job[job.next.is_("of_word") & _is_subject(job.next.next)]
+        stream.mark("occupations", job, job.next.forward(_is_subject, 3))
 
 
 def honours(stream: Stream) -> None:
@@ -99,12 +107,19 @@ def honours(stream: Stream) -> None:
 
 def counts(stream: Stream) -> None:
     """Numbers in words that count or rank something: "five children" and "the fourth governor"."""
+    large = stream.cued("magnitude")
+    large = large[large.previous.has(t.NUMERAL | t.NUMBER_WORD)]
+    stream.mark("counts", large.previous, large)
     first = stream.having(t.NUMBER_WORD) | stream.cued("ordinal")
     first = first[first.free & ~first.is_("unremarkable")]
     last = spelled_end(first)
     counted = last.after("hyphen")
     found = counted.has(t.NOUN | t.ADJECTIVE | t.CAPITAL, but=t.FUNCTION) | ~counted.free
     stream.mark("counts", first[found], last[found])
+
+
+def _is_subject(token: Cursor) -> Bools:
+    return token.has(t.NOUN, but=t.FUNCTION | t.CAPITAL) & token.free
 
 
 def _names_an_office(token: Cursor) -> Bools:
@@ -115,10 +130,15 @@ def _names_an_office(token: Cursor) -> Bools:
 def _describes(token: Cursor) -> Bools:
     word = token.has(t.LETTERS | t.DIGITS, but=t.FUNCTION | t.VERB) | token.previous.is_("hyphen")
     word |= token.is_("article") & token.previous.is_("and comma")
-    return (word & token.lacks(t.EDGE)) | ~token.free | token.is_("comma and hyphen slash occupation former")
+    return (
+        (word & token.lacks(t.EDGE))
+        | ~token.free
+        | token.is_("comma and hyphen slash bracket occupation former")
+    )
 
 
 def _qualifies(token: Cursor) -> Bools:
     kind = token.has(t.NOUN, but=t.FUNCTION) | token.is_("trade former") | token.has(t.LOWER, but=t.ORDINARY)
+    kind |= token.has(t.ADJECTIVE, but=t.FUNCTION) & token.has(t.LOWER) & ~token.is_("courtesy old")
     kind |= token.is_("hyphen") & token.has(t.GLUED) & token.previous.has(t.NOUN)
     return kind & token.free & ~token.is_("year_word occupation_label")

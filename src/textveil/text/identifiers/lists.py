@@ -199,7 +199,8 @@ def _english(rank: dict[str, int], places: set[str], large_places: set[str], own
     unlisted = rank.keys() - ordinary - capitalised - given - surnames - places
     ordinary |= {word for word in unlisted if not ordinary.isdisjoint(_stems(word))}
     only_capital = ((spelled_capital | acronyms) & lower.keys()) - spelled_lower - function - own["ordinary"]
-    ordinary -= {word for word in only_capital if spelled_lower.isdisjoint(_stems(word))} | own["names"]
+    ordinary -= {word for word in only_capital if spelled_lower.isdisjoint(_stems(word))}
+    ordinary -= own["names"] | own["places"]
     ordinary = (ordinary - {word for word in only_capital & acronyms if len(word) < 4}) | generic
     common = {word for word in ordinary if rank.get(word, _LISTED) < _COMMON}
     people = {word for word in capitalised - local - generic if _is_people(word, tags, ordinary)} | _PEOPLES

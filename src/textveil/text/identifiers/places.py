@@ -62,7 +62,8 @@ def listed_places(stream: Stream) -> None:
     plain &= code.before("the").is_("locative") | code.lacks(t.ORDINARY)
     follows = before.is_marked("places") & (code.lacks(t.FUNCTION) | (before.at < code.at - 1))
     country = code.is_("us") & is_set_off(code)
-    stream.mark("places", code[code.has(t.SHOUTED) & (plain | follows | country)])
+    lower = code.has(t.LOWER, but=t.ORDINARY) & ~code.is_("particle")
+    stream.mark("places", code[(code.has(t.SHOUTED) & (plain | follows | country)) | lower])
 
 
 def organisations(stream: Stream) -> None:
