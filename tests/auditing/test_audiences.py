@@ -129,6 +129,8 @@ def test_rare_words_are_mended_by_a_shorter_list(cli, files, reviews):
     textveil.privatize_file("r.csv", "r-out.csv", mechanism="generalize", epsilon=15)
     decision = decided(cli, "r.csv", "r-out.csv", "partner")
     assert failed(decision) == {"rare_words"}
+    # At 13 these pass without a language model, and fail with one.
+    assert "--epsilon 12.5" in decision["next"]
     assert followed(cli, decision)["share"]
 
 

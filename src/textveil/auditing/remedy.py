@@ -225,13 +225,16 @@ class Remedy:
     def _tried(self, decision: Decision) -> tuple[float, set[str]]:
         """The largest ε that passes in a trial, and the finders of the identifiers that still fail it."""
         epsilon, missed_by = _EPSILONS[0], set[str]()
+        # A trial reads no context, which can double the rare words that are recovered.
+        limits = self._threat.limits
+        stricter = replace(self._threat, limits=replace(limits, rare_words=limits.rare_words / 2))
         # Without the material for a trial, such as a lexicon, the usual advice stands.
         with suppress(TextveilError):
             for epsilon in _EPSILONS:
                 if epsilon not in self._trials:
                     self._trials[epsilon] = [self._trial(texts, epsilon) for texts in self._samples]
                 unmet = [
-                    decide(found, decision.audience, self._threat).unmet for found, _ in self._trials[epsilon]
+                    decide(found, decision.audience, stricter).unmet for found, _ in self._trials[epsilon]
                 ]
                 finders = (
                     some
