@@ -217,6 +217,17 @@ def test_a_prepared_cache_serves_from_a_read_only_copy_with_no_network(model, tm
     assert sorted(copy.rglob("*")) == before
 
 
+def test_prepare_fetches_the_encoder_of_summaries(monkeypatch):
+    pytest.importorskip("onnxruntime")
+    from textveil.corpus import encoder
+
+    fetched, fetch = [], encoder.model_file
+    monkeypatch.setattr(encoder, "model_file", lambda *named: fetched.append(named[1]) or fetch(*named))
+    encoder.load_encoder.cache_clear()
+    textveil.prepare(also="summarize")
+    assert any(name.endswith(".onnx") for name in fetched)
+
+
 def test_prepare_names_what_it_can_also_do(cli):
     result = cli("prepare", "--also", "audit,everything")
     assert (result.status, "audit, compare, scan, search, serve" in result.err) == (2, True)

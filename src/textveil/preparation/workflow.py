@@ -20,6 +20,8 @@ from textveil.text.wordnet import find_wordnet, installed_wordnet
 
 # No table of a release depends on its budget. This one is enough for every split to pay for some word.
 _EPSILON = 12
+# Enough rows for some words to stand out from a summary's noise.
+_SUMMARISED = 100
 
 
 def prepare(
@@ -30,8 +32,8 @@ def prepare(
 ) -> list[Path]:
     """Download the models and build the tables that `privatize` needs with these options.
 
-    `also` names any of "audit", "compare", "scan", "search" and "serve", and `model` further models
-    to download. The budget may be left out. Returns the folders that a machine with no network needs.
+    `also` names any of "audit", "compare", "scan", "search", "serve" and "summarize", and `model` further
+    models to download. The budget may be left out. Returns the folders that a machine with no network needs.
     """
     from huggingface_hub.constants import HF_HUB_CACHE
 
@@ -114,10 +116,19 @@ def _prepare_serve(settings: Settings, options: Options) -> None:
     Offer(vectors, settings.language, [settings.mechanism.name, "crowd"]).warm_up()
 
 
+def _prepare_summary(settings: Settings, options: Options) -> None:
+    from textveil.corpus.synthesis import synthesize
+    from textveil.corpus.workflow import summarize
+
+    summary = summarize([SAMPLE] * _SUMMARISED, epsilon=_EPSILON, themes=1, language=settings.language)
+    synthesize(summary, rows=1)
+
+
 _COMMANDS: dict[str, Callable[[Settings, Options], None]] = {
     "audit": _prepare_audit,
     "compare": _fetch_encoder,
     "scan": _prepare_scan,
     "search": _fetch_encoder,
     "serve": _prepare_serve,
+    "summarize": _prepare_summary,
 }

@@ -14,7 +14,7 @@ from textveil.plumbing.progress import announce
 @click.option(
     "--also",
     multiple=True,
-    metavar="audit,compare,scan,search,serve",
+    metavar="audit,compare,scan,search,serve,summarize",
     help="Further commands to prepare for.",
 )
 @click.option("--model", multiple=True, metavar="NAME", help="A further Hugging Face model to download.")
