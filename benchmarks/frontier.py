@@ -1,4 +1,4 @@
-"""Every mechanism's frontier on three data sets, and crowd against the others at a true ε of 10.
+"""The mechanisms' frontiers on three data sets, and crowd against the others at a true ε of 10.
 
 It takes about half an hour of one core, and resumes where it stopped. --images writes the docs' plots.
 """
@@ -17,8 +17,10 @@ from textveil.report.comparison_summary import summarise
 from textveil.report.plots import figure
 from textveil.text.lexicon.geometry import Nearness, distances_to_all
 
-WORD_LEVEL = ["crowd", "crowd:alpha=0.4", "words", "wordnet", "redact"]
-PURE = "crowd,santext,tem,diffractor,cmp,mahalanobis,vickrey,vickrey-mahalanobis"
+# The two Mahalanobis variants are slow, and are left out. `--mechanisms words` of compare has them.
+WORD_LEVEL = (
+    "crowd,crowd:alpha=0.4,generalize,redact,cmp,vickrey,santext,santext-plus,custext,tem,diffractor,wordnet"
+)
 SST2, REUTERS, WIKI = "sst2/dev.csv", "reuters_10_authors/test.csv", "wiki_biographies/test.jsonl"
 CROWDS = "crowd,crowd:alpha=0.4,crowd:alpha=0,crowd:lambda=0.45"
 AUTHORSHIP = {"author": "label", "risk": "authorship"}
@@ -37,16 +39,18 @@ PARTS: dict[str, tuple[str, dict[str, Any]]] = {
         "reuters_10_authors/train.csv",
         AUTHORSHIP | {"sample": 300, "max_words": 40, "repeats": 1, "mechanisms": CROWDS},
     ),
-    "cosine": (SST2, {"mechanisms": PURE, "sweep": False, "sample": 300}),
+    "cosine": (SST2, {"mechanisms": "crowd,santext,tem,diffractor", "sweep": False, "sample": 300}),
+    # cmp's bound is loose, so this setting is generous to it instead.
+    "cmp": (SST2, {"mechanisms": "cmp", "epsilons": 45, "native": True, "sweep": False, "sample": 300}),
     # generalize refuses an ε of 10.
     "truth": (SST2, {"mechanisms": "crowd,generalize,redact", "epsilons": 13, "sweep": False, "sample": 300}),
 }
 
 
-def run(data: Path, part: str, **changes: Any) -> textveil.Comparison:
+def run(data: Path, part: str) -> textveil.Comparison:
     name, options = PARTS[part]
     usual = {"mechanisms": WORD_LEVEL, "epsilons": 10, "sweep": True}
-    return textveil.compare(data / name, **usual | options | changes)
+    return textveil.compare(data / name, **usual | options)
 
 
 def cmp_loss(epsilon: float, word: str = "film", draws: int = 6000) -> float:
@@ -77,12 +81,11 @@ def main() -> None:
             crowd, *others = found.runs
             for other in others:
                 print(f"crowd keeps {crowd['utility'] / other['utility']:.2f} times {other['mechanism']}")
-            # cmp was set by its bound, which is loose. This setting is generous to it instead.
-            [loose] = run(options.data, part, mechanisms="cmp", epsilons=45, native=True).runs
-            print(f"cmp at its own 45: cosine {loose['utility']:.3f}, true ε at least {cmp_loss(45):.1f}")
+        elif part == "cmp":
+            print(f"At its own ε of 45, cmp's true ε is at least {cmp_loss(45):.1f}")
         elif options.images and part not in ("tuning", "truth"):
             with figure(7.5, 3.2 if part.endswith("models") else 4.4) as drawn:
-                draw_frontier(drawn, found)
+                draw_frontier(drawn, found, numbered=("crowd", "generalize"))
                 drawn.savefig(options.images / f"frontier-{part}.png", dpi=100)
 
 

@@ -1,6 +1,6 @@
 """A comparison as one self-contained page. It holds figures of the texts, but no text."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import cycle, product
 from typing import Any
 
@@ -45,13 +45,15 @@ def comparison_page(found: Comparison) -> str:
     return render("comparison.html", found=found, summary=summary, plots=plots, runs_table=runs_table)
 
 
-def draw_frontier(drawn: Figure, found: Comparison) -> None:
+def draw_frontier(drawn: Figure, found: Comparison, numbered: Container[str] | None = None) -> None:
+    """The points of the `numbered` mechanisms, or of all, carry their ε."""
     axes, labels = drawn.subplots(), []
     for runs, style in _styled(found):
         risks, utilities = ([run[key] for run in runs] for key in ("risk", "utility"))
         axes.plot(risks, utilities, **style)
         for run in runs:
-            labels.append(Label(_epsilon_label(run), (run["risk"], run["utility"]), style["color"]))
+            text = _epsilon_label(run) if numbered is None or run["mechanism"] in numbered else ""
+            labels.append(Label(text, (run["risk"], run["utility"]), style["color"]))
             faint = {"color": style["color"], "alpha": 0.25, "linewidth": 1}
             axes.hlines(run["utility"], run["risk_low"], run["risk_high"], **faint)
             if run["utility_low"] is not None:
