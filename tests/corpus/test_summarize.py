@@ -69,7 +69,7 @@ def test_themes_are_found_without_labels_in_a_sample(listed, monkeypatch):
         normalized_mutual_info_score(table["topic"], SummaryClassifier(summary).predict(table["text"])) > 0.9
     )
     assert all(abs(group.people.estimate - 300) < 5 * group.people.sd < 120 for group in summary.groups)
-    assert all(group.name.startswith("Theme ") for group in findings(summary).groups)
+    assert [group.name[:8] for group in findings(summary).groups] == ["Theme 1:", "Theme 2:", "Theme 3:"]
 
 
 def test_identifiers_and_unlisted_words_stay_out_however_many_write_them():

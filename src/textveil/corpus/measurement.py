@@ -195,6 +195,9 @@ def _themes(ask: _Asker, space: Space, directions: Vectors, rate: float) -> tupl
         directions = themes.next_directions(ask(name, queries.Directions(space, count)), count)
     ask = replace(ask, regroup=queries.Assignment(space, directions))
     answer = ask("sizes", queries.Sizes(count))
+    order = np.argsort(-answer.values)
+    ask = replace(ask, regroup=queries.Assignment(space, directions[order]))
+    answer = replace(answer, values=answer.values[order])
     # Only the encoded people have a theme, so the error includes that of sampling them.
     errors = np.sqrt(answer.sd**2 + np.maximum(answer.values, 0) * (1 - rate))
     sizes = list(map(Count, (answer.values / rate).tolist(), (errors / rate).tolist()))
