@@ -116,7 +116,6 @@ def test_qualtrics_label_rows_are_no_answers(read, labels):
 @pytest.mark.parametrize(
     "top",
     [
-        "Q1,ResponseId,Q2\nHow was it,Response ID,Tell us more",
         "V1,V2,Q2\nResponseID,ResponseSet,Tell us more",
         "Respondent ID,Collector ID,Q2\n,,Open-Ended Response",
     ],

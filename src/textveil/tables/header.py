@@ -26,7 +26,7 @@ _USUAL = frozenset(
     beschreibung bewertung commentaire comentario kommentar nom nombre tekst testo texte texto""".split()  # noqa: SIM905
 )
 _IMPORT_ID = '{"ImportId":'
-# Cells of a survey tool's own columns, with those that it writes below them.
+# The first cells of a survey tool's header, with those that it writes below them.
 _SURVEY_LABELS = (
     {("StartDate", "Start Date")},
     {("RecordedDate", "Recorded Date")},
@@ -172,8 +172,9 @@ def _label_rows(top: Row, below: Sequence[Row]) -> int:
     for count, row in enumerate(below[:2], 1):
         if sum(cell.startswith(_IMPORT_ID) for cell in row.cells) == top.extent:
             return count
-    pairs = set(zip(top.cells, below[0].cells, strict=False))
-    return int(any(labels <= pairs for labels in _SURVEY_LABELS))
+    # Only the first cells count, since a text with a quote in it could fake those after it.
+    pairs = list(zip(top.cells, below[0].cells, strict=False))
+    return int(any(labels == set(pairs[: len(labels)]) for labels in _SURVEY_LABELS))
 
 
 def has_expected(row: Row, expect: Sequence[str]) -> bool:
