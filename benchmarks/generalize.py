@@ -49,7 +49,11 @@ def reviews(options: Namespace) -> None:
         for epsilon in options.epsilon:
             for _ in range(options.repeats):
                 private = textveil.privatize(texts, epsilon=epsilon, mechanism=name).texts
-                print(f"{name:10} ε {epsilon}  {measure(texts, vectors, private)}", flush=True)
+                line = f"{name:10} ε {epsilon}  {measure(texts, vectors, private)}"
+                if name == "generalize":
+                    bare = sentence_vectors([text.replace(BLANK, "") for text in private])
+                    line += f"  cosine with blanks left out {(bare * vectors).sum(axis=1).mean():.3f}"
+                print(line, flush=True)
 
 
 def banking(options: Namespace) -> None:

@@ -136,7 +136,7 @@ def _antonyms(found=[]):  # noqa: B006 (read once for all the cases)
         *[("shingles", "{disease} {health-condition} ___"), ("voucher", "___"), ("afebrile", "___")],
         *[("unrefunded", "___"), ("hypotension", "{health-condition}"), ("smokes", "{smoke} ___")],
         *[("cigarettes", "{cigarette} ___"), ("qzxwv", "___"), ("mustn't", "mustn't")],
-        *[("shifts", "{shift}"), ("replied", "{reply}"), ("falsely", "falsely"), ("<", "<")],
+        *[("counts", "{count}"), ("falsely", "falsely"), ("<", "<")],
         *[("apixaban", "{medication}"), ("cholecystectomy", "{surgery}"), ("melanoma", "{cancer}")],
     ],
 )

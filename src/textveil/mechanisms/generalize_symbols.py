@@ -32,9 +32,9 @@ from textveil.text.masks import LINE_BREAK, TAGS
 from textveil.text.wordnet import find_wordnet, installed_wordnet
 
 # Raise this whenever the symbols or their order would change.
-_RULES = 7
+_RULES = 8
 # What a marked word is worth beside the word itself. "{pay}" serves "paying", but clutters "pay".
-_FORM_WORTH, _LEMMA_WORTH = 0.7, 0.4
+_FORM_WORTH, _LEMMA_WORTH = 0.5, 0.3
 _WORTH = dict(zip(BROADER, (0.6, 0.1, 0.1), strict=True))
 # Rare terms matter more than their frequency says, so every broader word joins the list by the word of
 # this rank. So do hedges and signs.
@@ -42,7 +42,7 @@ _KINDS_BY, _HEDGES_BY = 3500, 1000
 # They carry facts, as in "HIV+" and "< 5", but the lexicon lacks them.
 _SIGNS = "+<>=£€*#"
 # The masks take most names anyway, and one that they miss is better left blank.
-_NAME_WORTH = 0.1
+_NAME_WORTH = 0.03
 _NO_NAMES = re.compile(r".*days?|m(r|rs|s)|dr|english|christmas|easter")
 # A round figure for the share of running text that the blank, a line break or a first tag has.
 _SYMBOL_FREQUENCY = 0.002
