@@ -16,8 +16,6 @@ from textveil.core.receipt import file_sha256
 from textveil.errors import TextveilError
 from textveil.plumbing.arrays import Vectors, Words64
 from textveil.plumbing.limits import MEGABYTE
-from textveil.tables.formats import DOCUMENT_SUFFIXES
-from textveil.tables.reading import open_table
 from textveil.text.lexicon.build import usable
 from textveil.text.lexicon.lexicon import DOMAIN_COUNTS, DOMAIN_SHARE, Lexicon, relations_of
 from textveil.text.lexicon.parts import Parts, shares
@@ -57,6 +55,8 @@ class Vocabulary:
     @classmethod
     def read(cls, path: str | PathLike[str]) -> Self:
         """A summary (.json), a table with a column of texts, a document, or else plain text."""
+        from textveil.tables.reading import open_table
+
         path = Path(path)
         if not path.is_file():
             raise TextveilError(f"There is no vocabulary file {path}.")
@@ -122,6 +122,9 @@ _made = WeakKeyDictionary[Vocabulary, dict[Lexicon, Lexicon]]()
 
 def _reading(path: Path) -> dict[str, Any]:
     """How to open it. The file is public, so it may be read twice."""
+    from textveil.tables.formats import DOCUMENT_SUFFIXES
+    from textveil.tables.reading import open_table
+
     suffix = path.suffix.lower()
     format = "document" if suffix in DOCUMENT_SUFFIXES else _TABLES.get(suffix, "txt")
     if format not in ("csv", "tsv", "xlsx"):
