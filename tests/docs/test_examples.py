@@ -28,6 +28,7 @@ SMALLER = {
     r"(textveil.compare\([^,]*,)": r"\1 mechanisms=['crowd'], epsilons=[6], repeats=1, neural=False,",
     r"(textveil.verify\([^,]*,)": r"\1 samples=100,",
     r" --encode-words": "",
+    r"--rows 10000": "--rows 20",
     r"--report search.html": r"\g<0> --epsilons 12 --counts 5",
 }
 

@@ -19,6 +19,7 @@ from textveil.core.receipt import Output, Promise, Receipt
 from textveil.core.stages import SEEDED, Stage
 from textveil.errors import TextveilError
 from textveil.plumbing.arrays import Floats, Ints
+from textveil.plumbing.chances import percent
 from textveil.release.accounting import Account, for_ledger, learning_words, neighbours, preparing
 from textveil.release.drawing import DRAWING
 from textveil.release.nested import Flat, text_bytes
@@ -235,8 +236,8 @@ class Run:
         if few or self.settings.mechanism.reads == "text":
             return None
         return (
-            f"{self._unknown / self._words:.0%} of the words are unknown to the lexicon. They are protected, "
-            "but their meaning is mostly lost. Check --language and --vectors."
+            f"{percent(self._unknown / self._words)} of the words are unknown to the lexicon. They are "
+            "protected, but their meaning is mostly lost. Check --language and --vectors."
         )
 
     def _describe_mechanism(self) -> dict[str, Any]:

@@ -5,6 +5,7 @@ import click
 
 from textveil.cli import settings as flag_sets
 from textveil.cli.output import json_option, print_json
+from textveil.plumbing.chances import percent
 from textveil.plumbing.progress import announce
 
 if TYPE_CHECKING:
@@ -43,12 +44,12 @@ def _lines(result: "Sensitivity", top: int) -> list[str]:
     total, sensitive, unread = summary["texts"], summary["sensitive"], summary["unread"]
     if not total:
         return ["There are no texts."]
-    lines = [f"Sensitive: {sensitive:,} of {total:,} texts ({sensitive / total:.1%})."]
+    lines = [f"Sensitive: {sensitive:,} of {total:,} texts ({percent(sensitive / total)})."]
     if unread:
         rows = [f"{row + 1}" for row in result.unread.nonzero()[0][:top].tolist()]
         listed = f" Rows: {', '.join(rows)}{', ...' * (unread > top)}" if rows else ""
         lines += [
-            f"Unread: {unread:,} ({unread / total:.1%}), wholly or partly not English. "
+            f"Unread: {unread:,} ({percent(unread / total)}), wholly or partly not English. "
             f"Treat them as sensitive.{listed}"
         ]
     lines += ["", *(f"  {name:<10}{count:>9,}" for name, count in summary["categories"].items())]
