@@ -7,11 +7,8 @@ A run takes a minute. The models learn from the summary of the training set, and
 """
 
 import argparse
-import os
-import subprocess
 import sys
 import tempfile
-import time
 import warnings
 from pathlib import Path
 
@@ -21,6 +18,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import normalized_mutual_info_score
 from sklearn.pipeline import make_pipeline
+from speed import measure
 
 from textveil import TextveilError
 from textveil.corpus.classifier import SummaryClassifier
@@ -69,15 +67,11 @@ def run(train, test, epsilon, options):
 
 
 def timed(*arguments):
-    started = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "textveil", *arguments], stderr=subprocess.DEVNULL)
-    _, status, used = os.wait4(process.pid, 0)
-    assert status == 0
-    seconds, cpu = time.perf_counter() - started, used.ru_utime + used.ru_stime
-    return f"{arguments[0]} {seconds:.0f} s, {cpu:.0f} s of CPU, {used.ru_maxrss / 1024:.0f} MB"
+    seconds, cpu, megabytes = measure([sys.executable, "-m", "textveil", *arguments])
+    return f"{arguments[0]} {seconds:.0f} s, {cpu:.0f} s of CPU, {megabytes:.0f} MB"
 
 
-def speed(train, rows, written):
+def time_commands(train, rows, written):
     """Beyond the training set, a text is the start of one and the end of another, so that few repeat."""
     table = train.sample(rows, with_replacement=rows > len(train))
     if rows > len(train):
@@ -116,7 +110,7 @@ def main():
     train, test = read(options.data)
     if options.speed:
         for rows in map(int, options.speed.split(",")):
-            speed(train, rows, options.rows)
+            time_commands(train, rows, options.rows)
         return
     warnings.simplefilter("ignore")
     for epsilon in map(float, options.epsilons.split(",")):

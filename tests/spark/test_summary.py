@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from corpus.helpers import TOPICS, collection
 
-from textveil import ledger
-from textveil.corpus import vocabulary
+from textveil import TextveilWarning, ledger
+from textveil.corpus import themes, vocabulary
 from textveil.corpus.settings import SummarySettings
 from textveil.corpus.workflow import Job, summarize
 from textveil.mechanisms.gaussian_sums import GRID, GaussianSums, Noisy
@@ -21,6 +21,8 @@ def test_spark_adds_up_what_one_machine_does_and_draws_each_noise_once(spark, tm
 
     monkeypatch.setattr(GaussianSums, "measure", without_noise)
     monkeypatch.setattr(vocabulary, "_PUBLIC_WORDS", 500)
+    # The axes come from drafts, which are random.
+    monkeypatch.setattr(themes, "drafts", lambda *_: collection(10)["text"].to_list())
     # Each person has rows in both files, and more of them than are read.
     table = collection(20).with_columns(writer=np.arange(60) % 3)
     (folder := tmp_path / "in").mkdir()
@@ -33,7 +35,8 @@ def test_spark_adds_up_what_one_machine_does_and_draws_each_noise_once(spark, tm
     summary, _ = summarize_folder(job, str(folder), {}, None)
     on_spark = sums[:]
     sums.clear()
-    summarize(table, **options)
+    with pytest.warns(TextveilWarning, match="too few"):
+        summarize(table, **options)
 
     assert summary.people.estimate == pytest.approx(3)
     assert [name for name, _ in on_spark] == list(dict(sums))

@@ -44,6 +44,7 @@ class SummaryClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             masked = vocabulary.masked(texts[block])
             vectors = profiles.space(encoder(masked.to_list()))
             scores[block] = profiles.scores(vectors, bags(*vocabulary.ids(masked), len(vocabulary.words)))
+            scores[block] += profiles.broad_scores(vectors)
         chances: Floats = special.softmax(scores + np.log(profiles.sizes), axis=1)
         return chances[:, self._names().argsort()]
 

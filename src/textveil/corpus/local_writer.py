@@ -111,7 +111,7 @@ class LocalWriter:
 
     def _bias(self, lifts: dict[str, float]) -> Any:
         """Added to the logits. It keeps the model to the summary's words, and favours the group's."""
-        biases = {}
+        biases: dict[int, float] = {}
         forms = {f" {form}": lift for word, lift in lifts.items() for form in (word.capitalize(), word)}
         for pieces, lift in zip(self._model.pieces(list(forms)), forms.values(), strict=True):
             for piece in pieces[:1]:

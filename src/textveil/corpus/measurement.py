@@ -231,7 +231,9 @@ def _describe(
     vocabulary = request.vocabulary
 
     def nearness(ids: Ints) -> Floats:
-        return vectors @ space(request.encoder()([vocabulary.words[word] for word in ids.tolist()])).T
+        spelled = [vocabulary.words[word] for word in ids.tolist()]
+        products: Floats = vectors @ space(request.encoder()(spelled)).T
+        return products
 
     words, own_words = words_by_group(ask, words, doubtful, sizes, nearness)
     own_pairs = pairs_by_group(ask, pairs if ask.shares["phrases by group"] else pairs.first(0), sizes)

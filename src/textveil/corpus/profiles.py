@@ -8,10 +8,11 @@ from scipy import sparse
 from textveil.corpus.space import Space
 from textveil.errors import TextveilError
 from textveil.plumbing.arrays import Floats, Vectors
+from textveil.text.lexicon.subwords import unit
 from textveil.text.summary import Summary
 
-# The weights of the two kinds of evidence, in log odds. They were set on parts of two training sets.
-_VECTOR_WEIGHT, _WORD_WEIGHT = 60, 0.7
+# The weights of the kinds of evidence, in log odds. They were set on parts of two training sets.
+_VECTOR_WEIGHT, _BROAD_WEIGHT, _WORD_WEIGHT = 60, 0.7, 0.7
 # The words of a longer text than this repeat one another's evidence.
 _INDEPENDENT_WORDS = 20
 
@@ -68,6 +69,14 @@ class Profiles:
         by_words = present @ self._word_evidence * damping[:, None]
         scores: Floats = _VECTOR_WEIGHT * (vectors @ means.T - lengths**2 / 2) + _WORD_WEIGHT * by_words
         return scores
+
+    def broad_scores(self, vectors: Vectors) -> Floats:
+        """More log odds, from the widest axes alone. Noise harms those least, so they gain weight with it."""
+        axes = unit(self.space.axes)
+        means = self.means[0] @ axes.T
+        noise = np.median([len(group.vector) * group.vector_sd**2 for group in self.summary.groups])
+        scores: Floats = vectors @ axes.T @ means.T - (means**2).sum(axis=1) / 2
+        return _VECTOR_WEIGHT * _BROAD_WEIGHT * min(float(noise), 1) * scores
 
     @cached_property
     def _word_evidence(self) -> Floats:
