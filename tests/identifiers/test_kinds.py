@@ -138,6 +138,8 @@ ON_REQUEST = {
 ORDINARY = [
     *("bill was too high. I may go. It rose fast", "File name: unknown. City: n/a", "He is a heavy drinker"),
     *("Chief Complaint: chest pain. Meds: Ozempic and Tylenol", "this is a major blocker", "Mark as read"),
+    *("Nobody called me. Nothing said so. None replied.", "Tested Positive today. It was Never paid."),
+    "Police called. Staff told me. Doctors said no.",
     *("My top ups in AUD failed", "he is a rather tall renegade"),
     *("Will you come?", "May I go?", "PLEASE MARK THE BILL AS PAID", "Stage III cancer", "He is a ninja"),
     *("I hope young people mark the bill. Grace period ends soon. Hope this helps.", "we march on"),

@@ -253,7 +253,9 @@ def _only_opens(word: Cursor) -> Bools:
     )
     bare |= first.has(t.PLACE, but=t.COMMON | t.VERB) & ~after.is_("determiner pronoun")
     role = first.is_("field relation everyone occupation rank service ward")
-    bare |= after.is_("saying") & first.has(t.NOUN) & ~role
+    # "Apple said", but not "Police said"
+    speaker = first.has(t.NOUN) & (first.lacks(t.COMMON) | first.has(_ALSO_NAME))
+    bare |= after.is_("saying") & speaker & ~role
     several = last.at > first.at
     opens[opens] = ~(
         _signs(first, last) | (several & (leads | quoted)) | (quoted & (uncommon | cited)) | bare

@@ -31,7 +31,7 @@ from textveil.text.lexicon.word_lists import english_tags, word_lists
 from textveil.text.tokens import fold, without_accents
 
 # Raise this whenever the lists would be derived differently, or a rule would mark something else.
-RULES_VERSION = 2
+RULES_VERSION = 3
 
 _COMMON, _FAMILIAR, _LISTED = 3000, 30_000, 80_000
 _LARGE_CITY = 100_000
@@ -192,7 +192,7 @@ def _english(rank: dict[str, int], places: set[str], large_places: set[str], own
     function |= {word for word in rank if re.sub("'(?:d|ll|m|re|ve)$", "", word) in function}
     own["clinical"] |= health_terms([]).keys()
     generic = own["generic"] | own["clinical"] | {word + "s" for word in own["generic"] if len(word) > 2}
-    generic = (generic | (_currencies() - lower.keys() - local)) - local_given
+    generic = (generic | own["assertions"] | (_currencies() - lower.keys() - local)) - local_given
 
     # Brill's lexicon is old, and has some names in lower case. The spelling dictionary lists only stems.
     ordinary = lower.keys() | own["ordinary"] | function | (spelled_lower - spelled_capital - local)
