@@ -3,6 +3,7 @@
 Run as a script, this file is one such process: it works with a small model and prints its results.
 """
 
+import functools
 import json
 import os
 import shutil
@@ -23,13 +24,16 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 import textveil
 from textveil.auditing import channel
 from textveil.mechanisms import Crowd, Noise
+from textveil.mechanisms.generalize import Generalize
 from textveil.mechanisms.registry import MECHANISMS, by_name
 from textveil.plumbing import cache, hub
+from textveil.text.identifiers import lists as identifier_lists
 from textveil.text.lexicon import languages, relations, store, unknown_words, word_lists
 from textveil.text.lexicon.lexicon import relations_of
 
 WORDS = [".", "someone", "the", *(a + b + c for a in "bcdhm" for b in "aeiou" for c in "gt")]
 TEXT = "The cat bit John, the dog dug."
+DERIVED_ONCE = functools.cache(identifier_lists._derive)
 
 
 def shrink(patch):
@@ -41,6 +45,7 @@ def shrink(patch):
     patch(languages, "word_frequencies", lambda language: frequencies)
     related = {"word": ["cats"], "frequency": [0.1], "spelled": [None], "lemma": ["cat"]}
     patch(relations, "_derive", lambda _: pl.DataFrame(related | dict.fromkeys(relations.BROADER)))
+    patch(identifier_lists, "_derive", DERIVED_ONCE)
     patch(word_lists, "_derive", lambda language: lists | {"stopwords": "the"})
 
 
@@ -49,6 +54,7 @@ def forget():
     relations.forget_relations()
     for remembered in (
         word_lists.word_lists,
+        identifier_lists.load_lists,
         cache._files_sha256,
         channel._built_in,
     ):
@@ -59,7 +65,9 @@ def work(model):
     """Uses every table, as a new process would."""
     forget()
     options = {"vectors": model, "epsilon": 5, "seed": 1}
-    releases = [textveil.privatize(TEXT, mechanism=name, **options) for name in MECHANISMS]
+    # At so small an ε, generalize needs a large share.
+    mechanisms = [Generalize(share=0.9) if name == "generalize" else name for name in MECHANISMS]
+    releases = [textveil.privatize(TEXT, mechanism=each, **options) for each in mechanisms]
     releases.append(textveil.privatize(TEXT, allocate="protect", **options))
     lexicon = textveil.Lexicon.load(model)
     rare = unknown_words.stand_ins(lexicon, pl.Series(["cats", "cots"])).tolist()
@@ -271,7 +279,7 @@ def release_offline(model):
     warnings.simplefilter("error", cache.UnwritableCacheWarning)
     warnings.filterwarnings("ignore", ".*unknown to the lexicon")
     releases = [
-        textveil.privatize(f"{TEXT} zq" * 200, vectors=model, epsilon=7, mechanism=name, allocate=allocate)
+        textveil.privatize(f"{TEXT} zq" * 200, vectors=model, epsilon=12, mechanism=name, allocate=allocate)
         for name in MECHANISMS
         for allocate in ("even", "protect", "preserve")
     ]

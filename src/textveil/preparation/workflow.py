@@ -12,6 +12,7 @@ from textveil.plumbing import cache, models
 from textveil.release.offer import SAMPLE, Offer
 from textveil.release.settings import Options, Settings
 from textveil.release.texts import privatize
+from textveil.text.identifiers.lists import load_lists
 from textveil.text.lexicon import word_lists
 from textveil.text.lexicon.relations import forget_relations
 from textveil.text.lexicon.store import forget_lexicons
@@ -45,6 +46,7 @@ def prepare(
     # What this process remembers may be missing from the folder.
     forget_lexicons()
     word_lists.word_lists.cache_clear()
+    load_lists.cache_clear()
     forget_relations()
     try:
         with warnings.catch_warnings():
