@@ -195,6 +195,11 @@ def test_other_languages_have_their_own_months_and_numbers(language, example):
     assert marked(plain(example), "all", language=language)[0] == example
 
 
+def test_a_city_is_a_surname_only_after_a_title_or_a_first_name():
+    text = "I live in London. London is where Mr «Bristol» met «Jack Manchester»."
+    assert marked(plain(text), None) == (text, {"names"})
+
+
 def test_a_kind_that_is_left_out_is_not_taken_by_another():
     text = "Ana Ruiz left Oakland on 12 March 1984 with 3 bags, see www.example.org"
     assert marked(text, "all,-dates,-places,-urls")[0] == text.replace("Ana Ruiz", "«Ana Ruiz»").replace(

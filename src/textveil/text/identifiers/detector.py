@@ -168,15 +168,15 @@ class Detector:
             mark_values(stream, Reader(None)(values.cast(pl.String)))
 
     def kinds_alone(self, tokens: pl.Series, traits: Ints, digits: Ints) -> Ints:
-        """The kind of each token by itself, or 0. This is how the releases of version 0.1 were masked."""
-        capital = traits & t.UPPER != 0
+        """The kind of each token by itself, or 0. Releases of version 0.1 were masked much like this."""
+        capital, surname = traits & t.UPPER != 0, traits & (t.SURNAME | t.COMMON) == t.SURNAME
         kinds = np.zeros(len(tokens), np.int64)
         if not self.masks:
             return kinds
         # Later tests overrule earlier ones.
         for kind, found in (
             ("places", (traits & t.PLACE != 0) & (capital | (traits & t.ORDINARY == 0))),
-            ("names", (traits & t.NAME != 0) | (capital & (traits & (t.GIVEN | t.SURNAME) != 0))),
+            ("names", (traits & t.NAME != 0) | (capital & ((traits & t.GIVEN != 0) | surname))),
             ("numbers", traits & t.DIGITS != 0),
             ("long-numbers", digits >= numbers.LONG),
             ("urls", contain(tokens, r"://|.\.[A-Za-z]{2}|^[Ww]{3}\..")),

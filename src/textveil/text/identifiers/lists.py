@@ -31,7 +31,7 @@ from textveil.text.lexicon.word_lists import english_tags, word_lists
 from textveil.text.tokens import fold, without_accents
 
 # Raise this whenever the lists would be derived differently, or a rule would mark something else.
-RULES_VERSION = 3
+RULES_VERSION = 4
 
 _COMMON, _FAMILIAR, _LISTED = 3000, 30_000, 80_000
 _LARGE_CITY = 100_000
@@ -210,6 +210,7 @@ def _english(rank: dict[str, int], places: set[str], large_places: set[str], own
     doubtful |= {word for word, place in rank.items() if place < 5000} - capitalised
     foreign = (given | surnames) - doubtful - common - own["not_names"] - _months("en")
     names = {word for word in (local | foreign) - ordinary - _months("en") - _PEOPLES if len(word) > 2}
+    rarer_surnames = _names(("en",), "last") - common - (doubtful & large_places)
     places = (places - common - generic - people) | ((places & large_places) - function - generic)
     # Of the familiar words that neither dictionary has, most are names: "federer", "vodafone".
     new_names = {word for word, place in rank.items() if place < _FAMILIAR and len(word) > 3} - ordinary
@@ -218,7 +219,7 @@ def _english(rank: dict[str, int], places: set[str], large_places: set[str], own
         **{trait: {word for word in lower if lower[word] in of} for trait, of in _TRAITS_OF_TAGS.items()},
         **{t.ORDINARY: ordinary, t.COMMON: common, t.FUNCTION: function, t.GENERIC: generic},
         t.GIVEN: local_given | own["names"] | ((given & foreign) - ordinary),
-        t.SURNAME: local_surnames | ((surnames & foreign) - ordinary) | (_names(("en",), "last") - common),
+        t.SURNAME: local_surnames | ((surnames & foreign) - ordinary) | rarer_surnames,
         t.PROPER: (capitalised | acronyms | new_names) - ordinary,
         t.ALSO_PROPER: spelled_capital & ordinary,
         **{t.NAME: names, t.PLACE: places, t.PEOPLE: people},
