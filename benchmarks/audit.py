@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 
 import polars as pl
-from corpus import parser, texts
+from public_data import parser, texts
 
 import textveil
 from textveil.auditing.recovery import strongest

@@ -8,14 +8,14 @@ import tempfile
 import time
 from pathlib import Path
 
-import corpus
 import polars as pl
+import public_data
 
 RUNS = {"first": [], "warm": ["--no-cells"], "resumed": ["--max-risk", "0.3"]}
 
 
 def main() -> None:
-    parser = corpus.parser(__doc__)
+    parser = public_data.parser(__doc__)
     parser.add_argument("--only", nargs="+", choices=RUNS, default=list(RUNS))
     parser.add_argument("--cache", type=Path, help="keep the cache here between calls")
     options = parser.parse_args()

@@ -1,7 +1,7 @@
 """What --encode-words gains: the meaning that crowd keeps, judged by a model that built neither lexicon."""
 
-import corpus
 import numpy as np
+import public_data
 
 import textveil
 from textveil.plumbing.models import sentence_vectors
@@ -12,14 +12,14 @@ RARE = ("melanoma", "dialysis", "arson", "bassoon", "tinnitus")
 
 
 def main():
-    parser = corpus.parser(__doc__)
+    parser = public_data.parser(__doc__)
     parser.add_argument("--judge", default="sentence-transformers/all-mpnet-base-v2")
     parser.add_argument("--count", type=int, default=300, help="texts from each set")
     arguments = parser.parse_args()
     lexicons = [textveil.Lexicon.load(encode_words=encode) for encode in (False, True)]
     print("| Texts | ε | Mean of pieces | Encoded | Gain, with its 95% interval |\n|---|---|---|---|---|")
     for name in SETS:
-        texts = corpus.texts(arguments.data, name)[: arguments.count].to_list()
+        texts = public_data.texts(arguments.data, name)[: arguments.count].to_list()
         originals = sentence_vectors(texts, arguments.judge)
         for epsilon in EPSILONS:
             releases = (textveil.privatize(texts, epsilon=epsilon, vectors=lexicon) for lexicon in lexicons)

@@ -7,8 +7,8 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-import corpus
 import numpy as np
+import public_data
 
 import textveil
 from textveil.mechanisms import CMP, Noise
@@ -69,7 +69,7 @@ def cmp_loss(epsilon: float, word: str = "film", draws: int = 6000) -> float:
 
 
 def main() -> None:
-    parser = corpus.parser(__doc__)
+    parser = public_data.parser(__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--images", type=Path, help="a folder for the plots")
     options = parser.parse_args()

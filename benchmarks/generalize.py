@@ -9,9 +9,9 @@ import warnings
 from argparse import Namespace
 from pathlib import Path
 
-import corpus
 import numpy as np
 import polars as pl
+import public_data
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
@@ -43,7 +43,7 @@ def measure(originals: list[str], vectors: np.ndarray, private: list[str]) -> st
 
 
 def reviews(options: Namespace) -> None:
-    texts = corpus.texts(options.data, "sst2/dev.csv").to_list()
+    texts = public_data.texts(options.data, "sst2/dev.csv").to_list()
     vectors = sentence_vectors(texts)
     for name in ("generalize", "crowd"):
         for epsilon in options.epsilon:
@@ -98,7 +98,7 @@ def broader(options: Namespace) -> None:
 
 
 def speed(options: Namespace) -> None:
-    texts = corpus.mixed(options.data, options.words)
+    texts = public_data.mixed(options.data, options.words)
     seconds: dict[str, list[float]] = {"crowd": [], "generalize": []}
     for _ in range(4):
         for name, mechanism in zip(seconds, ("crowd", Generalize()), strict=True):
@@ -127,7 +127,7 @@ def first_run(options: Namespace) -> None:
 
 def main() -> None:
     parts = {part.__name__.replace("_", "-"): part for part in (reviews, banking, broader, speed, first_run)}
-    parser = corpus.parser(__doc__)
+    parser = public_data.parser(__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--epsilon", type=float, nargs="+", default=[12, 13, 14], help="for reviews")
     parser.add_argument("--repeats", type=int, default=1, help="for reviews")

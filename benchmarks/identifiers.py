@@ -12,8 +12,8 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import corpus
 import polars as pl
+import public_data
 
 import textveil
 from textveil.text.identifiers import Detector
@@ -81,7 +81,7 @@ def cpu_seconds(work: Callable[[pl.Series], object], texts: list[str]) -> float:
 
 
 def main() -> None:
-    parser = corpus.parser(__doc__)
+    parser = public_data.parser(__doc__)
     parser.add_argument("--part", choices=SETS, default="test", help="tune on train alone")
     parser.add_argument("--model", help="also with this token classifier, such as dslim/distilbert-NER")
     parser.add_argument("--presidio", type=Path, metavar="PYTHON", help="of an environment that has it")
@@ -114,7 +114,7 @@ def main() -> None:
     show("The masks alone, no noise", redacted.to_list())
 
     count, ours = (
-        corpus.count_words(pl.Series(texts)),
+        public_data.count_words(pl.Series(texts)),
         min(cpu_seconds(detector.find, texts) for _ in range(3)),
     )
     if options.presidio:

@@ -11,7 +11,7 @@ import subprocess
 import time
 from pathlib import Path
 
-import corpus
+import public_data
 
 import textveil
 from textveil.mechanisms import DPMLM, DPPrompt
@@ -47,7 +47,7 @@ def cosine(texts, private):
 
 
 def speed(column, python):
-    texts, words = column.to_list(), corpus.count_words(column)
+    texts, words = column.to_list(), public_data.count_words(column)
     runs = {"dpmlm 1.3.0": theirs(texts, python)}
     runs |= {name: ours(texts, mechanism, EPSILON) for name, mechanism in VARIANTS.items()}
     print("| Rewriter | Words a second | Ratio | Cosine |\n|---|---|---|---|")
@@ -57,7 +57,7 @@ def speed(column, python):
 
 
 def meaning(column):
-    texts, words = column.to_list(), corpus.count_words(column)
+    texts, words = column.to_list(), public_data.count_words(column)
     epsilons = (10, 25, 50, 100, 250)
     mechanisms = {"dp-mlm": DPMLM(), "dp-mlm, low=5, high=28": DPMLM(low=5, high=28), "dp-prompt": DPPrompt()}
     print(f"| Mean cosine at ε | {' | '.join(map(str, epsilons))} | Words a second |\n{'|---' * 7}|")
@@ -68,7 +68,7 @@ def meaning(column):
 
 
 def main():
-    parser = corpus.parser(__doc__)
+    parser = public_data.parser(__doc__)
     parser.add_argument("part", choices=["speed", "meaning"])
     parser.add_argument("--peers", help="the Python interpreter that has dpmlm")
     parser.add_argument("--texts", default="sst2/dev.csv", help="a table in the data folder")
@@ -76,8 +76,8 @@ def main():
     arguments = parser.parse_args()
     if arguments.part == "speed" and not arguments.peers:
         parser.error("speed needs --peers")
-    column = corpus.first_words(corpus.texts(arguments.data, arguments.texts), arguments.words)
-    print(f"{len(column)} texts, {corpus.count_words(column)} words\n")
+    column = public_data.first_words(public_data.texts(arguments.data, arguments.texts), arguments.words)
+    print(f"{len(column)} texts, {public_data.count_words(column)} words\n")
     if arguments.part == "speed":
         speed(column, arguments.peers)
     else:

@@ -3,9 +3,9 @@
 import json
 import time
 
-import corpus
 import numpy as np
 import polars as pl
+import public_data
 from scipy.stats import spearmanr
 
 import textveil
@@ -64,19 +64,18 @@ def entities(path, count):
 
 
 def main():
-    parser = corpus.parser(__doc__)
+    parser = public_data.parser(__doc__)
     parser.add_argument("--count", type=int, default=50, help="texts from each set")
     arguments = parser.parse_args()
     print("| Texts | Sentence difference | Word importance | ε | Same top five |\n|---|---|---|---|---|")
     for name in SETS:
-        agreement(name, corpus.texts(arguments.data, name)[: arguments.count])
+        agreement(name, public_data.texts(arguments.data, name)[: arguments.count])
     entities(next((arguments.data / "wiki_biographies").glob("*.jsonl")), arguments.count)
-    column = corpus.texts(arguments.data, SETS[0])[: arguments.count]
+    column = public_data.texts(arguments.data, SETS[0])[: arguments.count]
     started = time.perf_counter()
     textveil.privatize(column, text_epsilon=30, allocate="protect", scoring=FORMS["neural"])
-    print(
-        f"\nNeural scorers: {corpus.count_words(column) / (time.perf_counter() - started):.0f} words a second"
-    )
+    rate = public_data.count_words(column) / (time.perf_counter() - started)
+    print(f"\nNeural scorers: {rate:.0f} words a second")
 
 
 if __name__ == "__main__":

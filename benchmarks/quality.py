@@ -4,9 +4,9 @@ import json
 import warnings
 from pathlib import Path
 
-import corpus
 import numpy as np
 import polars as pl
+import public_data
 
 import textveil
 from textveil.mechanisms import Crowd
@@ -68,14 +68,14 @@ def surviving_spans(path: Path, mask: str | None, repeats: int) -> str:
 
 
 def main() -> None:
-    parser = corpus.parser(__doc__)
+    parser = public_data.parser(__doc__)
     parser.add_argument("--tune", action="store_true")
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     warnings.simplefilter("ignore", textveil.TextveilWarning)
     if options.tune:
         # Most training rows are short phrases. These are whole sentences, like those of the dev set.
-        train = corpus.texts(options.data, "sst2/train.csv")
+        train = public_data.texts(options.data, "sst2/train.csv")
         whole = train.filter(train.str.contains(r"\. *$") & (train.str.count_matches(" ") >= 9))
         sample = Sample(whole.sample(700, seed=0), options.repeats)
         for alpha in (0.7, 0.8, 0.85, 1.0):
@@ -94,7 +94,7 @@ def main() -> None:
                 )
         return
 
-    sample = Sample(corpus.texts(options.data, "sst2/dev.csv"), options.repeats)
+    sample = Sample(public_data.texts(options.data, "sst2/dev.csv"), options.repeats)
     for epsilon in (6, 9, 12, 16):
         sample.report(f"epsilon {epsilon}", attack=True, epsilon=epsilon)
     for budget in BUDGETS:

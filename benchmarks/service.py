@@ -20,9 +20,9 @@ from itertools import cycle
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import corpus
 import numpy as np
 import polars as pl
+import public_data
 
 TOKEN = secrets.token_urlsafe()
 WRK_SCRIPT = """
@@ -39,9 +39,9 @@ end
 
 def request_bodies(data):
     """Sentences of fiction and of film reviews, shuffled."""
-    sets = [corpus.texts(data, name) for name in ("spooky_authors/data.csv", "sst2/train.csv")]
+    sets = [public_data.texts(data, name) for name in ("spooky_authors/data.csv", "sst2/train.csv")]
     sentences = pl.concat(sets).unique(maintain_order=True).sample(fraction=1, shuffle=True, seed=0)
-    words = corpus.count_words(sentences) / len(sentences)
+    words = public_data.count_words(sentences) / len(sentences)
     print(f"{len(sentences):,} different sentences, of {words:.0f} words on average.")
     return [json.dumps({"texts": [sentence], "epsilon": 12}).encode() for sentence in sentences]
 
@@ -97,7 +97,7 @@ def flat_out(url, bodies, connections, seconds):
 
 
 def main():
-    parser = corpus.parser(__doc__)
+    parser = public_data.parser(__doc__)
     parser.add_argument("--rates", type=int, nargs="*", default=[250, 500, 700], help="requests a second")
     parser.add_argument("--connections", type=int, nargs="*", default=[1, 16, 32], help="for wrk")
     parser.add_argument("--seconds", type=int, default=24, help="at each rate; wrk runs for a third of it")

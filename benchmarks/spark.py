@@ -13,7 +13,7 @@ import time
 from importlib.util import find_spec
 from pathlib import Path
 
-import corpus
+import public_data
 
 from textveil.release.files import release_file
 from textveil.release.settings import Settings
@@ -69,7 +69,7 @@ def measure(folder: Path, cores: int, engine: str) -> dict[str, float]:
 
 
 def prepare(folder: Path, data: Path, words: int) -> tuple[int, int]:
-    table = corpus.mixed(data, words).to_frame().with_row_index("id")
+    table = public_data.mixed(data, words).to_frame().with_row_index("id")
     table.write_parquet(folder / "whole.parquet")
     for number, part in enumerate(table.iter_slices(-(-len(table) // FILES))):
         part.write_parquet(folder / "parts" / f"{number}.parquet", mkdir=True)
@@ -77,11 +77,11 @@ def prepare(folder: Path, data: Path, words: int) -> tuple[int, int]:
     (folder / "home").mkdir()
     for name in ("bin", "jars", "python"):
         (folder / "home" / name).symlink_to(Path(find_spec("pyspark").origin).with_name(name))
-    return corpus.count_words(table["text"]), len(table)
+    return public_data.count_words(table["text"]), len(table)
 
 
 def main() -> None:
-    parser = corpus.parser(__doc__)
+    parser = public_data.parser(__doc__)
     parser.add_argument("--words", type=int, default=30_000_000)
     parser.add_argument("--child", nargs=3, help="used by the benchmark itself")
     options = parser.parse_args()

@@ -10,9 +10,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-import corpus
 import numpy as np
 import polars as pl
+import public_data
 
 import textveil
 from textveil import Lexicon
@@ -84,8 +84,8 @@ def with_tail(data: Path, words: int) -> pl.Series:
 
     So each repeat brings as many new words as the first pass had, which is more than Heaps' law would give.
     """
-    texts = corpus.mixed(data, words)
-    once = texts.head(sum(len(corpus.texts(data, name)) for name in corpus.SETS))
+    texts = public_data.mixed(data, words)
+    once = texts.head(sum(len(public_data.texts(data, name)) for name in public_data.SETS))
     counts = once.str.to_lowercase().str.extract_all("[a-z]+").explode().value_counts()
     rare = counts.filter(pl.col("count") == 1)["text"]
     rows, parts = once.str.split(" "), [once]
@@ -117,7 +117,7 @@ def compare(folder: Path, texts: pl.Series, options: argparse.Namespace) -> None
         commands["the other checkout"] = [*elsewhere(options.beside), *crowd]
     # Taking turns spreads any other load on the machine over all of them.
     rounds = np.array([[measure(command) for command in commands.values()] for _ in range(options.repeats)])
-    words, medians = corpus.count_words(texts), np.median(rounds, axis=0)
+    words, medians = public_data.count_words(texts), np.median(rounds, axis=0)
     different = texts.str.split(" ").explode().n_unique()
     print(f"{words:,} words, {different:,} different, in {len(texts):,} rows, median of {options.repeats}")
     for label, (seconds, cpu, megabytes) in zip(commands, medians, strict=True):
@@ -138,7 +138,7 @@ def elsewhere(checkout: Path) -> list[str]:
 
 
 def main() -> None:
-    parser = corpus.parser(__doc__)
+    parser = public_data.parser(__doc__)
     parser.add_argument("--words", type=int, nargs="+", default=[5_000_000, 50_000_000])
     parser.add_argument(
         "--also", nargs="+", default=[], choices=["one-thread", "ledger", "protect", "all-masks"]

@@ -11,8 +11,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-import corpus
 import numpy as np
+import public_data
 from thesis_cells import FORMAT, PRIVACY, UTILITY, Data, Setting, Store
 from thesis_scores import FOLDS, Judge, paired
 
@@ -48,7 +48,7 @@ TRAINING = {
 
 
 def parse(arguments: list[str] | None) -> argparse.Namespace:
-    parser = corpus.parser(__doc__)
+    parser = public_data.parser(__doc__)
     add, names = parser.add_argument, [*PRIVACY, *UTILITY]
     add("--cells", type=Path, default=cache.cache_path("thesis"), help="where finished cells are saved")
     add("--json", type=Path, help="also write every score and interval to this file")

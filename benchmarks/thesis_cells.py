@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 import polars as pl
-from corpus import count_words
+from public_data import count_words
 
 import textveil
 from textveil import Lexicon

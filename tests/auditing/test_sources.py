@@ -125,7 +125,7 @@ def test_a_spark_folder_is_read_in_any_order_and_checked_by_its_hash(reviews, ti
 
 
 def test_a_model_that_did_not_mask_finds_what_the_rules_missed(neural):
-    texts = ["Black told reporters he was sorry.", "Nothing came of it."] * 3
+    texts = ["Day won the title.", "Nothing came of it."] * 3
     release = textveil.privatize(texts, epsilon=60, mask="all")
     alone, second = (
         textveil.audit(texts, release, audience="internal", only="identifiers", neural=n)

@@ -6,7 +6,7 @@ from corpus.helpers import TOPICS, collection, encode
 from textveil.corpus import classifier, synthesis, vocabulary, workflow
 
 
-@pytest.fixture(scope="package", autouse=True)
+@pytest.fixture(scope="module", autouse=True)
 def small_models():
     """The noise is the real one. The word list is short, and the encoder only adds up words."""
     with pytest.MonkeyPatch.context() as patch:
@@ -17,12 +17,12 @@ def small_models():
         yield
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def listed():
     return [word for nouns, adjectives in TOPICS.values() for word in nouns + adjectives]
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def summary_file(small_models, listed, tmp_path_factory):
     path = tmp_path_factory.mktemp("summary") / "summary.json"
     workflow.summarize(collection(), path, epsilon=20, label="topic", labels=list(TOPICS), vocabulary=listed)

@@ -7,6 +7,7 @@ from pathlib import Path
 from textveil.corpus.findings import Finding, findings
 from textveil.errors import TextveilError
 from textveil.plumbing.atomic import write_text
+from textveil.plumbing.chances import percent
 from textveil.report.page import render
 from textveil.report.terminal import Table, grid, wrap
 from textveil.text.summary import Summary
@@ -17,8 +18,9 @@ _GROUPS_IN_TERMINAL = 8
 def page(summary: Summary) -> str:
     found = findings(summary)
     widest = max([group.high for group in found.groups] + [1])
+    promise = summary.receipt.guarantee
     return render(
-        "summary.html", summary=summary, found=found, widest=widest, promise=summary.receipt.guarantee
+        "summary.html", summary=summary, found=found, widest=widest, promise=promise, percent=percent
     )
 
 

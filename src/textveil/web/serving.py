@@ -101,6 +101,8 @@ def run_app(app: ASGIApp, *, host: str = LOOPBACK, port: int, on_ready: Callable
     config = uvicorn.Config(
         app,
         access_log=False,
+        # Its own configuration would close the log handlers of the program around it.
+        log_config=None,
         log_level="error",
         server_header=False,
         proxy_headers=False,

@@ -169,7 +169,9 @@ class Detector:
 
     def kinds_alone(self, tokens: pl.Series, traits: Ints, digits: Ints) -> Ints:
         """The kind of each token by itself, or 0. Releases of version 0.1 were masked much like this."""
-        capital, surname = traits & t.UPPER != 0, traits & (t.SURNAME | t.COMMON) == t.SURNAME
+        # Only English has a dictionary. Elsewhere a frequent word may well be a surname, as "Müller" is.
+        everyday = t.COMMON if self.language == "en" else 0
+        capital, surname = traits & t.UPPER != 0, traits & (t.SURNAME | everyday) == t.SURNAME
         kinds = np.zeros(len(tokens), np.int64)
         if not self.masks:
             return kinds
