@@ -1,5 +1,6 @@
 """Finds the commands, and turns every failure into one message that holds no private text."""
 
+import ctypes
 import gc
 import io
 import os
@@ -27,6 +28,8 @@ _LIBRARY_SETTINGS = {
     # Polars then keeps its freed memory long enough for the next batch to reuse it.
     "_RJEM_MALLOC_CONF": "dirty_decay_ms:5000",
 }
+# The same for NumPy, through glibc's M_TRIM_THRESHOLD, M_TOP_PAD and M_MMAP_THRESHOLD.
+_MALLOC_OPTIONS = {-1: 256 << 20, -2: 32 << 20, -3: 32 << 20}
 _JOBS = {
     "Hand over records": ("scan", "privatize", "audit", "ledger"),
     "Publish or train on a collection": ("summarize", "synthesize"),
@@ -86,6 +89,9 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> NoReturn:
     for name, value in _LIBRARY_SETTINGS.items():
         os.environ.setdefault(name, value)
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        for option, size in _MALLOC_OPTIONS.items():
+            mallopt(option, size)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A file name need not be valid UTF-8.

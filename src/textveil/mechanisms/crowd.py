@@ -37,7 +37,7 @@ class Crowd(Mechanism):
     and larger crowds."""
 
     name: ClassVar[str] = "crowd"
-    batch_words: ClassVar[int] = 600_000
+    batch_words: ClassVar[int] = 800_000
     threaded: ClassVar[bool] = True
     caution: ClassVar[str] = (
         'crowd can reverse a fact, since "positive" is a neighbour of "negative". For text that people will '

@@ -40,7 +40,7 @@ class Generalize(Mechanism):
     longer list, and so fewer blanks, at the same ε."""
 
     name: ClassVar[str] = "generalize"
-    batch_words: ClassVar[int] = 600_000
+    batch_words: ClassVar[int] = 800_000
     threaded: ClassVar[bool] = True
     default_mask: ClassVar[str] = "all"
     caution: ClassVar[str] = (

@@ -13,7 +13,7 @@ import polars as pl
 from textveil.errors import TextveilError
 from textveil.tables import cells
 
-BATCH_BYTES = 2_500_000
+BATCH_BYTES = 3_200_000
 _NAMES_SHOWN = 30
 _CHAT_PATHS = {
     "messages": "messages[].content",

@@ -68,7 +68,10 @@ class KeyIndex:
 
     def find(self, keys: Ints) -> Ints:
         """Each one's place among those indexed, or -1."""
-        return self._order[places_in(self._keys, keys)]
+        # Searching in order keeps the index in the processor's cache.
+        found, ascending = np.empty(len(keys), np.int64), keys.argsort()
+        found[ascending] = self._order[places_in(self._keys, keys[ascending])]
+        return found
 
 
 class Phrases:
