@@ -34,6 +34,7 @@ def save_summary(path, person):
         length_edges=[],
         lengths=[],
         centre=[],
+        axes=[],
         groups=[],
         receipt=receipt,
     )

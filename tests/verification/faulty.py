@@ -122,7 +122,7 @@ class VickreyWithoutTheInput(Vickrey):
         scores = -np.linalg.norm(points[:, None] - lexicon.vectors, axis=2)
         own = np.flatnonzero(scores.argmax(axis=1) == words)
         scores[own, words[own]] = -np.inf
-        return self._decode(lexicon, points, scores, noise)
+        return self._decode(lexicon, points, np.argsort(-scores, axis=1)[:, :2], noise)
 
 
 @dataclass(frozen=True, kw_only=True)
