@@ -1,5 +1,6 @@
 """The detector within the mapper: what it may depend on, the user's own words, and a model's spans."""
 
+import gc
 import json
 import pickle
 import re
@@ -13,6 +14,7 @@ import textveil
 from textveil import Lexicon, TextveilError
 from textveil.text.identifiers import Detector, read_hide_list
 from textveil.text.identifiers.model import _recased
+from textveil.text.identifiers.reader import Reader
 from textveil.text.identifiers.stream import Cursor
 from textveil.text.mapping import Mapper
 from textveil.text.masks import LINE_BREAK, TAGS
@@ -248,3 +250,22 @@ def test_a_model_reads_a_text_of_any_length(tmp_path):
     assert detector.redact(texts).to_list() == [detector.redact(texts[[row]])[0] for row in range(4)]
     assert redact("sat cat", "places", model=tmp_path) == "sat cat"
     assert Detector(model=tmp_path).describe()["model"]["source"] == tmp_path.name
+
+
+def test_the_tables_of_seen_tokens_go_with_their_call_and_need_no_collector():
+    """They take tens of megabytes, and a summary makes a pair for each batch."""
+
+    def readers():
+        return sum(type(each) is Reader for each in gc.get_objects())
+
+    texts = ["Ana Ruiz called on 12 March."] * 20
+    gc.collect()
+    gc.disable()
+    try:
+        before = readers()
+        Detector().find(pl.Series(texts))
+        release = textveil.privatize(texts, epsilon=12, allocate="protect")
+        textveil.audit(texts, release, only="bayes,identifiers", neural=False)
+        assert readers() == before
+    finally:
+        gc.enable()

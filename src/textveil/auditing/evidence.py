@@ -73,7 +73,7 @@ class Evidence:
         self._vectors, self._language, self._mechanism = vectors, language, mechanism
         self._material = material or Material()
         self._other_words: dict[str, int] = {}
-        self._whole = self
+        self._whole: Evidence | None = None
 
     def __len__(self) -> int:
         return len(self.originals)
@@ -81,6 +81,7 @@ class Evidence:
     def subset(self, rows: Ints, releases: Sequence[Sequence[str]] | None = None) -> "Evidence":
         """Some of the texts, under the same attacker, and optionally with other releases of them."""
         part = copy.copy(self)
+        part._whole = self._whole or self
         for name in ("outputs", "readable", "groups", "levels", "partners"):
             vars(part).pop(name, None)
         vars(part)["truth"] = self.truth.take(rows)
@@ -99,14 +100,14 @@ class Evidence:
 
     @cached_property
     def lexicon(self) -> Lexicon:
-        if self._whole is not self:
+        if self._whole is not None:
             return self._whole.lexicon
         return lexicon_for(self.receipt, self._vectors, self._language, self._material.vocabulary)
 
     @cached_property
     def preparation(self) -> Preparation:
         """Of a release that went word by word."""
-        if self._whole is not self:
+        if self._whole is not None:
             return self._whole.preparation
         assert self.receipt is not None
         return Preparation(self.receipt, self.lexicon, self._material)
@@ -114,7 +115,7 @@ class Evidence:
     @cached_property
     def knowledge(self) -> Knowledge:
         """Raises Skipped where the channel is unknown."""
-        if self._whole is not self:
+        if self._whole is not None:
             return self._whole.knowledge
         if self.receipt is None:
             raise Skipped("there is no receipt, so the mechanism's channel is unknown")
@@ -150,7 +151,7 @@ class Evidence:
     @cached_property
     def aligned(self) -> bool:
         """Whether the n-th word of an output stands for the n-th of its original, in nearly all texts."""
-        if self._whole is not self:
+        if self._whole is not None:
             return self._whole.aligned
         if self.receipt and self.receipt.settings.get("length"):
             return False
@@ -212,7 +213,7 @@ class Evidence:
     @cached_property
     def _by_whitespace(self) -> bool:
         """Other tools often swap whatever stands between two spaces, and line up only when split there."""
-        if self._whole is not self:
+        if self._whole is not None:
             return self._whole._by_whitespace
         if self.word_by_word:
             return False

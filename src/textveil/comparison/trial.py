@@ -167,8 +167,8 @@ class Trials:
 
     def _truth(self, evidence: Evidence) -> dict[str, float]:
         rows = sample_rows(len(evidence), _TRUTH_TEXTS)
-        sides = ([texts[row] for row in rows] for texts in (self._originals, evidence.releases[0]))
-        found = false_words(*sides, language=self._lexicon.language)
+        before, after = ([texts[row] for row in rows] for texts in (self._originals, evidence.releases[0]))
+        found = false_words(before, after, self._lexicon.language)
         meaning = meaning_kept(evidence)["mean"]
         return {"false_words": found.share, "reversals": found.reversal_share, "meaning": meaning}
 

@@ -194,7 +194,7 @@ def compare(
     for setting, run in zip(settings, runs, strict=True):
         run["command"] = commands.privatize(setting)
     named = {role: given for role, given in sides.items() if isinstance(given, str)}
-    audit_flags = {"for": readers and readers.audience, "threat": threat, **named}
+    audit_flags: dict[str, object] = {"for": readers and readers.audience, "threat": threat, **named}
     wishes = Wishes(risks, max_risk, min_utility, readers, audit_flags)
     return Comparison(
         input={

@@ -9,7 +9,7 @@ import re
 import warnings
 from dataclasses import dataclass
 from itertools import compress, filterfalse
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -80,7 +80,7 @@ class Symbols:
         if len(sizes) == 1 and len(words) > (count := self.chains.shape[1]):
             return self.first_listed(np.arange(count), sizes).take(words)
         sizes = np.broadcast_to(sizes, words.shape)
-        places = self.chains[0].take(words).astype(np.int64)
+        places: Ints = self.chains[0].take(words).astype(np.int64)
         unlisted = np.flatnonzero(places >= sizes)
         for step in self.chains[1:]:
             places[unlisted] = step.take(words.take(unlisted))
@@ -145,7 +145,7 @@ def _build(base: Lexicon, relations: Relations) -> Parts:
     order = np.argsort(-table["worth"].fill_null(-1).to_numpy(), kind="stable")[: len(table) - len(paths)]
     entries = outside.select("spelled", _marked(pl.col("lemma")), "path")
     useful_size = min(frequencies[order].cumsum().searchsorted(_USEFUL_COVER) + 1, _USEFUL_SIZE)
-    tables = {
+    tables: dict[str, NDArray[Any]] = {
         "symbol-order": order,
         "symbol-chains": _chains(table, index, order),
         "symbol-facts": np.array([useful_size, relations.wordnet is not None], np.int64),

@@ -63,8 +63,8 @@ class Offer:
         )
         # A receipt remarks on vectors of the user's own, so the default ones go unnamed.
         self._material = material | Options(language=self.lexicon.language)
-        if isinstance(named := material.get("vocabulary"), str | PathLike):
-            self._material["vocabulary"] = Vocabulary.read(named)
+        if isinstance(file := material.get("vocabulary"), str | PathLike):
+            self._material["vocabulary"] = Vocabulary.read(file)
         self._runs_a_model = material.get("mask_model") or getattr(material.get("scoring"), "neural", False)
         self._remembered = lru_cache(_REMEMBERED_SETTINGS)(lambda key: self._settings(json.loads(key)))
         if vectors:

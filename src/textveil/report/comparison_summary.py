@@ -234,7 +234,7 @@ def true_epsilon(run: Run) -> str:
     if run["epsilon_per_word"] is None:
         return "none"
     mark = "~" if run["epsilon_is_mean"] else "" if run["epsilon_is_exact"] else "≤"
-    return mark + _short(run["epsilon_per_word"]) + "?" * run["epsilon_is_claimed"]
+    return mark + _short(run["epsilon_per_word"]) + ("?" if run["epsilon_is_claimed"] else "")
 
 
 def own_epsilon(run: Run) -> str:

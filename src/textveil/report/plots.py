@@ -64,7 +64,7 @@ class PointLabels(Artist):
         axes.add_artist(self)
 
     def draw(self, renderer: RendererBase) -> None:
-        point, frame = float(renderer.points_to_pixels(1)), self._on.bbox
+        point, frame = np.asarray(renderer.points_to_pixels(1)).item(), self._on.bbox
         spots = [self._on.transData.transform(label.place) for label in self._labels]
         markers = [Bbox([spot, spot]).padded(self._MARKER * point) for spot in spots]
         self.boxes = []

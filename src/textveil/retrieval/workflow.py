@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Literal, Unpack
+from typing import Any, Literal, Unpack
 
 from textveil.errors import TextveilError, TextveilWarning
 from textveil.plumbing.checks import check_choice
@@ -105,7 +105,7 @@ def search(
     notices = _notices(shown, replies) + list(_judgement_notices(asked, judgements, local))
     for notice in notices:
         warnings.warn(notice, TextveilWarning, stacklevel=2)
-    points = []
+    points: list[dict[str, Any]] = []
     with progress("Trying other settings", len(grid) + len(recommended)) as report:
         for trial in (*grid, *recommended):
             tried = protocol.obfuscate(texts, depth, seed, trial)

@@ -26,17 +26,22 @@ class ChunkMemory:
     Records are only ever appended, so threads read them without a lock. The `reserved` ones come first.
     """
 
-    def __init__(self, resolve: Callable[[pl.Series], tuple[Columns, Ints]], reserved: Columns) -> None:
-        """`resolve` gives the records of new chunks end to end, and how many each has."""
-        self._resolve, self._reserved = resolve, reserved
+    def __init__(self, reserved: Columns) -> None:
+        self._reserved = reserved
         self._lock = threading.Lock()
         self._table = np.empty((0, 2), np.int64)
         self._records, self._used = reserved, _MAX_RECORDS
 
-    def look_up(self, chunks: pl.Series) -> tuple[Columns, Ints, Ints]:
-        """Some records, the places among them of all the chunks' own, and how many each chunk has."""
+    def look_up(
+        self, chunks: pl.Series, resolve: Callable[[pl.Series], tuple[Columns, Ints]]
+    ) -> tuple[Columns, Ints, Ints]:
+        """Some records, the places among them of all the chunks' own, and how many each chunk has.
+
+        `resolve` gives the records of new chunks end to end, and how many each has. It is not kept, since
+        a cycle with its owner would hold the tables until the garbage collector next runs.
+        """
         if len(chunks) < _SMALL_BATCH:
-            fresh, counts = self._resolve(chunks)
+            fresh, counts = resolve(chunks)
             held = _count(self._reserved)
             return _joined(self._reserved, held, fresh), np.arange(held, held + _count(fresh)), counts
         hashes = chunks.hash().to_numpy().view(np.int64)
@@ -55,7 +60,7 @@ class ChunkMemory:
         if missing.size:
             chosen, kinds = _mostly_distinct(hashes.take(missing))
             newcomers = missing.take(chosen)
-            fresh, counts = self._resolve(chunks.gather(newcomers))
+            fresh, counts = resolve(chunks.gather(newcomers))
             fresh_places = starts(counts) << 32 | counts
             with self._lock:
                 first = self._append(fresh) if table is self._table else None

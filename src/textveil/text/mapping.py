@@ -80,6 +80,32 @@ class Prepared:
         return Tokens(flat, self.lengths)
 
 
+@dataclass(frozen=True, repr=False)
+class _Coder:
+    """Gives each token its word and flags. The numbers are the ids of the words that stand in."""
+
+    lexicon: Lexicon
+    index: KeyIndex
+    filler: int
+    number: int
+    line_break: int
+
+    def __call__(self, folded: pl.Series, keys: Ints) -> Codes:
+        words = self.index.find(keys)
+        for place in np.flatnonzero((words < 0) & contain(folded, _MAY_HAVE_ALIAS)).tolist():
+            word = _ENCLITIC.sub("", folded[place]) if self.lexicon.language == "ca" else folded[place]
+            words[place] = self.lexicon.ids.get(_ALIASES.get(word) or word.casefold(), -1)
+        codes = words << _FLAG_BITS
+        if (unknown := np.flatnonzero(words < 0)).size:
+            others = some(folded, unknown)
+            nearest = stand_ins(self.lexicon, others)
+            nearest[contain(others, r"^[0-9][0-9 .,:/-]*$")] = self.number
+            codes[unknown] = np.where(nearest < 0, self.filler, nearest) << _FLAG_BITS | _UNKNOWN
+        line_break = self.line_break if self.line_break >= 0 else self.filler
+        codes[contain(folded, f"^{re.escape(LINE_BREAK)}$")] = line_break << _FLAG_BITS | _BREAK
+        return codes.astype(np.int32)
+
+
 class Mapper:
     """Remembers the tokens that it has seen, so it must not outlive one run.
 
@@ -102,7 +128,8 @@ class Mapper:
         # A row for each kind, and a column for each number of its tag. Row 0 is the filler's.
         self._placeholders = lexicon.derived.remember("placeholders", self._find_placeholders)
         self.filler = int(self._placeholders[0, 0])
-        self._reader = self._detector.reader(self._codes)
+        special = self.filler, int(self._placeholders[KIND["numbers"], 0]), self._line_break
+        self._reader = self._detector.reader(_Coder(lexicon, self._index, *special))
 
     @property
     def kept_spellings(self) -> list[str]:
@@ -169,21 +196,6 @@ class Mapper:
             stream.unmark(inner[stream.traits[inner] & (t.MARK | t.BREAK) != 0])
         firsts, lasts = stream.spans()
         return firsts, lasts, np.zeros_like(firsts)
-
-    def _codes(self, folded: pl.Series, keys: Ints) -> Codes:
-        words = self._index.find(keys)
-        for place in np.flatnonzero((words < 0) & contain(folded, _MAY_HAVE_ALIAS)).tolist():
-            word = _ENCLITIC.sub("", folded[place]) if self.lexicon.language == "ca" else folded[place]
-            words[place] = self.lexicon.ids.get(_ALIASES.get(word) or word.casefold(), -1)
-        codes = words << _FLAG_BITS
-        if (unknown := np.flatnonzero(words < 0)).size:
-            others = some(folded, unknown)
-            nearest = stand_ins(self.lexicon, others)
-            nearest[contain(others, r"^[0-9][0-9 .,:/-]*$")] = self._placeholders[KIND["numbers"], 0]
-            codes[unknown] = np.where(nearest < 0, self.filler, nearest) << _FLAG_BITS | _UNKNOWN
-        line_break = self._line_break if self._line_break >= 0 else self.filler
-        codes[contain(folded, f"^{re.escape(LINE_BREAK)}$")] = line_break << _FLAG_BITS | _BREAK
-        return codes.astype(np.int32)
 
     def _ids(self, words: list[str]) -> Ints:
         return self._index.find(keys_of(pl.Series(words)))

@@ -75,12 +75,12 @@ class Reader:
         self._lists = load_lists(language) if language else None
         edges = {name: np.zeros(2, kind) for name, kind in _OF_CHUNKS.items()}
         edges["traits"][:] = t.START, t.END
-        self._chunks = ChunkMemory(self._study_chunks, edges)
-        self._tokens = ChunkMemory(self._study_tokens, {name: edges[name][:0] for name in _OF_TOKENS})
+        self._chunks = ChunkMemory(edges)
+        self._tokens = ChunkMemory({name: edges[name][:0] for name in _OF_TOKENS})
 
     def __call__(self, texts: pl.Series) -> Stream:
         chunks = split_chunks(texts)
-        records, places, counts = self._chunks.look_up(chunks.flat)
+        records, places, counts = self._chunks.look_up(chunks.flat, self._study_chunks)
         lengths = row_counts(counts, chunks.lengths)
 
         def chunk_starts() -> Ints:
@@ -92,7 +92,7 @@ class Reader:
 
     def alone(self, tokens: pl.Series) -> Columns:
         """The records of tokens that are already split."""
-        records, places, _ = self._tokens.look_up(tokens)
+        records, places, _ = self._tokens.look_up(tokens, self._study_tokens)
         return {name: column.take(places) for name, column in records.items()}
 
     def _study_chunks(self, chunks: pl.Series) -> tuple[Columns, Ints]:
