@@ -6,7 +6,7 @@ import math
 import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import matplotlib
 from markupsafe import Markup
@@ -64,7 +64,7 @@ class PointLabels(Artist):
         axes.add_artist(self)
 
     def draw(self, renderer: RendererBase) -> None:
-        point, frame = np.asarray(renderer.points_to_pixels(1)).item(), self._on.bbox
+        point, frame = cast(float, renderer.points_to_pixels(1)), self._on.bbox
         spots = [self._on.transData.transform(label.place) for label in self._labels]
         markers = [Bbox([spot, spot]).padded(self._MARKER * point) for spot in spots]
         self.boxes = []
