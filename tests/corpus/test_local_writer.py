@@ -17,7 +17,7 @@ def test_branches_give_the_logits_of_each_text_alone():
     from textveil.corpus.branches import Branches
 
     network = tiny_network(20)
-    trunk = Branches(network, [1, 2])
+    trunk = Branches(network, [1, 2], network)
     branches = trunk.extended([3])
     found = [
         *branches.read({0: [4, 5], 1: [6]}),
@@ -27,6 +27,15 @@ def test_branches_give_the_logits_of_each_text_alone():
     texts = [[1, 2, 3, 4, 5], [1, 2, 3, 6], [1, 2, 3, 6, 7], [1, 2, 8], [1, 2, 8, 9]]
     for logits, text in zip(found, texts, strict=True):
         assert torch.allclose(logits, network(torch.tensor([text])).logits[0, -1], atol=1e-4)
+
+
+def test_the_rougher_network_never_reads_the_first_pieces():
+    from textveil.corpus.branches import Branches
+
+    network, faster, read = tiny_network(20), tiny_network(20), []
+    faster.register_forward_pre_hook(lambda _, inputs: read.extend(inputs[0][0].tolist()))
+    Branches(network, [1, 2], faster).extended([3]).read({0: [4]})
+    assert read == [3, 4]
 
 
 def test_a_model_folder_gives_texts_of_each_group_and_the_receipt_omits_its_path(

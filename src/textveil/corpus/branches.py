@@ -13,7 +13,11 @@ _TRUNK = -1
 class Branches:
     """A piece sees the trunk and its own branch. So the trunk is stored once, and nothing is padded."""
 
-    def __init__(self, network: Any, trunk: Sequence[int]) -> None:
+    def __init__(self, network: Any, trunk: Sequence[int], faster: Any) -> None:
+        """`faster`, a rougher copy, reads all but the trunk.
+
+        A text's first piece has huge activations, on which all others rely. Rounding those garbles the rest.
+        """
         self._network, self._cache = network, None
         # transformers renamed this argument within version 5.
         self._cache_name = (
@@ -21,6 +25,7 @@ class Branches:
         )
         self._owners = torch.zeros(0, dtype=torch.int64, device=network.device)
         self.read({_TRUNK: trunk})
+        self._network = faster
 
     def extended(self, trunk: Sequence[int]) -> Self:
         """A copy, with more pieces at the end of its trunk."""

@@ -60,10 +60,10 @@ class LocalWriter:
             [not re.match(r"\s[^\W_]", text) or text.isupper() for text in pieces], device=network.device
         )
         examples = tokenizer(_EXAMPLES)["input_ids"]
-        network = _faster(network, self._model.padded([examples])[0])
+        faster = _faster(network, self._model.padded([examples])[0])
         self._examples, self._rater = (
-            Branches(network, examples),
-            Branches(network, tokenizer(_BEFORE_RATING)["input_ids"]),
+            Branches(network, examples, faster),
+            Branches(network, tokenizer(_BEFORE_RATING)["input_ids"], faster),
         )
         self._random = np.random.default_rng()
 
