@@ -28,8 +28,6 @@ from textveil.corpus.workflow import summarize
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 DELTA = 1e-5
-# The encoder is the slow part, so the model on top of it learns from this many texts.
-ENCODED_ROWS = 5000
 
 
 def read(name):
@@ -37,9 +35,9 @@ def read(name):
     return (pl.read_csv(path, infer_schema=False) for path in (DATA / name / "train.csv", held_out))
 
 
-def judge(table, test):
+def judge(table, test, encoded):
     """The accuracy of tf-idf and of MiniLM, each under logistic regression."""
-    encode, some = load_encoder(ENGLISH_ENCODER), table.sample(min(ENCODED_ROWS, len(table)))
+    encode, some = load_encoder(ENGLISH_ENCODER), table.sample(min(encoded, len(table)))
     words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, dtype=np.float32)
     words = make_pipeline(words, LogisticRegression(C=10, tol=1e-3)).fit(table["text"], table["label"])
     vectors = LogisticRegression(C=10, tol=1e-3).fit(encode(some["text"].to_list()), some["label"])
@@ -60,7 +58,8 @@ def run(train, test, epsilon, options):
     scores = {"classifier": SummaryClassifier(summary).score(test["text"], test["label"])}
     for writer in [None, *filter(None, [options.writer])] if options.rows else []:
         table = synthesize(summary, rows=options.rows, writer=writer).table
-        scores |= {f"{name}{' (model)' * bool(writer)}": score for name, score in judge(table, test).items()}
+        judged = judge(table, test, options.encoded)
+        scores |= {f"{name}{' (model)' * bool(writer)}": score for name, score in judged.items()}
         for text, label in table.head(options.samples).iter_rows():
             print(f"  {label}: {text}")
     return scores
@@ -102,6 +101,7 @@ def main():
     parser.add_argument(
         "--rows", type=int, default=10_000, help="Synthetic texts. 0 tests the classifier alone."
     )
+    parser.add_argument("--encoded", type=int, default=5000, help="Texts that the slow MiniLM learns from.")
     parser.add_argument("--samples", type=int, default=0, help="Random texts to print from each writer.")
     parser.add_argument("--themes", type=int)
     parser.add_argument("--writer")
