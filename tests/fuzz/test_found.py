@@ -54,6 +54,6 @@ def test_a_receipt_with_a_value_of_the_wrong_kind(tmp_path, part, key, value):
 
 def test_a_first_row_of_trials_is_not_quoted_as_column_names(tmp_path):
     (path := tmp_path / "a.csv").write_text("secret,medical,skipped\nb,medical,1\nc,medical,2\n")
-    with pytest.raises(TextveilError, match="no column") as error:
+    with pytest.raises(TextveilError, match='no column "epsilon"') as error:
         read_trials([path], Layout(), [])
     assert "secret" not in str(error.value)

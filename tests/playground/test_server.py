@@ -1,5 +1,6 @@
 import gc
 import json
+import logging
 import signal
 import subprocess
 import sys
@@ -90,6 +91,14 @@ def test_the_command_neither_prints_nor_stores_a_text(vectors, tmp_path):
     assert (server.returncode, out) == (0, "")
     assert err.endswith("Press Ctrl+C to stop.\n")
     assert {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")} == stored
+
+
+def test_serving_leaves_the_programs_log_handlers_open(cli, vectors):
+    handler, closed = logging.Handler(), []
+    handler.close = lambda: closed.append(True)
+    with listen(LOOPBACK, 0) as taken:
+        assert "in use" in cli("serve", "--vectors", vectors, "--port", taken.getsockname()[1]).err
+    assert not closed
 
 
 def test_a_port_in_use_is_named(cli, vectors):
