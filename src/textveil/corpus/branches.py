@@ -14,7 +14,7 @@ class Branches:
     """A piece sees the trunk and its own branch. So the trunk is stored once, and nothing is padded."""
 
     def __init__(self, network: Any, trunk: Sequence[int], faster: Any) -> None:
-        """`faster`, a rougher copy, reads all but the trunk.
+        """`faster`, a rougher copy, reads whatever comes after this `trunk`.
 
         A text's first piece has huge activations, on which all others rely. Rounding those garbles the rest.
         """
